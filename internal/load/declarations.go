@@ -1,0 +1,90 @@
+package load
+
+import (
+	"cmp"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"slices"
+	"strconv"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// loadDeclarations type-checks the declarations of a third-party package.
+// Its errors matter only to a unit that uses what they left without a type.
+func (p *Program) loadDeclarations(n *node) {
+	n.result = &packages.Package{Types: types.NewPackage(n.listed.PkgPath, n.listed.Name)}
+	if n.flaw = n.absence(); n.flaw != "" || n.listed.ID == "unsafe" {
+		return
+	}
+	note := func(err error) { n.flaw = cmp.Or(n.flaw, err.Error()) }
+
+	var files []*ast.File
+	var imports []*node
+	p.compute(func() {
+		for _, name := range n.listed.GoFiles {
+			src, err := p.readFile(name)
+			if err != nil {
+				note(err)
+				continue
+			}
+			file, err := parser.ParseFile(p.fset, name, outline(src), parser.SkipObjectResolution)
+			if err != nil {
+				note(err)
+			}
+			files = append(files, file)
+			imports = append(imports, n.dropUnusedImports(file)...)
+		}
+	})
+	slices.SortFunc(imports, func(a, b *node) int { return cmp.Compare(a.listed.ID, b.listed.ID) })
+	imports = slices.Compact(imports)
+	p.require(imports...)
+	n.inheritFlaw(imports)
+
+	p.compute(func() {
+		config := types.Config{Importer: n, Sizes: p.sizes, IgnoreFuncBodies: true, FakeImportC: true, Error: note}
+		_ = types.NewChecker(&config, p.fset, n.result.Types, nil).Files(files) // Error has seen them all
+	})
+}
+
+// dropUnusedImports removes the imports that an outline does not mention, and
+// returns the packages of the others.
+func (n *node) dropUnusedImports(file *ast.File) (used []*node) {
+	qualifiers := map[string]bool{".": true}
+	ast.Inspect(file, func(syntax ast.Node) bool {
+		if selector, ok := syntax.(*ast.SelectorExpr); ok {
+			if id, ok := selector.X.(*ast.Ident); ok {
+				qualifiers[id.Name] = true
+			}
+		}
+		return true
+	})
+	unused := func(s ast.Spec) bool {
+		spec := s.(*ast.ImportSpec)
+		path, _ := strconv.Unquote(spec.Path.Value) // the type checker reports a bad one
+		imported := n.imports[path]
+		if imported == nil {
+			return false
+		}
+		name := imported.listed.Name // empty if the package is missing
+		if spec.Name != nil {
+			name = spec.Name.Name
+		}
+		if name != "" && !qualifiers[name] {
+			return true
+		}
+		used = append(used, imported)
+		return false
+	}
+	file.Decls = slices.DeleteFunc(file.Decls, func(d ast.Decl) bool {
+		decl, ok := d.(*ast.GenDecl)
+		if !ok || decl.Tok != token.IMPORT {
+			return false
+		}
+		decl.Specs = slices.DeleteFunc(decl.Specs, unused)
+		return len(decl.Specs) == 0
+	})
+	return used
+}

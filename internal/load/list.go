@@ -1,0 +1,125 @@
+package load
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/token"
+	"go/types"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/ctrlvet/ctrlvet/internal/firstparty"
+)
+
+// Asking for compiled files or sizes would make go list hash every source file and run cgo.
+const metadata = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
+	packages.NeedModule | packages.NeedForTest
+
+// List asks the go command for the import graph.
+func List(cfg Config) (*Program, error) {
+	env, err := readGoEnv(cfg.Dir)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := packages.Load(cfg.query(metadata), cfg.Patterns...)
+	if err != nil {
+		return nil, err
+	}
+	if len(listed) == 0 {
+		return nil, fmt.Errorf("no package matches %s", strings.Join(cfg.Patterns, " "))
+	}
+	p := &Program{cfg: cfg, fset: token.NewFileSet(), sizes: types.SizesFor("gc", env.GOARCH)}
+	p.chooseRoots(listed, link(listed))
+	return p, nil
+}
+
+func (cfg Config) query(mode packages.LoadMode) *packages.Config {
+	query := &packages.Config{Mode: mode, Dir: cfg.Dir, Tests: cfg.Tests, Overlay: cfg.Overlay}
+	if cfg.Tags != "" { // an empty flag would override the tags in GOFLAGS
+		query.BuildFlags = []string{"-tags=" + cfg.Tags}
+	}
+	return query
+}
+
+type goEnv struct{ GOARCH, GOMOD, GOWORK string }
+
+// readGoEnv fails outside a module.
+func readGoEnv(dir string) (goEnv, error) {
+	var env goEnv
+	var stderr bytes.Buffer
+	cmd := exec.Command("go", "env", "-json", "GOARCH", "GOMOD", "GOWORK")
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	out, err := cmd.Output()
+	if stderr.Len() > 0 && err != nil {
+		return env, errors.New(strings.TrimSpace(stderr.String()))
+	} else if err != nil {
+		return env, err
+	}
+	if err := json.Unmarshal(out, &env); err != nil {
+		return env, fmt.Errorf("reading the output of go env: %w", err)
+	}
+	if (env.GOMOD == "" || env.GOMOD == os.DevNull) && (env.GOWORK == "" || env.GOWORK == "off") {
+		abs, _ := filepath.Abs(dir) // go env has just run there
+		return env, fmt.Errorf("no go.mod in %s or any directory above it; run ctrlvet inside a module, or name one with -C", abs)
+	}
+	return env, nil
+}
+
+// link builds the graph below the listed packages, and returns its nodes by ID.
+func link(listed []*packages.Package) map[string]*node {
+	nodes := map[string]*node{}
+	for pkg := range packages.Postorder(listed) {
+		n := &node{listed: pkg, imports: make(map[string]*node, len(pkg.Imports)), full: isFirstParty(pkg)}
+		for path, imported := range pkg.Imports {
+			n.imports[path] = nodes[imported.ID]
+		}
+		nodes[pkg.ID] = n
+	}
+	return nodes
+}
+
+func (p *Program) chooseRoots(listed []*packages.Package, nodes map[string]*node) {
+	for _, pkg := range listed {
+		withTests := nodes[pkg.ID+" ["+pkg.ID+".test]"]
+		switch n := nodes[pkg.ID]; {
+		case isTestMain(pkg), pkg.ID == "unsafe":
+		case withTests != nil:
+			withTests.plain = n
+		default:
+			n.root, n.full = true, true
+			p.roots = append(p.roots, n)
+		}
+	}
+	seen := map[*node]bool{}
+	var count func(*node)
+	count = func(n *node) {
+		if n.full && !seen[n] {
+			seen[n] = true
+			for _, imported := range n.imports {
+				count(imported)
+			}
+		}
+	}
+	for _, root := range p.roots {
+		count(root)
+	}
+	p.units = len(seen)
+}
+
+// isTestMain reports whether pkg is the main package that go test generates.
+func isTestMain(pkg *packages.Package) bool {
+	return pkg.Name == "main" && strings.HasSuffix(pkg.ID, ".test") &&
+		(len(pkg.GoFiles) == 0 || filepath.Ext(pkg.GoFiles[0]) != ".go")
+}
+
+func isFirstParty(pkg *packages.Package) bool {
+	return pkg.Module != nil && len(pkg.GoFiles) > 0 && firstparty.Is(firstparty.Package{
+		ImportPath: pkg.PkgPath, Dir: pkg.Dir, ModulePath: pkg.Module.Path, ModuleVersion: pkg.Module.Version,
+	})
+}

@@ -1,0 +1,155 @@
+// Package load type-checks Go packages from source, compiling no dependency.
+//
+// The named packages and all first-party code get full syntax and types. Of
+// other packages only the declarations are read, and a package that those do
+// not mention is never opened.
+package load
+
+import (
+	"go/token"
+	"go/types"
+	"os"
+	"runtime"
+	"sync"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// Config says what to load.
+type Config struct {
+	Dir      string   // where the go command runs; empty means the current directory
+	Patterns []string // as for "go list"
+	Tests    bool
+	Tags     string            // comma-separated build tags
+	Overlay  map[string][]byte // replaces the contents of files, by absolute path
+}
+
+// A Unit is a named or first-party package with full syntax and types. Its
+// Imports hold only packages of that kind. It is IllTyped if it has Errors.
+type Unit struct {
+	*packages.Package
+	// Root says that the patterns name the package. As in go vet, a package
+	// with test files is a root only in the variant that includes them.
+	Root bool
+	// FirstParty is false for a named package of a dependency, which is not the user's to edit.
+	FirstParty bool
+	// Sources holds the bytes that Syntax was parsed from, by file name.
+	Sources map[string][]byte
+	// Missing lists the imports that the go command could not find.
+	Missing []MissingImport
+}
+
+// A MissingImport is an import path and the go command's complaint about it.
+type MissingImport struct{ Path, Reason string }
+
+// Packages returns the roots, ready for checker.Analyze. See [Unit].
+func Packages(cfg Config) ([]*packages.Package, error) {
+	program, err := List(cfg)
+	if err != nil {
+		return nil, err
+	}
+	program.keepSyntax = true
+	return program.load(func(*Unit) {}), nil
+}
+
+// A Program is an import graph whose source has not been read yet.
+type Program struct {
+	cfg        Config
+	roots      []*node
+	units      int
+	fset       *token.FileSet
+	sizes      types.Sizes
+	cpus       chan struct{}
+	keepSyntax bool
+	visit      func(*Unit)
+	cgoImports func() (map[string]*node, error)
+}
+
+// A node is a package of the graph.
+type node struct {
+	listed  *packages.Package
+	imports map[string]*node
+	root    bool
+	full    bool  // it becomes a Unit
+	plain   *node // for a root with test files, the variant without them
+
+	once   sync.Once
+	result *packages.Package
+	// flaw explains why some types of this package may be invalid. It is the
+	// first error here or in a dependency.
+	flaw string
+}
+
+// Units estimates how often Visit will call its function.
+func (p *Program) Units() int { return p.units }
+
+// Visit loads the program, once. It calls visit for each unit, concurrently,
+// but only when the calls for its dependencies have returned. The unit's syntax
+// is released afterwards, so memory holds a few packages at a time.
+func (p *Program) Visit(visit func(*Unit)) { p.load(visit) }
+
+func (p *Program) load(visit func(*Unit)) []*packages.Package {
+	p.visit = visit
+	p.cgoImports = sync.OnceValues(p.loadCgoImports)
+	p.cpus = make(chan struct{}, runtime.GOMAXPROCS(0))
+	results := make([][]*packages.Package, len(p.roots))
+	var wg sync.WaitGroup
+	for i, root := range p.roots {
+		wg.Go(func() {
+			p.require(root)
+			results[i] = append(results[i], root.result)
+			if root.result.IllTyped && root.plain != nil {
+				// A broken test file must not hide the findings of the code under test.
+				retry := &node{listed: root.plain.listed, imports: root.plain.imports, root: true, full: true}
+				p.require(retry)
+				if !retry.result.IllTyped {
+					results[i] = append(results[i], retry.result)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	var roots []*packages.Package
+	for _, r := range results {
+		roots = append(roots, r...)
+	}
+	return roots
+}
+
+// require returns when the nodes have their results.
+func (p *Program) require(nodes ...*node) {
+	var wg sync.WaitGroup
+	for _, n := range nodes {
+		wg.Go(func() {
+			n.once.Do(func() {
+				if n.full {
+					p.loadUnit(n)
+				} else {
+					p.loadDeclarations(n)
+				}
+			})
+		})
+	}
+	wg.Wait()
+}
+
+// compute runs work when a processor is free.
+func (p *Program) compute(work func()) {
+	p.cpus <- struct{}{}
+	defer func() { <-p.cpus }()
+	work()
+}
+
+// idle gives the caller's processor to others while it waits for their work.
+func (p *Program) idle(wait func()) {
+	<-p.cpus
+	defer func() { p.cpus <- struct{}{} }()
+	wait()
+}
+
+func (p *Program) readFile(name string) ([]byte, error) {
+	if src, ok := p.cfg.Overlay[name]; ok {
+		return src, nil
+	}
+	return os.ReadFile(name)
+}

@@ -1,0 +1,181 @@
+package load
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// loadUnit type-checks a package in full and visits it.
+func (p *Program) loadUnit(n *node) {
+	// Imports come first, so that no syntax tree waits in memory.
+	imports := n.sortedImports()
+	p.require(imports...)
+	n.inheritFlaw(imports)
+
+	pkg := *n.listed
+	pkg.Fset, pkg.TypesSizes, pkg.CompiledGoFiles = p.fset, p.sizes, pkg.GoFiles
+	pkg.Errors = slices.Clone(pkg.Errors)
+	pkg.Imports = map[string]*packages.Package{}
+	unit := &Unit{Package: &pkg, Root: n.root, FirstParty: isFirstParty(&pkg)}
+	for _, path := range slices.Sorted(maps.Keys(n.imports)) {
+		if imported := n.imports[path]; imported.full {
+			pkg.Imports[path] = imported.result
+		} else if reason := imported.absence(); reason != "" {
+			unit.Missing = append(unit.Missing, MissingImport{path, reason})
+		}
+	}
+	n.result = &pkg
+
+	p.compute(func() {
+		p.parse(unit)
+		if len(pkg.Errors) == 0 && slices.ContainsFunc(pkg.Syntax, importsC) {
+			p.translateCgo(n, unit)
+		}
+		p.typeCheck(n, unit)
+		if pkg.IllTyped = len(pkg.Errors) > 0; pkg.IllTyped {
+			n.flaw = cmp.Or(n.flaw, pkg.Errors[0].Error())
+		}
+		p.visit(unit)
+	})
+	if !p.keepSyntax {
+		pkg.Syntax, pkg.TypesInfo = nil, nil
+	}
+}
+
+func (n *node) sortedImports() []*node {
+	return slices.SortedFunc(maps.Values(n.imports), func(a, b *node) int { return cmp.Compare(a.listed.ID, b.listed.ID) })
+}
+
+func (n *node) inheritFlaw(imports []*node) {
+	for _, imported := range imports {
+		n.flaw = cmp.Or(n.flaw, imported.flaw)
+	}
+}
+
+// absence returns why the go command found no source for the package, or "".
+func (n *node) absence() string {
+	if len(n.listed.GoFiles) == 0 && len(n.listed.Errors) > 0 {
+		return n.listed.Errors[0].Msg
+	}
+	return ""
+}
+
+func (p *Program) parse(unit *Unit) {
+	unit.Syntax, unit.Sources = nil, map[string][]byte{}
+	for _, name := range unit.CompiledGoFiles {
+		src, err := p.readFile(name)
+		if err != nil {
+			unit.Errors = append(unit.Errors, packages.Error{Msg: err.Error(), Kind: packages.ParseError})
+			continue
+		}
+		file, err := parser.ParseFile(p.fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
+		if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+			for _, e := range list {
+				unit.Errors = append(unit.Errors, packages.Error{Pos: e.Pos.String(), Msg: e.Msg, Kind: packages.ParseError})
+			}
+		}
+		unit.Syntax, unit.Sources[name] = append(unit.Syntax, file), src
+	}
+}
+
+func (p *Program) typeCheck(n *node, unit *Unit) {
+	unit.TypesInfo = &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Implicits:    map[ast.Node]types.Object{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Scopes:       map[ast.Node]*types.Scope{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		FileVersions: map[*ast.File]string{},
+	}
+	// Type errors that follow from a syntax error would only bury it.
+	wellFormed := len(unit.Errors) == 0
+	config := types.Config{Importer: n, Sizes: p.sizes, Error: func(err error) {
+		if e, ok := errors.AsType[types.Error](err); ok && wellFormed {
+			unit.TypeErrors = append(unit.TypeErrors, e)
+			unit.Errors = append(unit.Errors, packages.Error{Pos: p.fset.Position(e.Pos).String(), Msg: e.Msg, Kind: packages.TypeError})
+		}
+	}}
+	if unit.Module != nil {
+		config.GoVersion = "go" + cmp.Or(unit.Module.GoVersion, "1.16") // the go command's default
+	}
+	unit.Types = types.NewPackage(unit.PkgPath, unit.Name)
+	_ = types.NewChecker(&config, p.fset, unit.Types, unit.TypesInfo).Files(unit.Syntax) // Error has seen them all
+
+	if len(unit.Errors) == 0 && n.flaw != "" {
+		if id := firstInvalidUse(unit.TypesInfo); id != nil {
+			unit.Errors = append(unit.Errors, packages.Error{
+				Pos: p.fset.Position(id.Pos()).String(), Kind: packages.TypeError,
+				Msg: fmt.Sprintf("the type of %s is unknown because a dependency does not compile: %s", id.Name, n.flaw),
+			})
+		}
+	}
+}
+
+// Import implements [types.Importer] for the files of n.
+func (n *node) Import(path string) (*types.Package, error) {
+	imported := n.imports[path]
+	switch {
+	case path == "unsafe":
+		return types.Unsafe, nil
+	case imported == nil:
+		return nil, errors.New("import cycle or invalid import path")
+	case imported.absence() != "":
+		return nil, errors.New(imported.absence())
+	}
+	return imported.result.Types, nil
+}
+
+// firstInvalidUse finds a use of something that an error in a dependency left
+// without a type. The type checker passes over such code in silence.
+func firstInvalidUse(info *types.Info) *ast.Ident {
+	var first *ast.Ident
+	firstPos := token.NoPos
+	for id, object := range info.Uses {
+		switch object.(type) {
+		case *types.PkgName, *types.Label, *types.Builtin:
+		default:
+			if (first == nil || id.Pos() < firstPos) && isInvalid(object.Type(), 0) {
+				first, firstPos = id, id.Pos()
+			}
+		}
+	}
+	return first
+}
+
+// isInvalid reports whether t is invalid, or yields an invalid type by a step
+// that names nothing, such as a call or an index.
+func isInvalid(t types.Type, depth int) bool {
+	const maxDepth = 4 // types can be recursive
+	if depth > maxDepth {
+		return false
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		return t.Kind() == types.Invalid
+	case *types.Map:
+		return isInvalid(t.Key(), depth+1) || isInvalid(t.Elem(), depth+1)
+	case interface{ Elem() types.Type }:
+		return isInvalid(t.Elem(), depth+1)
+	case *types.Signature:
+		for _, tuple := range []*types.Tuple{t.Params(), t.Results()} {
+			for v := range tuple.Variables() {
+				if isInvalid(v.Type(), depth+1) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
