@@ -1,0 +1,116 @@
+// Package check runs analyzers on each package while it is being loaded.
+//
+// Unlike checker.Analyze, it keeps neither syntax nor analyzer results once a
+// package is done, lets analyzers read overlays, and survives their panics.
+package check
+
+import (
+	"go/token"
+	"sync"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/internal/load"
+	"github.com/ctrlvet/ctrlvet/internal/patch"
+)
+
+// Run loads and checks packages. If progress is not nil, it is called after
+// each package, one call at a time.
+func Run(cfg load.Config, analyzers []*analysis.Analyzer, progress func(done, total int)) (*Result, error) {
+	if err := analysis.Validate(analyzers); err != nil {
+		return nil, err
+	}
+	program, err := load.List(cfg)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		facts  = newFactStore()
+		mu     sync.Mutex
+		result Result
+		done   int
+	)
+	program.Visit(func(unit *load.Unit) {
+		findings, errs := checkUnit(unit, analyzers, facts)
+
+		mu.Lock()
+		defer mu.Unlock()
+		result.Findings = append(result.Findings, findings...)
+		if len(errs) > 0 {
+			result.Failures = append(result.Failures, Failure{unit.ID, unit.Dir, unit.GoFiles, errs, unit.Missing})
+		} else if unit.Root {
+			result.Files = append(result.Files, unit.GoFiles...)
+		}
+		if done++; progress != nil {
+			progress(done, max(done, program.Units()))
+		}
+	})
+	result.sort()
+	return &result, nil
+}
+
+func checkUnit(unit *load.Unit, analyzers []*analysis.Analyzer, facts *factStore) (findings []Finding, errs []Error) {
+	for _, e := range unit.Errors {
+		errs = append(errs, Error{e.Pos, e.Msg})
+	}
+	if unit.IllTyped {
+		return nil, errs
+	}
+	run := &unitRun{unit: unit, facts: facts, results: map[*analysis.Analyzer]any{}}
+	files := map[string]*File{}
+	for _, analyzer := range analyzers {
+		var err error
+		if unit.Root {
+			err = run.analyze(analyzer)
+		} else {
+			err = run.exportFacts(analyzer)
+		}
+		if err != nil {
+			return nil, []Error{{Message: err.Error()}}
+		}
+	}
+	if unit.Root {
+		for _, d := range run.diagnostics {
+			findings = append(findings, resolve(d, unit, files))
+		}
+	}
+	return findings, nil
+}
+
+// resolve turns a diagnostic into a finding, which outlives the unit.
+func resolve(d diagnostic, unit *load.Unit, files map[string]*File) Finding {
+	fileAt := func(pos token.Pos) *File {
+		name := unit.Fset.File(pos).Name()
+		if unit.Fset.Position(pos).Filename != name {
+			return nil
+		}
+		if files[name] == nil {
+			files[name] = &File{Name: name, Content: unit.Sources[name], ImportNames: map[string]string{}}
+			for _, imported := range unit.Types.Imports() {
+				files[name].ImportNames[imported.Path()] = imported.Name()
+			}
+		}
+		return files[name]
+	}
+	finding := Finding{
+		Package: unit.ID, Rule: d.analyzer.Name, Category: d.Category, Message: d.Message,
+		Start: unit.Fset.Position(d.Pos), End: unit.Fset.Position(max(d.Pos, d.End)),
+	}
+	if d.Pos.IsValid() {
+		finding.File = fileAt(d.Pos)
+	}
+	if !unit.FirstParty || len(d.SuggestedFixes) == 0 || len(d.SuggestedFixes[0].TextEdits) == 0 {
+		return finding
+	}
+	suggested := d.SuggestedFixes[0]
+	fix := &Fix{Message: suggested.Message, File: fileAt(suggested.TextEdits[0].Pos)}
+	for _, e := range suggested.TextEdits {
+		if fix.File == nil || fileAt(e.Pos) != fix.File {
+			return finding // the offsets are those of cgo's translation
+		}
+		file := unit.Fset.File(e.Pos)
+		fix.Edits = append(fix.Edits, patch.Edit{Start: file.Offset(e.Pos), End: file.Offset(max(e.Pos, e.End)), New: string(e.NewText)})
+	}
+	finding.Fix = fix
+	return finding
+}

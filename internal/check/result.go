@@ -1,0 +1,96 @@
+package check
+
+import (
+	"cmp"
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/ctrlvet/ctrlvet/internal/load"
+	"github.com/ctrlvet/ctrlvet/internal/patch"
+)
+
+// A Result is the outcome of a run, in a stable order. It holds no syntax or types.
+type Result struct {
+	Files    []string // the Go files that were checked
+	Findings []Finding
+	Failures []Failure
+}
+
+// A Finding is a diagnostic of an analyzer.
+type Finding struct {
+	Package    string // the package's ID, as go vet prints it
+	Rule       string
+	Category   string
+	Message    string
+	Start, End token.Position
+	// File is nil where Start is not a place in the parsed file: under cgo or a line directive.
+	File *File
+	Fix  *Fix
+}
+
+// A File is a source file as it was when it was checked.
+type File struct {
+	Name        string
+	Content     []byte
+	ImportNames map[string]string // the names of the packages that it imports, by path
+}
+
+// A Fix is a set of edits to one file.
+type Fix struct {
+	Message string
+	File    *File
+	Edits   []patch.Edit
+}
+
+// A Failure is a package that could not be checked.
+type Failure struct {
+	Package string // the package's ID
+	Dir     string // empty if there is no such package
+	Files   []string
+	Errors  []Error
+	Missing []load.MissingImport
+}
+
+// An Error is one reason for a failure.
+type Error struct {
+	Pos     string // "file:line:col", or less
+	Message string
+}
+
+// Add merges the result of another run into r.
+func (r *Result) Add(other *Result) {
+	r.Files = append(r.Files, other.Files...)
+	r.Findings = append(r.Findings, other.Findings...)
+	r.Failures = append(r.Failures, other.Failures...)
+	r.sort()
+}
+
+func (r *Result) sort() {
+	slices.Sort(r.Files)
+	slices.SortFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(a.Start.Filename, b.Start.Filename), a.Start.Line-b.Start.Line, a.Start.Column-b.Start.Column,
+			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message),
+		)
+	})
+	// The variants of a package share its errors. The plain one sorts first.
+	slices.SortFunc(r.Failures, func(a, b Failure) int { return cmp.Compare(a.Package, b.Package) })
+	seen := map[Error]bool{}
+	r.Failures = slices.DeleteFunc(r.Failures, func(f Failure) bool {
+		repeat := true
+		for _, e := range f.Errors {
+			e.Message = f.Dir + e.Message
+			repeat = repeat && seen[e]
+			seen[e] = true
+		}
+		return repeat
+	})
+}
+
+// OnlyLacksImports reports whether missing imports are all that is known to be wrong.
+func (f Failure) OnlyLacksImports() bool {
+	return len(f.Missing) > 0 && !slices.ContainsFunc(f.Errors, func(e Error) bool {
+		return !strings.HasPrefix(e.Message, "could not import ")
+	})
+}
