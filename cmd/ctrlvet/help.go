@@ -1,0 +1,84 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+	"text/tabwriter"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/analyzers"
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/output"
+)
+
+const usage = `ctrlvet finds and fixes lost updates and mishandled conflicts in Kubernetes
+controllers and webhooks.
+
+Usage:
+  ctrlvet [flags] [packages]   check packages; the default is ./...
+  ctrlvet [flags] file.go...   check the files' packages, and report on those files
+  ctrlvet help [rule]          print this text, or explain a rule
+
+The exit code is 0 when clean, 1 with findings, and 2 when something could not
+be checked or the call is wrong.
+`
+
+// allRules leaves out the last analyzer, which reports on the run itself.
+func allRules() []*analysis.Analyzer {
+	all := analyzers.All()
+	return all[:len(all)-1]
+}
+
+func findRule(name string) *analysis.Analyzer {
+	for _, rule := range allRules() {
+		if rule.Name == name {
+			return rule
+		}
+	}
+	return nil
+}
+
+func printHelp(w io.Writer, topics []string) error {
+	if len(topics) > 1 {
+		return errors.New("help takes one rule at most")
+	}
+	if len(topics) == 1 {
+		for _, analyzer := range analyzers.All() {
+			if analyzer.Name == topics[0] {
+				_, err := fmt.Fprintf(w, "# %s\n\n%s\n", analyzer.Name, analyzer.Doc)
+				return err
+			}
+		}
+		if _, err := analyzers.New(analyzers.Options{Enable: topics}); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(w, "%s\nFlags:\n", usage)
+	flags := new(options).flagSet()
+	flags.SetOutput(w)
+	flags.PrintDefaults()
+	fmt.Fprintln(w, "\nRules:")
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, rule := range allRules() {
+		fmt.Fprintf(table, "  %s\t%s\n", rule.Name, output.Summary(rule))
+	}
+	return table.Flush()
+}
+
+// release is set by "make dist".
+var release string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return info.Main.Version
+	}
+	return release
+}
+
+func printVersion(w io.Writer) error {
+	_, err := fmt.Fprintf(w, "ctrlvet %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return err
+}

@@ -1,0 +1,49 @@
+package output
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// The escapes of GitHub Actions' workflow commands.
+var (
+	escapeData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+func githubAnnotations(w io.Writer, r *Report) error {
+	root := repositoryRoot(r.Dir)
+	out := bufio.NewWriter(w)
+	for _, f := range r.Findings {
+		path := filepath.ToSlash(Relative(root, f.Start.Filename))
+		fmt.Fprintf(out, "::error file=%s,line=%d", escapeProperty.Replace(path), f.Start.Line)
+		// GitHub takes columns only within one line.
+		if start, end := characterColumns(f); f.End.Line > f.Start.Line {
+			fmt.Fprintf(out, ",endLine=%d", f.End.Line)
+		} else if start > 0 {
+			fmt.Fprintf(out, ",col=%d,endColumn=%d", start, end)
+		}
+		fmt.Fprintf(out, ",title=ctrlvet %s::%s\n", f.Rule, escapeData.Replace(f.Message))
+	}
+	for _, problem := range r.Problems() {
+		fmt.Fprintf(out, "::error title=ctrlvet::%s\n", escapeData.Replace(problem.String()))
+	}
+	return out.Flush()
+}
+
+// repositoryRoot returns the top of the git checkout around start, or else start.
+// Code hosts resolve paths from there, wherever the module lies.
+func repositoryRoot(start string) string {
+	for dir := start; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return start
+		}
+	}
+}

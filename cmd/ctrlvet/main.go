@@ -1,0 +1,26 @@
+// Ctrlvet finds and fixes lost updates and mishandled conflicts in Kubernetes
+// controllers and webhooks.
+//
+// Usage:
+//
+//	ctrlvet [flags] [packages | files]
+//	ctrlvet help [rule]
+//	go vet -vettool=$(which ctrlvet) [flags] [packages]
+//	go fix -fixtool=$(which ctrlvet) [flags] [packages]
+package main
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+func main() {
+	if calledByGoCommand(os.Args[1:]) {
+		runAsVetTool()
+	}
+	if os.Getenv("GOGC") == "" {
+		// Most of the heap is types that live to the end, so frequent collections free little.
+		debug.SetGCPercent(200)
+	}
+	os.Exit(int(run(os.Args[1:], os.Stdout, os.Stderr)))
+}

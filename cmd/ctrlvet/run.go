@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/ctrlvet/ctrlvet/analyzers"
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/fix"
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/output"
+	"github.com/ctrlvet/ctrlvet/internal/check"
+)
+
+type exitCode int
+
+const (
+	exitClean exitCode = iota
+	exitFindings
+	exitTrouble
+)
+
+// run is the standalone command.
+func run(args []string, stdout, stderr io.Writer) exitCode {
+	opts, err := parseOptions(args)
+	code := exitClean
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		err = printHelp(stdout, nil)
+	case err != nil:
+		err = fmt.Errorf("%w\nRun \"ctrlvet help\" for usage", err)
+	case opts.version:
+		err = printVersion(stdout)
+	case len(opts.args) > 0 && opts.args[0] == "help":
+		err = printHelp(stdout, opts.args[1:])
+	default:
+		code, err = lint(opts, stdout, stderr)
+	}
+	if err != nil {
+		return fail(stderr, err)
+	}
+	return code
+}
+
+func fail(stderr io.Writer, err error) exitCode {
+	fmt.Fprintln(stderr, "ctrlvet:", err)
+	return exitTrouble
+}
+
+func lint(opts *options, stdout, stderr io.Writer) (exitCode, error) {
+	suite, err := analyzers.New(opts.rules)
+	if err != nil {
+		return 0, err
+	}
+	scope, err := newScope(opts)
+	if err != nil {
+		return 0, err
+	}
+	checkWith := func(overlay map[string][]byte) (*check.Result, error) {
+		progress := output.StartProgress(stderr)
+		defer progress.Stop()
+		return scope.check(suite, overlay, progress.Update)
+	}
+	result, err := checkWith(nil)
+	if err != nil {
+		return 0, err
+	}
+	report := &output.Report{Result: result, Dir: scope.dir, Rules: suite, Version: version(), Skipped: scope.skipped(result)}
+
+	if opts.fix || opts.diff {
+		plan, err := fix.NewPlan(result, checkWith)
+		if err != nil {
+			return 0, err
+		}
+		report.Plan, report.Written = plan, !opts.diff
+		if report.Written {
+			plan.Write()
+			report.Result = plan.After
+		}
+	}
+	print := output.Formats[opts.format]
+	if opts.diff {
+		print = output.Diff
+	}
+	if err := print(stdout, report); err != nil {
+		return 0, err
+	}
+	output.Status(stderr, report)
+
+	switch {
+	case len(report.Problems()) > 0, slices.ContainsFunc(report.Findings, output.IsUnchecked):
+		return exitTrouble, nil
+	case len(report.Findings) > 0:
+		return exitFindings, nil
+	}
+	return exitClean, nil
+}
