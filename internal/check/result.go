@@ -74,16 +74,13 @@ func (r *Result) sort() {
 			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message),
 		)
 	})
-	// The variants of a package share its errors. The plain one sorts first.
+	// A test variant shares the errors of its package, which sorts first.
 	slices.SortFunc(r.Failures, func(a, b Failure) int { return cmp.Compare(a.Package, b.Package) })
-	seen := map[Error]bool{}
+	failed := map[string]bool{}
 	r.Failures = slices.DeleteFunc(r.Failures, func(f Failure) bool {
-		repeat := true
-		for _, e := range f.Errors {
-			e.Message = f.Dir + e.Message
-			repeat = repeat && seen[e]
-			seen[e] = true
-		}
+		path, _, _ := strings.Cut(f.Package, " [")
+		repeat := failed[path]
+		failed[path] = true
 		return repeat
 	})
 }

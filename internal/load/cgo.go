@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/packages"
 )
@@ -15,10 +16,9 @@ func importsC(file *ast.File) bool {
 
 // translateCgo replaces the unit's syntax with cgo's translation, as go vet does.
 func (p *Program) translateCgo(n *node, unit *Unit) {
-	files, err := p.cgoFiles(unit.Package)
-	if err == nil {
-		p.idle(func() { err = p.addCgoImports(n) })
-	}
+	var files []string
+	var err error
+	p.idle(func() { files, err = p.runCgo(n) })
 	if err != nil {
 		unit.Errors = append(unit.Errors, packages.Error{Msg: err.Error(), Kind: packages.ListError})
 		return
@@ -27,14 +27,20 @@ func (p *Program) translateCgo(n *node, unit *Unit) {
 	p.parse(unit)
 }
 
-// addCgoImports adds the imports of cgo's output, which the graph lacks because cgo had not run.
-func (p *Program) addCgoImports(n *node) error {
+// runCgo returns the Go files that the compiler would get, and adds to n the imports that only they have.
+func (p *Program) runCgo(n *node) ([]string, error) {
+	files, err := p.cgoFiles(n.listed)
+	if err != nil {
+		return nil, err
+	}
 	implicit, err := p.cgoImports()
-	imports := map[string]*node{}
-	maps.Copy(imports, implicit)
+	if err != nil {
+		return nil, err
+	}
+	imports := maps.Clone(implicit)
 	maps.Copy(imports, n.imports)
 	n.imports = imports
-	return err
+	return files, nil
 }
 
 func (p *Program) loadCgoImports() (map[string]*node, error) {
@@ -49,7 +55,6 @@ func (p *Program) loadCgoImports() (map[string]*node, error) {
 	return map[string]*node{"runtime/cgo": nodes["runtime/cgo"], "syscall": nodes["syscall"]}, nil
 }
 
-// cgoFiles runs cgo and returns the Go files that the compiler would get.
 func (p *Program) cgoFiles(pkg *packages.Package) ([]string, error) {
 	query := p.cfg.query(packages.NeedName | packages.NeedCompiledGoFiles)
 	query.Tests = pkg.ForTest == pkg.PkgPath
@@ -62,7 +67,9 @@ func (p *Program) cgoFiles(pkg *packages.Package) ([]string, error) {
 			continue
 		}
 		if len(variant.Errors) > 0 {
-			return nil, errors.New("cgo failed: " + variant.Errors[0].Msg)
+			const enough = 2 // the C toolchain can go on for pages
+			lines := slices.DeleteFunc(strings.Split(variant.Errors[0].Msg, "\n"), func(line string) bool { return strings.HasPrefix(line, "#") })
+			return nil, errors.New("cgo failed: " + strings.Join(lines[:min(len(lines), enough)], " "))
 		}
 		if !slices.Equal(variant.CompiledGoFiles, pkg.GoFiles) {
 			return variant.CompiledGoFiles, nil

@@ -15,16 +15,27 @@ import (
 // loadDeclarations type-checks the declarations of a third-party package.
 // Its errors matter only to a unit that uses what they left without a type.
 func (p *Program) loadDeclarations(n *node) {
-	n.result = &packages.Package{Types: types.NewPackage(n.listed.PkgPath, n.listed.Name)}
 	if n.flaw = n.absence(); n.flaw != "" || n.listed.ID == "unsafe" {
 		return
 	}
-	note := func(err error) { n.flaw = cmp.Or(n.flaw, err.Error()) }
+	// cgo is slow and needs C headers, so it runs only for an API that is defined by C.
+	if usesC := p.checkOutlines(n, n.listed.GoFiles); usesC && exportsInvalidType(n.result.Types) {
+		files, err := p.runCgo(n)
+		if err != nil {
+			n.flaw = "package " + n.listed.PkgPath + ": " + err.Error()
+			return
+		}
+		n.flaw = ""
+		p.checkOutlines(n, files)
+	}
+}
 
+func (p *Program) checkOutlines(n *node, names []string) (usesC bool) {
+	note := func(err error) { n.flaw = cmp.Or(n.flaw, err.Error()) }
 	var files []*ast.File
 	var imports []*node
 	p.compute(func() {
-		for _, name := range n.listed.GoFiles {
+		for _, name := range names {
 			src, err := p.readFile(name)
 			if err != nil {
 				note(err)
@@ -38,15 +49,14 @@ func (p *Program) loadDeclarations(n *node) {
 			imports = append(imports, n.dropUnusedImports(file)...)
 		}
 	})
-	slices.SortFunc(imports, func(a, b *node) int { return cmp.Compare(a.listed.ID, b.listed.ID) })
-	imports = slices.Compact(imports)
-	p.require(imports...)
-	n.inheritFlaw(imports)
+	p.requireImports(n, imports)
 
+	n.result = &packages.Package{Types: types.NewPackage(n.listed.PkgPath, n.listed.Name)}
 	p.compute(func() {
 		config := types.Config{Importer: n, Sizes: p.sizes, IgnoreFuncBodies: true, FakeImportC: true, Error: note}
 		_ = types.NewChecker(&config, p.fset, n.result.Types, nil).Files(files) // Error has seen them all
 	})
+	return slices.ContainsFunc(files, importsC)
 }
 
 // dropUnusedImports removes the imports that an outline does not mention, and

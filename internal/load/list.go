@@ -27,16 +27,37 @@ func List(cfg Config) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := packages.Load(cfg.query(metadata), cfg.Patterns...)
+	listed, err := listMatches(cfg.query(metadata), cfg.Patterns...)
 	if err != nil {
 		return nil, err
 	}
-	if len(listed) == 0 {
-		return nil, fmt.Errorf("no package matches %s", strings.Join(cfg.Patterns, " "))
+	// Among other patterns, a misspelt wildcard would match nothing and pass for clean.
+	for _, pattern := range cfg.Patterns {
+		if len(cfg.Patterns) > 1 && strings.Contains(pattern, "...") {
+			query := cfg.query(packages.NeedName)
+			query.Tests = false
+			if _, err := listMatches(query, pattern); err != nil {
+				return nil, err
+			}
+		}
 	}
 	p := &Program{cfg: cfg, fset: token.NewFileSet(), sizes: types.SizesFor("gc", env.GOARCH)}
 	p.chooseRoots(listed, link(listed))
 	return p, nil
+}
+
+func listMatches(query *packages.Config, patterns ...string) ([]*packages.Package, error) {
+	listed, err := packages.Load(query, patterns...)
+	if err != nil {
+		if _, complaint, ok := strings.Cut(err.Error(), "stderr: "); ok {
+			return nil, errors.New(strings.TrimSpace(complaint))
+		}
+		return nil, err
+	}
+	if len(listed) == 0 {
+		return nil, fmt.Errorf("no package matches %s", strings.Join(patterns, " "))
+	}
+	return listed, nil
 }
 
 func (cfg Config) query(mode packages.LoadMode) *packages.Config {
@@ -90,7 +111,7 @@ func (p *Program) chooseRoots(listed []*packages.Package, nodes map[string]*node
 		switch n := nodes[pkg.ID]; {
 		case isTestMain(pkg), pkg.ID == "unsafe":
 		case withTests != nil:
-			withTests.plain = n
+			withTests.plain = &node{listed: pkg, imports: n.imports, root: true, full: true}
 		default:
 			n.root, n.full = true, true
 			p.roots = append(p.roots, n)

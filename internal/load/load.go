@@ -6,10 +6,12 @@
 package load
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/packages"
@@ -71,7 +73,7 @@ type node struct {
 	imports map[string]*node
 	root    bool
 	full    bool  // it becomes a Unit
-	plain   *node // for a root with test files, the variant without them
+	plain   *node // for a root with test files, a spare root without them
 
 	once   sync.Once
 	result *packages.Package
@@ -100,20 +102,15 @@ func (p *Program) load(visit func(*Unit)) []*packages.Package {
 			results[i] = append(results[i], root.result)
 			if root.result.IllTyped && root.plain != nil {
 				// A broken test file must not hide the findings of the code under test.
-				retry := &node{listed: root.plain.listed, imports: root.plain.imports, root: true, full: true}
-				p.require(retry)
-				if !retry.result.IllTyped {
-					results[i] = append(results[i], retry.result)
+				p.require(root.plain)
+				if !root.plain.result.IllTyped {
+					results[i] = append(results[i], root.plain.result)
 				}
 			}
 		})
 	}
 	wg.Wait()
-	var roots []*packages.Package
-	for _, r := range results {
-		roots = append(roots, r...)
-	}
-	return roots
+	return slices.Concat(results...)
 }
 
 // require returns when the nodes have their results.
@@ -131,6 +128,16 @@ func (p *Program) require(nodes ...*node) {
 		})
 	}
 	wg.Wait()
+}
+
+// requireImports loads imports of n, and passes the first of their flaws on to it.
+func (p *Program) requireImports(n *node, imports []*node) {
+	slices.SortFunc(imports, func(a, b *node) int { return cmp.Compare(a.listed.ID, b.listed.ID) })
+	imports = slices.Compact(imports)
+	p.require(imports...)
+	for _, imported := range imports {
+		n.flaw = cmp.Or(n.flaw, imported.flaw)
+	}
 }
 
 // compute runs work when a processor is free.

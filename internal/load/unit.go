@@ -3,11 +3,9 @@ package load
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/scanner"
-	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -18,9 +16,7 @@ import (
 // loadUnit type-checks a package in full and visits it.
 func (p *Program) loadUnit(n *node) {
 	// Imports come first, so that no syntax tree waits in memory.
-	imports := n.sortedImports()
-	p.require(imports...)
-	n.inheritFlaw(imports)
+	p.requireImports(n, slices.Collect(maps.Values(n.imports)))
 
 	pkg := *n.listed
 	pkg.Fset, pkg.TypesSizes, pkg.CompiledGoFiles = p.fset, p.sizes, pkg.GoFiles
@@ -49,16 +45,6 @@ func (p *Program) loadUnit(n *node) {
 	})
 	if !p.keepSyntax {
 		pkg.Syntax, pkg.TypesInfo = nil, nil
-	}
-}
-
-func (n *node) sortedImports() []*node {
-	return slices.SortedFunc(maps.Values(n.imports), func(a, b *node) int { return cmp.Compare(a.listed.ID, b.listed.ID) })
-}
-
-func (n *node) inheritFlaw(imports []*node) {
-	for _, imported := range imports {
-		n.flaw = cmp.Or(n.flaw, imported.flaw)
 	}
 }
 
@@ -113,13 +99,8 @@ func (p *Program) typeCheck(n *node, unit *Unit) {
 	unit.Types = types.NewPackage(unit.PkgPath, unit.Name)
 	_ = types.NewChecker(&config, p.fset, unit.Types, unit.TypesInfo).Files(unit.Syntax) // Error has seen them all
 
-	if len(unit.Errors) == 0 && n.flaw != "" {
-		if id := firstInvalidUse(unit.TypesInfo); id != nil {
-			unit.Errors = append(unit.Errors, packages.Error{
-				Pos: p.fset.Position(id.Pos()).String(), Kind: packages.TypeError,
-				Msg: fmt.Sprintf("the type of %s is unknown because a dependency does not compile: %s", id.Name, n.flaw),
-			})
-		}
+	if wellFormed && n.flaw != "" {
+		n.blameDependency(unit)
 	}
 }
 
@@ -135,47 +116,4 @@ func (n *node) Import(path string) (*types.Package, error) {
 		return nil, errors.New(imported.absence())
 	}
 	return imported.result.Types, nil
-}
-
-// firstInvalidUse finds a use of something that an error in a dependency left
-// without a type. The type checker passes over such code in silence.
-func firstInvalidUse(info *types.Info) *ast.Ident {
-	var first *ast.Ident
-	firstPos := token.NoPos
-	for id, object := range info.Uses {
-		switch object.(type) {
-		case *types.PkgName, *types.Label, *types.Builtin:
-		default:
-			if (first == nil || id.Pos() < firstPos) && isInvalid(object.Type(), 0) {
-				first, firstPos = id, id.Pos()
-			}
-		}
-	}
-	return first
-}
-
-// isInvalid reports whether t is invalid, or yields an invalid type by a step
-// that names nothing, such as a call or an index.
-func isInvalid(t types.Type, depth int) bool {
-	const maxDepth = 4 // types can be recursive
-	if depth > maxDepth {
-		return false
-	}
-	switch t := t.Underlying().(type) {
-	case *types.Basic:
-		return t.Kind() == types.Invalid
-	case *types.Map:
-		return isInvalid(t.Key(), depth+1) || isInvalid(t.Elem(), depth+1)
-	case interface{ Elem() types.Type }:
-		return isInvalid(t.Elem(), depth+1)
-	case *types.Signature:
-		for _, tuple := range []*types.Tuple{t.Params(), t.Results()} {
-			for v := range tuple.Variables() {
-				if isInvalid(v.Type(), depth+1) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
