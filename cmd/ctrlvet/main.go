@@ -12,6 +12,8 @@ package main
 import (
 	"os"
 	"runtime/debug"
+
+	"github.com/ctrlvet/ctrlvet/analyzers"
 )
 
 func main() {
@@ -22,5 +24,5 @@ func main() {
 		// Most of the heap is types that live to the end, so frequent collections free little.
 		debug.SetGCPercent(200)
 	}
-	os.Exit(int(run(os.Args[1:], os.Stdout, os.Stderr)))
+	os.Exit(int(run(os.Args[1:], analyzers.New, os.Stdout, os.Stderr)))
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"golang.org/x/tools/go/analysis"
+
 	"github.com/ctrlvet/ctrlvet/analyzers"
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/fix"
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/output"
@@ -21,8 +23,11 @@ const (
 	exitTrouble
 )
 
+// A suiteMaker is [analyzers.New], or a stand-in with which tests provoke faults.
+type suiteMaker func(analyzers.Options) ([]*analysis.Analyzer, error)
+
 // run is the standalone command.
-func run(args []string, stdout, stderr io.Writer) exitCode {
+func run(args []string, newSuite suiteMaker, stdout, stderr io.Writer) exitCode {
 	opts, err := parseOptions(args)
 	code := exitClean
 	switch {
@@ -35,7 +40,7 @@ func run(args []string, stdout, stderr io.Writer) exitCode {
 	case len(opts.args) > 0 && opts.args[0] == "help":
 		err = printHelp(stdout, opts.args[1:])
 	default:
-		code, err = lint(opts, stdout, stderr)
+		code, err = lint(opts, newSuite, stdout, stderr)
 	}
 	if err != nil {
 		return fail(stderr, err)
@@ -48,8 +53,8 @@ func fail(stderr io.Writer, err error) exitCode {
 	return exitTrouble
 }
 
-func lint(opts *options, stdout, stderr io.Writer) (exitCode, error) {
-	suite, err := analyzers.New(opts.rules)
+func lint(opts *options, newSuite suiteMaker, stdout, stderr io.Writer) (exitCode, error) {
+	suite, err := newSuite(opts.rules)
 	if err != nil {
 		return 0, err
 	}
@@ -79,11 +84,11 @@ func lint(opts *options, stdout, stderr io.Writer) (exitCode, error) {
 			report.Result = plan.After
 		}
 	}
-	print := output.Formats[opts.format]
+	printReport := output.Formats[opts.format]
 	if opts.diff {
-		print = output.Diff
+		printReport = output.Diff
 	}
-	if err := print(stdout, report); err != nil {
+	if err := printReport(stdout, report); err != nil {
 		return 0, err
 	}
 	output.Status(stderr, report)

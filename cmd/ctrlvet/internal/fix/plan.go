@@ -48,10 +48,7 @@ func NewPlan(result *check.Result, recheck Checker) (*Plan, error) {
 			break
 		}
 		if round > maxRounds {
-			for _, file := range touched {
-				plan.refuse(file, "its fixes keep calling for more fixes")
-			}
-			break
+			return nil, fmt.Errorf("nothing was fixed, because the fixes in %s keep calling for more; this is a bug in ctrlvet", touched[0])
 		}
 		overlay := map[string][]byte{}
 		for file, change := range next {

@@ -41,7 +41,7 @@ func (r *Report) Problems() []Problem {
 	}
 	if r.Plan != nil {
 		for _, refusal := range r.Plan.Refusals {
-			problems = append(problems, Problem{Headline: fmt.Sprintf("%s was not fixed: %s", Relative(r.Dir, refusal.File), refusal.Reason)})
+			problems = append(problems, Problem{Headline: fmt.Sprintf("cannot fix %s: %s", Relative(r.Dir, refusal.File), refusal.Reason)})
 		}
 	}
 	return problems

@@ -20,7 +20,7 @@ type Progress struct {
 func StartProgress(w io.Writer) *Progress {
 	p := &Progress{w: w, text: "loading packages", stop: make(chan struct{})}
 	if isTerminal(w) {
-		p.wg.Go(func() { p.show(time.After) })
+		p.wg.Go(p.show)
 	}
 	return p
 }
@@ -38,7 +38,7 @@ func (p *Progress) Stop() {
 	p.wg.Wait()
 }
 
-func (p *Progress) show(after func(time.Duration) <-chan time.Time) {
+func (p *Progress) show() {
 	const (
 		patience  = time.Second
 		interval  = 100 * time.Millisecond
@@ -46,7 +46,7 @@ func (p *Progress) show(after func(time.Duration) <-chan time.Time) {
 	)
 	for wait := patience; ; wait = interval {
 		select {
-		case <-after(wait):
+		case <-time.After(wait):
 			p.mu.Lock()
 			fmt.Fprint(p.w, eraseLine+"ctrlvet: "+p.text)
 			p.mu.Unlock()
