@@ -1,0 +1,20 @@
+version: "2"
+
+linters:
+  enable:
+    - ctrlvet
+  settings:
+    custom:
+      ctrlvet:
+        type: module
+        description: Finds lost updates and mishandled conflicts in Kubernetes controllers.
+        settings:
+          enable: [] # run only these rules; empty means all
+          disable: [] # do not run these
+          strict: false # true, or a list of rules
+
+issues:
+  # By default golangci-lint hides, and does not fix, all but the first few.
+  max-issues-per-linter: 0
+  max-same-issues: 0
+  uniq-by-line: false
