@@ -1,0 +1,18 @@
+# One process takes all the files, so that their dependencies are loaded once.
+- id: ctrlvet
+  name: ctrlvet
+  description: Find lost updates and mishandled conflicts in Kubernetes controllers and webhooks.
+  entry: ctrlvet
+  language: golang
+  types: [go]
+  exclude: (^|/)(vendor|testdata)/
+  require_serial: true
+
+- id: ctrlvet-fix
+  name: ctrlvet -fix
+  description: Fix lost updates and mishandled conflicts in Kubernetes controllers and webhooks.
+  entry: ctrlvet -fix
+  language: golang
+  types: [go]
+  exclude: (^|/)(vendor|testdata)/
+  require_serial: true

@@ -1,0 +1,58 @@
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST ?= dist
+DIR ?= examples/operator
+MODULES = $(dir $(shell git ls-files '*go.mod' ':!:*testdata/*'))
+
+.PHONY: build install demo test integration e2e lint fuzz bench bench-growth golangci-lint dist clean
+
+build:
+	go build -o bin/ ./cmd/ctrlvet
+
+install:
+	go install ./cmd/ctrlvet
+
+# Exit code 1 means findings, which the example has on purpose.
+demo: build
+	bin/ctrlvet -C examples/operator; test $$? -eq 1
+	bin/ctrlvet -C examples/operator -diff; test $$? -eq 1
+
+# Needs only Go.
+test:
+	go test ./...
+
+# Runs the real go vet, golangci-lint and pre-commit. Needs git, pre-commit and a C compiler.
+integration: build golangci-lint
+	go -C integration test -count=1 -timeout=30m ./...
+
+e2e:
+	$(MAKE) -C e2e
+
+lint: golangci-lint
+	@unformatted=$$(git ls-files -z '*.go' ':!:*testdata/*' | xargs -0 gofmt -l) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
+	set -e; for module in $(MODULES); do (cd $$module; echo $$module; go mod tidy -diff; go vet ./...; "$(CURDIR)/bin/golangci-lint" run --config "$(CURDIR)/.golangci.yml"); done
+
+fuzz:
+	go test ./internal/load -run='^$$' -fuzz=Outline -fuzztime=1m -fuzzminimizetime=100x
+
+bench: build
+	go test ./internal/bench -run='^$$' -bench=Warm -benchtime=3x -timeout=0 -dir="$$(cd "$(DIR)" && pwd)"
+	go test ./internal/bench -run='^$$' -bench=Cold -benchtime=1x -timeout=0 -dir="$$(cd "$(DIR)" && pwd)"
+
+bench-growth: build
+	go test ./internal/bench -run='^$$' -bench=Growth -benchtime=3x -timeout=0
+
+golangci-lint:
+	go -C plugin/golangci-lint build -o "$(CURDIR)/bin/" .
+
+dist:
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=ctrlvet_$(VERSION)_$${os}_$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w -X main.release=$(VERSION)' -o "$(DIST)/$$name/" ./cmd/ctrlvet; \
+		cp LICENSE "$(DIST)/$$name/"; \
+		tar -C "$(DIST)" -czf "$(DIST)/$$name.tar.gz" $$name; \
+		rm -r "$(DIST)/$$name"; \
+	done
+
+clean:
+	rm -rf bin dist
