@@ -1,0 +1,140 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+)
+
+// A Mutation is a change of memory in place: a store, a delete, a setter, or a helper that does one.
+type Mutation struct {
+	Instr   ir.Instruction
+	Call    *Call // nil for a store
+	Places  []Ref
+	Removes bool // an entry is taken out of a list or map
+}
+
+// Mutations returns the mutations of f, without those of its closures.
+func (f *Func) Mutations() []Mutation {
+	if f.mutations != nil {
+		return f.mutations
+	}
+	f.mutations = []Mutation{}
+	for instr := range f.Instructions() {
+		m, call := f.ownMutation(instr), f.CallOf(instr)
+		if call != nil && call.API.Style == kube.Runtime && call.API.Verb != kube.Delete {
+			m.Places = f.Refs(call.Args[call.API.Object]) // the answer is decoded into the argument
+		}
+		if len(m.Places) > 0 {
+			f.mutations = append(f.mutations, m)
+		}
+		if call == nil || call.callee() == nil {
+			continue
+		}
+		for _, slot := range call.callee().Changes {
+			if places := call.locate(slot); len(places) > 0 {
+				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places})
+			}
+		}
+	}
+	return f.mutations
+}
+
+// ownMutation returns what an instruction changes by itself or through a library function.
+func (f *Func) ownMutation(instr ir.Instruction) Mutation {
+	m := Mutation{Instr: instr, Call: f.CallOf(instr)}
+	switch instr := instr.(type) {
+	case *ir.Store:
+		m.Places = f.Refs(instr.Addr)
+	case *ir.MapUpdate:
+		m.Places = plus(f.Refs(instr.Map), Entry)
+	case ir.CallInstruction:
+		c := m.Call
+		m.Removes = c.Effect.Removes || c.Builtin == "delete" || c.Builtin == "clear"
+		switch action := c.Effect.Action; {
+		case c.Builtin == "delete", c.Builtin == "clear", c.Builtin == "copy", action == kube.ChangesEntries,
+			c.Builtin == "append" && isTruncated(c.Args[0]):
+			m.Places = plus(f.Refs(c.Args[0]), Entry)
+		case action == kube.DeepCopiesInto:
+			m.Places = f.Refs(c.Args[1])
+		case action == kube.ChangesNested:
+			m.Places = f.nestedField(c)
+		case action == kube.Sets, action == kube.Changes:
+			m.Places = f.Refs(c.Args[c.Effect.Arg])
+			if c.Effect.Field != "" {
+				m.Places = plus(m.Places, FieldPath(c.Effect.Field))
+			}
+		}
+	}
+	return m
+}
+
+// isTruncated reports whether v is s[:n], so that appending to it overwrites the rest of s.
+func isTruncated(v ir.Value) bool {
+	slice, ok := v.(*ir.Slice)
+	return ok && slice.High != nil && slice.Max == nil
+}
+
+// nestedField returns the field that a call like SetNestedField(u.Object, v, "spec", "size")
+// changes, spelt as the field of a typed object.
+func (f *Func) nestedField(c *Call) []Ref {
+	var names []string
+	for _, key := range c.Variadic() {
+		name := StringOf(key)
+		if name == "" {
+			break
+		}
+		if name == "metadata" && names == nil {
+			name = kube.Metadata
+		}
+		names = append(names, strings.ToUpper(name[:1])+name[1:])
+	}
+	var places []Ref
+	for _, content := range f.Refs(c.Args[0]) {
+		if object, field, _ := content.Split(); field == FieldPath("Object")+Deref && names != nil {
+			places = union(places, object.Plus(FieldPath(strings.Join(names, "."))))
+		} else {
+			places = union(places, content.Plus(Entry))
+		}
+	}
+	return places
+}
+
+// Shared returns the sources whose own memory the mutation changes.
+func (f *Func) Shared(m Mutation) []Source {
+	places := slices.DeleteFunc(slices.Clone(m.Places), func(r Ref) bool {
+		_, isVariable := r.Root.Node.(*ir.Alloc)
+		return isVariable && !r.Path.Has(Deref)
+	})
+	return slices.DeleteFunc(f.Sources(places, m.Instr), func(s Source) bool { return s.Sharing != Same })
+}
+
+func (f *Func) summariseMutations() []Slot {
+	var slots []Slot
+	for _, member := range f.withClosures() {
+		for _, m := range member.Mutations() {
+			for _, source := range member.Shared(m) {
+				// The state of a controller or a client is nobody's object, and would crowd the summary.
+				slot, ok := f.parameterSlot(source.Ref)
+				if _, _, inObject := source.Ref.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
+					slots = addSlot(slots, slot)
+				}
+			}
+		}
+	}
+	return slots
+}
+
+// withClosures returns f and its closures at any depth.
+func (f *Func) withClosures() []*Func {
+	all := []*Func{f}
+	for i := 0; i < len(all); i++ {
+		for _, closure := range all[i].IR.AnonFuncs {
+			all = append(all, f.Package.funcs[closure])
+		}
+	}
+	return all
+}

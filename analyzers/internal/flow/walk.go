@@ -1,0 +1,240 @@
+package flow
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+)
+
+// maxBeliefSets bounds how often a walk enters one block with different beliefs.
+const maxBeliefSets = 8
+
+// A Visitor is told what a walk meets. It may hear of one event several times.
+type Visitor struct {
+	// Event returns whether the walk goes on past the event.
+	Event func(*Event) bool
+	// Exit, if not nil, is called where a path returns from the function.
+	Exit func(Outcome)
+}
+
+// Walk follows every path that starts just after one of the events, which all
+// concern one object, and visits what happens to that object next. It goes
+// through helpers as if they were inlined, and takes each write to succeed.
+func (f *Func) Walk(from []*Event, v Visitor) {
+	if len(from) == 0 {
+		return
+	}
+	w := f.newWalker(from[0].Object, v)
+	for _, e := range from {
+		here := cursor{instr: e.Instr, beliefs: f.beliefsAt(e.Instr)}
+		if deferring, ok := e.Instr.(*ir.Defer); ok {
+			here = cursor{instr: f.lastRunOf(deferring)}
+		}
+		if here.instr != nil {
+			here.sequence = slices.Index(w.sequencesAt(here.instr), e.run)
+			w.follow(e.run, e.next, here)
+		}
+	}
+	w.finish()
+}
+
+// WalkFromEntry is like [Func.Walk] for the paths from the start of f.
+func (f *Func) WalkFromEntry(object Ref, v Visitor) {
+	w := f.newWalker(object, v)
+	w.fromEntry = true
+	w.todo = []cursor{{instr: f.IR.Blocks[0].Instrs[0]}}
+	w.finish()
+}
+
+// Next returns the events for which found is true that can follow one of from,
+// on a path with no event for which ends is true. A path also ends at what it finds.
+func (f *Func) Next(from []*Event, found, ends func(*Event) bool) []*Event {
+	var result []*Event
+	f.Walk(from, Visitor{Event: func(e *Event) bool {
+		if !found(e) {
+			return !ends(e)
+		}
+		if !slices.Contains(result, e) {
+			result = append(result, e)
+		}
+		return false
+	}})
+	return result
+}
+
+func (f *Func) lastRunOf(deferring *ir.Defer) (last ir.Instruction) {
+	for instr := range f.Instructions() {
+		if _, ok := instr.(*ir.RunDefers); ok && Reaches(deferring, instr) {
+			last = instr
+		}
+	}
+	return last
+}
+
+// A cursor is a point on a path: before one of the sequences of an instruction, or after the last.
+type cursor struct {
+	instr    ir.Instruction
+	sequence int
+	beliefs  beliefs
+}
+
+type walker struct {
+	Visitor
+	f         *Func
+	object    Ref
+	fromEntry bool
+	last      ir.Instruction // no event comes after it in the flow of control; nil if exits matter
+	todo      []cursor
+	seen      map[cursor]bool
+	passed    map[passage]bool
+	entered   map[*ir.BasicBlock]int
+}
+
+type passage struct {
+	event *Event
+	at    cursor
+}
+
+func (f *Func) newWalker(object Ref, v Visitor) *walker {
+	w := &walker{Visitor: v, f: f, object: object, seen: map[cursor]bool{}, passed: map[passage]bool{}, entered: map[*ir.BasicBlock]int{}}
+	if v.Exit == nil {
+		w.last = f.history().lastEvent(object)
+	}
+	return w
+}
+
+// lastEvent returns the instruction of the event that comes last in the flow of control, or nil if one is deferred.
+func (t *timeline) lastEvent(object Ref) (last ir.Instruction) {
+	if known, ok := t.last[object]; ok {
+		return known
+	}
+	for _, e := range t.events[object] {
+		if _, deferred := e.Instr.(*ir.Defer); deferred {
+			last = nil
+			break
+		}
+		if last == nil || isPast(e.Instr, last) {
+			last = e.Instr
+		}
+	}
+	t.last[object] = last
+	return last
+}
+
+// isPast reports whether b cannot run after a, going by their order alone. Components are numbered against the flow.
+func isPast(a, b ir.Instruction) bool {
+	if a.Block() == b.Block() {
+		return a.ID() > b.ID() && !InCycle(a.Block())
+	}
+	return a.Block().SCC.Index < b.Block().SCC.Index
+}
+
+func (w *walker) sequencesAt(instr ir.Instruction) []*sequence {
+	switch instr.(type) {
+	case *ir.RunDefers:
+		return w.f.history().deferred
+	case *ir.Defer:
+		return nil
+	}
+	return w.f.history().sequences[instr]
+}
+
+func (w *walker) push(c cursor) {
+	if !w.seen[c] {
+		w.seen[c] = true
+		w.todo = append(w.todo, c)
+	}
+}
+
+func (w *walker) finish() {
+	for len(w.todo) > 0 {
+		c := w.todo[len(w.todo)-1]
+		w.todo = w.todo[:len(w.todo)-1]
+		w.advance(c)
+	}
+}
+
+// advance runs to the next sequence of the object or to the end of the block.
+func (w *walker) advance(c cursor) {
+	block := c.instr.Block()
+	for i := int(c.instr.ID() - block.Instrs[0].ID()); i < len(block.Instrs); i, c.sequence = i+1, 0 {
+		c.instr = block.Instrs[i]
+		if w.last != nil && isPast(c.instr, w.last) {
+			return
+		}
+		if c.sequence == 0 {
+			if ir.Node(c.instr) == w.object.Root.Node && !w.fromEntry {
+				return // from here on the variable is another object
+			}
+			c.beliefs = w.f.after(c.instr, c.beliefs)
+		}
+		if !w.enterSequence(c) {
+			return
+		}
+	}
+	if ret, ok := c.instr.(*ir.Return); ok && w.Exit != nil {
+		var outcome Outcome
+		for i, result := range ret.Results[:min(len(ret.Results), len(outcome))] {
+			outcome[i] = w.f.truth(result, c.beliefs)
+		}
+		w.Exit(outcome)
+	}
+	for i, next := range block.Succs {
+		if next.Dominates(block) && w.object.Path.Has(Entry) && !w.fromEntry {
+			// The next round is about another entry, so only leaving the loop matters.
+			if w.Exit != nil {
+				w.Exit(Outcome{})
+			}
+			continue
+		}
+		if b, possible := w.f.across(block, i, c.beliefs); possible {
+			entry := cursor{instr: next.Instrs[0], beliefs: b}
+			if !w.seen[entry] {
+				if w.entered[next]++; w.entered[next] > maxBeliefSets {
+					entry.beliefs = beliefs{}
+				}
+				w.push(entry)
+			}
+		}
+	}
+}
+
+// enterSequence follows the next sequence of the object at c, and reports whether a path also gets past without one.
+func (w *walker) enterSequence(c cursor) bool {
+	sequences := w.sequencesAt(c.instr)
+	for ; c.sequence < len(sequences); c.sequence++ {
+		s := sequences[c.sequence]
+		deferred := s.instr != c.instr
+		if s.object != w.object || deferred && !Reaches(s.instr, c.instr) {
+			continue
+		}
+		w.follow(s, s.entry, c)
+		if !s.optional && (!deferred || Dominates(s.instr, c.instr)) {
+			return false
+		}
+	}
+	return true
+}
+
+// follow takes the edges of the sequence at c.
+func (w *walker) follow(s *sequence, edges Edges, c cursor) {
+	for _, i := range edges.Steps {
+		if p := (passage{s.events[i], c}); !w.passed[p] {
+			w.passed[p] = true
+			if w.Event(p.event) {
+				w.follow(s, p.event.next, c)
+			}
+		}
+	}
+	for _, outcome := range edges.Exits {
+		next := cursor{c.instr, c.sequence + 1, c.beliefs}
+		if call := w.f.CallOf(c.instr); call != nil {
+			for i, truth := range outcome {
+				if truth != Unknown {
+					next.beliefs = next.beliefs.with(call.Result(i), truth)
+				}
+			}
+		}
+		w.push(next)
+	}
+}

@@ -1,0 +1,182 @@
+// Package kube knows what Kubernetes code means: which calls read and write,
+// what library functions do to their arguments, and who retries. It works on
+// types alone, and is the only package that spells a Kubernetes import path.
+package kube
+
+import (
+	"go/types"
+	"reflect"
+	"strings"
+)
+
+// Import paths.
+const (
+	ClientPath         = runtimeRoot + "/pkg/client"
+	ControllerUtilPath = runtimeRoot + "/pkg/controller/controllerutil"
+	MetaPath           = "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ErrorsPath         = "k8s.io/apimachinery/pkg/api/errors"
+	LabelsPath         = "k8s.io/apimachinery/pkg/labels"
+	RetryPath          = "k8s.io/client-go/util/retry"
+
+	runtimeRoot      = "sigs.k8s.io/controller-runtime"
+	reconcilePath    = runtimeRoot + "/pkg/reconcile"
+	eventPath        = runtimeRoot + "/pkg/event"
+	typesPath        = "k8s.io/apimachinery/pkg/types"
+	unstructuredPath = MetaPath + "/unstructured"
+	apiMetaPath      = "k8s.io/apimachinery/pkg/api/meta"
+	waitPath         = "k8s.io/apimachinery/pkg/util/wait"
+	cachePath        = "k8s.io/client-go/tools/cache"
+	workqueuePath    = "k8s.io/client-go/util/workqueue"
+	corePath         = "k8s.io/api/core/v1"
+	clusterAPIRoot   = "sigs.k8s.io/cluster-api"
+)
+
+// Fields that every object has, spelt as selectors from the object.
+const (
+	Metadata        = "ObjectMeta"
+	Finalizers      = Metadata + ".Finalizers"
+	OwnerReferences = Metadata + ".OwnerReferences"
+	Labels          = Metadata + ".Labels"
+	Annotations     = Metadata + ".Annotations"
+	ResourceVersion = Metadata + ".ResourceVersion"
+	Spec            = "Spec"
+	Status          = "Status"
+	Conditions      = Status + ".Conditions"
+)
+
+// IsLibrary reports whether importing the package can bring Kubernetes objects or clients into reach.
+func IsLibrary(path string) bool {
+	return strings.Contains(path, "k8s.io/") && !strings.HasPrefix(path, "k8s.io/klog")
+}
+
+// Named returns the declaration of t, or of the type that t points to, or nil.
+func Named(t types.Type) *types.TypeName {
+	if named, ok := types.Unalias(pointee(t)).(*types.Named); ok {
+		return named.Origin().Obj()
+	}
+	return nil
+}
+
+// Is reports whether t, or the type that t points to, is one of the named types of a package.
+func Is(t types.Type, path string, names ...string) bool {
+	if obj := Named(t); obj != nil && PathOf(obj) == path {
+		for _, name := range names {
+			if obj.Name() == name {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// PathOf returns the import path of the package that declares obj, or "".
+func PathOf(obj types.Object) string {
+	if obj == nil || obj.Pkg() == nil {
+		return ""
+	}
+	return obj.Pkg().Path()
+}
+
+// Name returns "path.Func" or "path.Type.Method", or "" for nil.
+func Name(obj types.Object) string {
+	if obj == nil {
+		return ""
+	}
+	if recv := receiverOf(obj); recv != nil && Named(recv) != nil {
+		return PathOf(obj) + "." + Named(recv).Name() + "." + obj.Name()
+	}
+	return PathOf(obj) + "." + obj.Name()
+}
+
+func receiverOf(obj types.Object) types.Type {
+	if fn, ok := obj.(*types.Func); ok && fn.Signature().Recv() != nil {
+		return fn.Signature().Recv().Type()
+	}
+	return nil
+}
+
+func pointee(t types.Type) types.Type {
+	if p, ok := types.Unalias(t).(*types.Pointer); ok {
+		return p.Elem()
+	}
+	return t
+}
+
+// Method returns the exported method of t or *t with the given name, or nil.
+func Method(t types.Type, name string) *types.Func {
+	obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+	fn, _ := obj.(*types.Func)
+	return fn
+}
+
+// IsObject reports whether t, or the type that t points to, is a struct that
+// the API server stores: a typed object or an unstructured one.
+func IsObject(t types.Type) bool {
+	fields, ok := pointee(t).Underlying().(*types.Struct)
+	if !ok {
+		return false
+	}
+	var hasKind, hasMetadata bool
+	for field := range fields.Fields() {
+		hasKind = hasKind || field.Name() == "TypeMeta"
+		hasMetadata = hasMetadata || field.Name() == Metadata && IsMetadata(field.Type())
+	}
+	return hasKind && hasMetadata || IsUnstructured(t)
+}
+
+// IsMetadata reports whether t is ObjectMeta or a pointer to it.
+func IsMetadata(t types.Type) bool { return Is(t, MetaPath, Metadata) }
+
+// IsUnstructured reports whether t is an object that keeps its fields in a map.
+func IsUnstructured(t types.Type) bool { return Is(t, unstructuredPath, "Unstructured") }
+
+// IsObjectLike reports whether t is an object, or an interface or type parameter that stands for one.
+func IsObjectLike(t types.Type) bool {
+	return IsObject(t) || types.IsInterface(t) && (Method(t, "DeepCopyObject") != nil || Method(t, "GetResourceVersion") != nil)
+}
+
+// IsBuiltIn reports whether t is a kind that the API server itself defines.
+func IsBuiltIn(t types.Type) bool {
+	obj := Named(t)
+	return obj != nil && strings.HasPrefix(PathOf(obj), "k8s.io/")
+}
+
+// IsCore reports whether t is one of the named kinds of the core API group.
+func IsCore(t types.Type, kinds ...string) bool { return Is(t, corePath, kinds...) }
+
+// IsData reports whether t could be an object or a part of one, unlike a client, a logger or a lock.
+func IsData(t types.Type) bool {
+	for range 4 { // enough for a pointer to a slice of pointers; the bound ends recursive types
+		switch u := t.Underlying().(type) {
+		case *types.Basic:
+			return true
+		case *types.Interface:
+			return u.Empty() || IsObjectLike(t)
+		case *types.Struct:
+			for i := range u.NumFields() {
+				if _, ok := reflect.StructTag(u.Tag(i)).Lookup("json"); ok {
+					return true
+				}
+			}
+			return Method(t, "DeepCopyInto") != nil
+		case interface{ Elem() types.Type }:
+			t = u.Elem()
+		default:
+			return false
+		}
+	}
+	return false
+}
+
+// IsError reports whether t is the error interface.
+func IsError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+
+// IsContext reports whether t is context.Context.
+func IsContext(t types.Type) bool { return Is(t, "context", "Context") }
+
+func packageOfType(t types.Type) string {
+	if obj := Named(t); obj != nil {
+		return PathOf(obj)
+	}
+	return ""
+}
