@@ -25,16 +25,22 @@ func (p Problem) String() string {
 // maxDetails is enough to show the cause; the compiler can list the rest.
 const maxDetails = 3
 
-// Problems explains the report's failures, with one problem for all that lack dependencies.
+// Problems explains the report's failures. Those with a common cause become one problem.
 func (r *Report) Problems() []Problem {
 	var problems []Problem
-	var lacking []check.Failure
+	var lacking, ungenerated []check.Failure
 	for _, failure := range r.Failures {
-		if len(failure.Missing) > 0 {
+		switch {
+		case len(failure.Missing) > 0:
 			lacking = append(lacking, failure)
-		} else {
+		case slices.ContainsFunc(failure.Errors, func(e check.Error) bool { return lacksDeepCopy.MatchString(e.Message) }):
+			ungenerated = append(ungenerated, failure)
+		default:
 			problems = append(problems, r.brokenPackage(failure))
 		}
+	}
+	if len(ungenerated) > 0 {
+		problems = append(problems, r.missingDeepCopy(ungenerated))
 	}
 	if len(lacking) > 0 {
 		problems = append(problems, r.missingImports(lacking))
@@ -56,14 +62,23 @@ func (r *Report) brokenPackage(failure check.Failure) Problem {
 		return problem
 	}
 	for _, e := range failure.Errors {
-		if strings.HasPrefix(e.Message, "\t") {
-			continue // the type checker's footnote to the error before
+		if !strings.HasPrefix(e.Message, "\t") { // the type checker's footnote to the error before
+			problem.Details = append(problem.Details, r.errorLine(e))
 		}
-		problem.Details = append(problem.Details, r.shorten(strings.TrimPrefix(e.Pos+": "+e.Message, ": ")))
 	}
 	problem.Details = firstFew(problem.Details, "error")
-	if slices.ContainsFunc(failure.Errors, func(e check.Error) bool { return lacksDeepCopy.MatchString(e.Message) }) {
-		problem.Details = append(problem.Details, `Generated deep-copy code is missing. Generate it first, usually with "make generate".`)
+	return problem
+}
+
+func (r *Report) errorLine(e check.Error) string {
+	return r.shorten(strings.TrimPrefix(e.Pos+": "+e.Message, ": "))
+}
+
+func (r *Report) missingDeepCopy(failures []check.Failure) Problem {
+	problem := Problem{Headline: `generated deep-copy code is missing; generate it first, usually with "make generate"`}
+	for _, failure := range failures {
+		problem.Packages = append(problem.Packages, failure.Package)
+		problem.Details = append(problem.Details, describe(failure.Package)+" could not be checked:", "  "+r.errorLine(failure.Errors[0]))
 	}
 	return problem
 }
