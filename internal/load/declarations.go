@@ -46,6 +46,9 @@ func (p *Program) checkOutlines(n *node, names []string) (usesC bool) {
 				note(err)
 			}
 			files = append(files, file)
+		}
+		pruneToAPI(files)
+		for _, file := range files {
 			imports = append(imports, n.dropUnusedImports(file)...)
 		}
 	})
