@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/types"
 	"slices"
+	"strings"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -30,6 +31,7 @@ type Call struct {
 	Effect  kube.Effect // zero unless the callee's effect is known without its body
 
 	summary *Summary // of a callee outside the family
+	once    bool     // a manager runs the passed function, at start-up
 	runner  *Call    // for a function that is passed as an argument: the call that it is passed to
 }
 
@@ -138,6 +140,9 @@ func (c *Call) Passed() []*Call {
 		}
 		target := c.In.callable(Unwrap(arg))
 		call := &Call{Instr: c.Instr, In: c.In, Callee: target.name, Target: target.fn, Body: target.body, runner: c}
+		if boxed, ok := arg.(*ir.MakeInterface); ok {
+			call.once = kube.IsRunnableFunc(boxed.X.Type())
+		}
 		if target.bound {
 			call.Args = []ir.Value{target.receiver}
 		}
@@ -154,6 +159,12 @@ func (c *Call) Passed() []*Call {
 // Opaque reports whether nothing is known of what the call does.
 func (c *Call) Opaque() bool {
 	return c.Builtin == "" && c.API.Verb == 0 && c.Effect.Action == 0 && c.callee() == nil
+}
+
+// IsDynamic reports whether the call is to a function value, which may be a closure over anything.
+func (c *Call) IsDynamic() bool {
+	_, isDeclared := c.Callee.(*types.Func)
+	return !isDeclared && c.Builtin == ""
 }
 
 // Signature returns the signature of the callee.
@@ -193,6 +204,21 @@ func (c *Call) ArgSyntax(i int) ast.Expr {
 	}
 	return syntax.Args[i]
 }
+
+// ObjectName returns the name, for a message, of the object that the call is about.
+func (c *Call) ObjectName() string {
+	for i, arg := range c.Args {
+		isObject := i == c.API.Object && i > 0 || c.API.Object == 0 && arg != nil && kube.IsObjectLike(arg.Type())
+		if expr := c.ArgSyntax(i); isObject && expr != nil {
+			if name := strings.TrimPrefix(types.ExprString(expr), "&"); len(name) <= maxNameLen {
+				return name
+			}
+		}
+	}
+	return "the object"
+}
+
+const maxNameLen = 40
 
 // Variadic returns the values that the call lists for a final ... parameter, or the slice that it spreads there.
 func (c *Call) Variadic() []ir.Value {

@@ -39,6 +39,7 @@ type Action struct {
 
 	Initial bool // a Change that is part of the literal that makes the object
 	Removes bool // a Change that takes an entry out of a list or map
+	Idle    bool // an Escape to CreateOrUpdate whose callback at most sets an owner
 	AsBase  bool // a Copy made by a patch helper
 
 	API    kube.Call // of a Read or a Write
@@ -51,9 +52,15 @@ type Action struct {
 // CarriesVersion reports whether a Write conflicts if the object is out of date.
 func (a Action) CarriesVersion() bool { return a.API.Verb == kube.Update || a.Patch.Locked }
 
+// IsContent reports whether the action is about what the object says, as opposed to which object or version it is.
+func (a Action) IsContent() bool {
+	return a.Field.In(kube.Labels, kube.Annotations, kube.Finalizers, kube.OwnerReferences) ||
+		!a.Field.In(kube.Metadata, "TypeMeta") && (a.Field != "" || a.Kind == Escape)
+}
+
 // Refills reports whether the action overwrites the object with the server's.
 func (a Action) Refills() bool {
-	return a.API.Style == kube.Runtime && a.API.Verb != kube.Delete
+	return a.Kind != Escape && a.API.Style == kube.Runtime && a.API.Verb != kube.Delete
 }
 
 // An Event is something that happens to an object in a function or in a helper that it calls.
@@ -71,6 +78,27 @@ type Event struct {
 
 // Direct reports whether the event is in the function that was asked, or else in one of its helpers or closures.
 func (e *Event) Direct() bool { return e.run.direct }
+
+// Here returns where a finding about the event belongs: at the event if it is in the function
+// that was asked or in a closure of it, else at the call to the helper.
+func (e *Event) Here() ir.Instruction {
+	for fn := e.Site.Parent(); fn != nil; fn = fn.Parent() {
+		if fn == e.Instr.Parent() {
+			return e.Site
+		}
+	}
+	return e.Instr
+}
+
+// MakesBaseOf reports whether the event is the copy that a patch is based on.
+func (e *Event) MakesBaseOf(write *Event) bool {
+	return e.Kind == Copy && write.Kind == Write && slices.ContainsFunc(e.Other, func(r Ref) bool { return slices.Contains(write.Other, r) })
+}
+
+// Alters reports whether the event may give the field of the object another value in memory.
+func (e *Event) Alters(field Path) bool {
+	return (e.Kind == Change || e.Kind == Escape) && e.Field.Overlaps(field)
+}
 
 // Edges lead from a point in a sequence to what can come right after it.
 type Edges struct {
@@ -113,7 +141,13 @@ func (f *Func) Events(object Ref) []*Event { return f.history().events[object] }
 
 // Select returns the events of an object for which keep is true.
 func (f *Func) Select(object Ref, keep func(*Event) bool) []*Event {
-	return slices.DeleteFunc(slices.Clone(f.Events(object)), func(e *Event) bool { return !keep(e) })
+	var kept []*Event
+	for _, e := range f.Events(object) {
+		if keep(e) {
+			kept = append(kept, e)
+		}
+	}
+	return kept
 }
 
 // Escapes reports whether f hands the object, or something that holds it, to unknown code.
@@ -181,10 +215,7 @@ func (t *timeline) add(s *sequence) {
 func (t *timeline) addOne(instr ir.Instruction, object Ref, action Action, other []Ref) {
 	var outcome Outcome
 	if action.Kind == Write {
-		// What follows a failed write is no rule's business.
-		if i := errorIndex(t.f.CallOf(instr).Signature()); i >= 0 {
-			outcome[i] = Zero
-		}
+		outcome = t.f.CallOf(instr).success() // what follows a failed write is no rule's business
 	}
 	action.Place = t.f.Package.PlaceOf(instr.Pos())
 	s := &sequence{instr: instr, object: object, direct: true, entry: Edges{Steps: []int{0}}}
@@ -232,8 +263,14 @@ func (t *timeline) addCall(c *Call) {
 	f := t.f
 	switch {
 	case c.API.Verb == kube.CreateOrUpdate:
-		t.addEscape(c, f.Refs(c.Args[c.API.Object]))
-	case c.API.Object != 0 && c.API.Verb != kube.List:
+		for _, object := range f.Refs(c.Args[c.API.Object]) {
+			t.addOne(c.Instr, object, Action{Kind: Escape, API: c.API, Idle: f.isIdle(c.Args[c.API.Object+1], object)}, nil)
+		}
+	case kube.IsHelperPatch(c.Callee):
+		for _, object := range f.Refs(c.Args[2]) {
+			t.addOne(c.Instr, object, Action{Kind: Write, Patch: Patch{Helper: true}}, f.Refs(c.Args[0]))
+		}
+	case c.API.Object != 0 && c.API.Verb != kube.List && !c.isDryRun():
 		t.addRequest(c)
 	case c.Effect.Action == kube.DeepCopies && kube.IsObjectLike(c.Args[0].Type()), kube.IsNewPatchHelper(c.Callee):
 		objects := f.Refs(c.Args[0])
@@ -254,6 +291,32 @@ func (t *timeline) addCall(c *Call) {
 	for _, passed := range c.Passed() {
 		t.splice(passed)
 	}
+}
+
+// isIdle reports whether a callback is known to leave the object as it is, but for its owners.
+func (f *Func) isIdle(callback ir.Value, object Ref) bool {
+	body := f.Function(callback)
+	if body == nil || body.family != f.family {
+		return IsNil(Unwrap(callback))
+	}
+	return !body.Escapes(object) && !slices.ContainsFunc(body.Calls(), func(c *Call) bool { return c.Opaque() && c.IsDynamic() }) &&
+		!slices.ContainsFunc(body.Events(object), func(e *Event) bool { return !e.Field.In(kube.OwnerReferences) })
+}
+
+func (c *Call) isDryRun() bool {
+	return slices.ContainsFunc(c.Operands(), func(option ir.Value) bool {
+		switch option := Unwrap(option).(type) {
+		case *ir.Load:
+			return kube.IsDryRun(variableAt(option.X))
+		case *ir.CompositeValue:
+			for i := range option.Values {
+				if option.Bitmap.Bit(i) == 1 && kube.IsDryRun(fieldOf(option.Type(), i)) {
+					return true
+				}
+			}
+		}
+		return false
+	})
 }
 
 func (t *timeline) addRequest(c *Call) {

@@ -119,6 +119,14 @@ func (f *Func) Fate(c *Call) Fate { return f.followError(c).fate }
 // error of c and whose result f returns, each with the operand that holds the error.
 func (f *Func) Flatteners(c *Call) []Operand { return f.followError(c).flatteners }
 
+// TestsConflict reports whether the function value v asks if its argument is a conflict.
+func (f *Func) TestsConflict(v ir.Value) bool {
+	target := f.callable(Unwrap(v))
+	summary := f.Package.summaryOf(target)
+	return kube.ErrorUseOf(target.name) == kube.TestsConflict ||
+		summary != nil && slices.ContainsFunc(summary.Errors, func(fate Fate) bool { return fate.Has(Tested) })
+}
+
 // An Operand is one of the [Call.Operands] of a call.
 type Operand struct {
 	Call  *Call

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"iter"
+	"slices"
 
 	"honnef.co/go/tools/go/ir"
 )
@@ -109,5 +110,20 @@ func (f *Func) Returns() iter.Seq[*ir.Return] {
 	}
 }
 
+// HandsBack reports whether f may return the object.
+func (f *Func) HandsBack(object Ref) bool {
+	for ret := range f.Returns() {
+		if slices.ContainsFunc(ret.Results, func(v ir.Value) bool { return slices.Contains(f.Refs(v), object) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // Owner returns the function or closure of f's package that node belongs to, or nil.
 func (f *Func) Owner(node ir.Node) *Func { return f.Package.funcs[node.Parent()] }
+
+// Where spells a place for a message that is reported at the instruction.
+func (f *Func) Where(place Place, at ir.Instruction) string {
+	return place.From(f.Package.PlaceOf(at.Pos()))
+}

@@ -51,6 +51,7 @@ type Package struct {
 	pass     *analysis.Pass
 	funcs    map[*ir.Function]*Func
 	declared map[*types.Func]*Func
+	callers  map[*Func][]*Call
 	failures []report.Failure
 	indirect indirection
 }
@@ -101,6 +102,15 @@ func (p *Package) FuncOf(obj types.Object) *Func {
 // InTestFile reports whether pos is in a _test.go file.
 func (p *Package) InTestFile(pos token.Pos) bool {
 	return strings.HasSuffix(p.Fset.Position(pos).Filename, "_test.go")
+}
+
+// Level returns the level of a finding at pos that is reported by default outside tests.
+// Tests race with nobody, and their fake clients forgive what a server does not.
+func (p *Package) Level(pos token.Pos) report.Level {
+	if p.InTestFile(pos) {
+		return report.Strict
+	}
+	return report.Default
 }
 
 // A Place is a line of source, in a form that outlives its package.

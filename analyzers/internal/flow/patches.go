@@ -10,6 +10,7 @@ import (
 type Patch struct {
 	Type   kube.PatchType
 	Locked bool // it may carry the base's resourceVersion
+	Helper bool // Cluster API's patch helper sends it, with status and conditions each where they belong
 	Given  bool // it is a parameter, so only callers can tell; Other holds the patch, not its base
 }
 

@@ -76,6 +76,15 @@ type Ref struct {
 
 func rootRef(node ir.Node, index int) Ref { return Ref{Root: Root{node, index}} }
 
+// ResultRef returns the place of the object that a call returns as its first result.
+func (c *Call) ResultRef() Ref { return rootRef(c.Instr, 0) }
+
+// IsLocal reports whether r was made by its function or by a call in it, and so is unknown to callers until then.
+func (r Ref) IsLocal() bool {
+	_, ok := r.Root.Node.(ir.Instruction)
+	return ok
+}
+
 // Plus returns the place that path leads to from r, without looking at what was stored on the way.
 func (r Ref) Plus(path Path) Ref {
 	// An accessor may be called on the object or on its ObjectMeta.

@@ -101,6 +101,7 @@ func (f *Func) addSend(c *Call, send Send) {
 	}
 	send.Looped = send.Looped || f.inLoop(c.Instr) && slices.ContainsFunc(send.Versions, func(s Source) bool { return f.outlastsRound(s, c.Instr) })
 
+	send.Once = send.Once || c.once
 	outer := f.Fate(c.outermost())
 	if c.runner != nil {
 		switch kube.RunnerOf(c.runner.Callee) {

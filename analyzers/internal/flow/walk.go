@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"sort"
 
 	"honnef.co/go/tools/go/ir"
 )
@@ -48,18 +49,55 @@ func (f *Func) WalkFromEntry(object Ref, v Visitor) {
 
 // Next returns the events for which found is true that can follow one of from,
 // on a path with no event for which ends is true. A path also ends at what it finds.
-func (f *Func) Next(from []*Event, found, ends func(*Event) bool) []*Event {
-	var result []*Event
-	f.Walk(from, Visitor{Event: func(e *Event) bool {
+func (f *Func) Next(from []*Event, found, ends func(*Event) bool) (result []*Event) {
+	f.Walk(from, search(&result, found, ends))
+	return result
+}
+
+// NextAfter is like [Func.Next] for the paths that start when a call has succeeded.
+func (f *Func) NextAfter(c *Call, object Ref, found, ends func(*Event) bool) (result []*Event) {
+	w := f.newWalker(object, search(&result, found, ends))
+	w.follow(nil, Edges{Exits: []Outcome{c.success()}}, cursor{c.Instr, len(w.sequencesAt(c.Instr)), f.beliefsAt(c.Instr)})
+	w.finish()
+	return result
+}
+
+// First is like [Func.Next] for the paths from the start of f.
+func (f *Func) First(object Ref, found, ends func(*Event) bool) (result []*Event) {
+	f.WalkFromEntry(object, search(&result, found, ends))
+	return result
+}
+
+func search(result *[]*Event, found, ends func(*Event) bool) Visitor {
+	return Visitor{Event: func(e *Event) bool {
 		if !found(e) {
 			return !ends(e)
 		}
-		if !slices.Contains(result, e) {
-			result = append(result, e)
+		if !slices.Contains(*result, e) {
+			*result = append(*result, e)
 		}
 		return false
-	}})
+	}}
+}
+
+// Leading returns the events among from that can be followed by target with no event for which ends is true between them.
+// To bound the cost it considers only those that stand nearest to target.
+func (f *Func) Leading(from []*Event, target *Event, ends func(from, e *Event) bool) []*Event {
+	near := sort.Search(len(from), func(i int) bool { return from[i].Instr.Pos() > target.Instr.Pos() })
+	var result []*Event
+	for _, e := range from[max(0, near-maxSummary):min(len(from), near+maxSummary)] {
+		if f.Next([]*Event{e}, func(x *Event) bool { return x == target }, func(x *Event) bool { return ends(e, x) }) != nil {
+			result = append(result, e)
+		}
+	}
 	return result
+}
+
+func (c *Call) success() (outcome Outcome) {
+	if i := errorIndex(c.Signature()); 0 <= i && i < len(outcome) {
+		outcome[i] = Zero
+	}
+	return outcome
 }
 
 func (f *Func) lastRunOf(deferring *ir.Defer) (last ir.Instruction) {

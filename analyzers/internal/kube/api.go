@@ -119,7 +119,7 @@ func typedCall(verb Verb, name string, sig *types.Signature, recv types.Type) (C
 
 func cacheCall(fn types.Object, sig *types.Signature, recv types.Type) (Call, bool) {
 	name := fn.Name()
-	if declarer := receiverOf(fn); declarer != nil && Is(declarer, cachePath, "Store", "Indexer", "KeyGetter", "ThreadSafeStore") {
+	if declarer := receiverOf(fn); declarer != nil && Is(declarer, cachePath, "Store", "Indexer", "KeyGetter") {
 		switch name {
 		case "Get", "GetByKey":
 			return Call{Verb: Get, Style: Cache}, true
@@ -161,3 +161,8 @@ func IsSubresourceSelector(fn types.Object, sig *types.Signature) bool {
 
 // IsListOptions reports whether t is the options struct of a typed client's List.
 func IsListOptions(t types.Type) bool { return Is(t, MetaPath, "ListOptions") }
+
+// IsDryRun reports whether obj is the option or the field of an options struct that keeps a write from being stored.
+func IsDryRun(obj types.Object) bool {
+	return Name(obj) == ClientPath+".DryRunAll" || Name(obj) == MetaPath+".DryRun"
+}

@@ -74,6 +74,8 @@ func Accessor(fn types.Object, sig *types.Signature, recv types.Type) (Effect, b
 	switch name := fn.Name(); {
 	case (name == "DeepCopy" || name == "DeepCopyObject") && sig.Params().Len() == 0 && sig.Results().Len() == 1:
 		return Effect{Action: DeepCopies}, true
+	case name == "Status" && sig.Results().Len() == 1 && packageOfType(sig.Results().At(0).Type()) == ClientPath:
+		return Effect{Action: Reads}, true
 	case name == "DeepCopyInto" && sig.Params().Len() == 1:
 		return Effect{Action: DeepCopiesInto}, true
 	case name == "GetObjectMeta" && (IsMetadata(recv) || IsObjectLike(recv)):
@@ -140,7 +142,7 @@ func fillsArgument(name string, sig *types.Signature) bool {
 // inspects reports whether all of a package's functions leave their arguments alone.
 func inspects(path string) bool {
 	switch path {
-	case "fmt", "errors", "strings", "strconv", "bytes", "math", "time", "path", "regexp", "slices", "maps", "cmp", "testing",
+	case "context", "fmt", "errors", "strings", "strconv", "bytes", "math", "time", "path", "regexp", "slices", "maps", "cmp", "testing",
 		"github.com/pkg/errors", ErrorsPath, LabelsPath, typesPath, "k8s.io/apimachinery/pkg/util/sets", "k8s.io/utils/pointer":
 		return true
 	}

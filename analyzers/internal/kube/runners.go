@@ -65,6 +65,9 @@ func IsRunnable(fn *types.Func) bool {
 	return fn.Name() == "Start" && sig.Recv() != nil && sig.Params().Len() == 1 && sig.Results().Len() == 1
 }
 
+// IsRunnableFunc reports whether t is the type that makes a function something that a manager runs once.
+func IsRunnableFunc(t types.Type) bool { return Is(t, runtimeRoot+"/pkg/manager", "RunnableFunc") }
+
 // IsControllerLibrary reports whether a package that imports path holds a controller.
 func IsControllerLibrary(path string) bool {
 	return path == workqueuePath || path == reconcilePath || path == runtimeRoot || path == ControllerUtilPath

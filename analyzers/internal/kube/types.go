@@ -138,7 +138,7 @@ func IsObjectLike(t types.Type) bool {
 // IsBuiltIn reports whether t is a kind that the API server itself defines.
 func IsBuiltIn(t types.Type) bool {
 	obj := Named(t)
-	return obj != nil && strings.HasPrefix(PathOf(obj), "k8s.io/")
+	return obj != nil && hasPrefix(PathOf(obj), "k8s.io/api/", "k8s.io/apiextensions-apiserver/", "k8s.io/kube-aggregator/")
 }
 
 // IsCore reports whether t is one of the named kinds of the core API group.

@@ -1,0 +1,63 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+)
+
+// maxCallerDepth is how far up a chain of callers a fix looks for its evidence.
+const maxCallerDepth = 4
+
+// IsRerunFromRead reports whether the objects, which c writes, come straight from a
+// read, and whether an error of c makes a reconciler or a retry repeat that read.
+// For a parameter, that must hold at every call in the package, of which there must be one.
+func (f *Func) IsRerunFromRead(c *Call, objects []Ref) bool {
+	return f.isRerun(c, f.Versions(objects, c.Instr), maxCallerDepth)
+}
+
+func (f *Func) isRerun(c *Call, versions []Source, depth int) bool {
+	var given []Slot
+	for _, s := range versions {
+		if slot, ok := f.parameterSlot(s.Ref); ok && s.Origin == nil {
+			given = append(given, slot)
+		} else if !s.Is(kube.Get) || !f.Contains(s.Via.Instr) {
+			return false
+		}
+	}
+	fate := f.Fate(c)
+	if depth == 0 || !fate.Has(Returned|Flattened|Requeued) || given != nil && InCycle(c.Instr.Block()) {
+		return false
+	}
+	if f.Parent != nil {
+		runner := f.CallOf(f.site.at)
+		return given == nil && runner != nil && kube.RunnerOf(runner.Callee) == kube.RetriesConflicts && fate.Has(Returned)
+	}
+	callers := f.Package.callersOf(f)
+	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) && (given == nil || callers == nil) {
+		// A framework that calls a reconciler with the object has just read it.
+		return given == nil || obj.Name() == "Reconcile"
+	}
+	return callers != nil && !slices.ContainsFunc(callers, func(caller *Call) bool {
+		var outer []Source
+		for _, slot := range given {
+			outer = append(outer, caller.In.Sources(caller.locate(slot), caller.Instr)...)
+		}
+		return given != nil && outer == nil || !caller.In.isRerun(caller, outer, depth-1)
+	})
+}
+
+// callersOf returns the calls to f in its package, outside tests.
+func (p *Package) callersOf(f *Func) []*Call {
+	if p.callers == nil {
+		p.callers = map[*Func][]*Call{}
+		p.Each(func(caller *Func) {
+			for _, c := range caller.Calls() {
+				if c.Body != nil && !p.InTestFile(c.Instr.Pos()) {
+					p.callers[c.Body] = append(p.callers[c.Body], c)
+				}
+			}
+		})
+	}
+	return p.callers[f]
+}

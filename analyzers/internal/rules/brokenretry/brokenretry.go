@@ -1,0 +1,211 @@
+// Package brokenretry finds conflict retries that cannot work.
+package brokenretry
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// Rule is the brokenretry rule.
+var Rule = &report.Rule{Name: "brokenretry", Requires: []*analysis.Analyzer{flow.Analyzer}, Check: flow.EachFunc(check)}
+
+// A retry is a call that runs its body again after a conflict.
+type retry struct {
+	pass *report.Pass
+	call *flow.Call
+	body *flow.Func
+	// parts holds what runs on each attempt: the body and any predicate.
+	parts []*flow.Func
+}
+
+func check(pass *report.Pass, f *flow.Func) {
+	for _, c := range f.Calls() {
+		runner := kube.RunnerOf(c.Callee)
+		if runner != kube.RetriesConflicts && (runner != kube.RetriesChosen || !f.TestsConflict(c.Args[1])) {
+			continue
+		}
+		r := retry{pass: pass, call: c, body: f.Function(c.Args[len(c.Args)-1])}
+		if r.body == nil {
+			continue
+		}
+		r.parts = slices.DeleteFunc([]*flow.Func{r.body, f.Function(c.Args[1])}, func(g *flow.Func) bool { return g == nil })
+		for _, send := range r.body.Sends() {
+			if !send.Fate.Has(flow.Retried) {
+				r.checkSend(send)
+			}
+		}
+	}
+}
+
+func (r retry) checkSend(send flow.Send) {
+	c := send.Call
+	finding := report.Finding{At: flow.SiteSyntax(c.Instr)}
+	hidden := send.Fate.Has(flow.Flattened) && !send.Fate.Has(flow.Returned|flow.Tested)
+	if (hidden || send.Fate.Has(flow.Returned)) && r.isNeverRefreshed(send) {
+		finding.Message = fmt.Sprintf("each attempt of this retry sends the same old version of %s, so one conflict fails them all; "+
+			"read it and make the change inside the retry", c.ObjectName())
+		if fresh := r.freshRead(c); fresh != nil {
+			finding.Message = fmt.Sprintf("this retry reads a fresh object at %s but writes the old %s, so one conflict fails every attempt; "+
+				"change and write the fresh one", r.where(fresh.Instr, c), c.ObjectName())
+			finding.Fix = r.writeFresh(c, fresh)
+		} else {
+			finding.Fix = r.addRead(c)
+		}
+		if hidden {
+			finding.Fix = nil // mending one of the two faults leaves the retry broken
+		}
+	} else if hidden {
+		finding.Message = fmt.Sprintf("the retry cannot see a conflict on %s, because the error is replaced or reduced to text on its way out; "+
+			"return it as it is, or wrap it with %%w", c.ObjectName())
+		finding.Fix = r.wrap(c)
+	} else if read := r.readThatHidesConflict(c); read != nil {
+		finding.Message = fmt.Sprintf("after a conflict on %s the retry is given the result of the read at %s, so it reports success with nothing written; "+
+			"return the write's error after the read", c.ObjectName(), r.where(read.Instr, c))
+	} else if change, read := r.wipedChange(c); change != nil {
+		finding.Defect = read.Pos()
+		finding.Message = fmt.Sprintf("the change of %s at %s is wiped by the read at %s, so the retry writes %s without it; make the change inside the retry, after the read",
+			change.Field, r.where(change.Here(), c), r.where(read, c), c.ObjectName())
+	} else {
+		return
+	}
+	r.pass.Add(finding)
+}
+
+func (r retry) where(instr ir.Instruction, from *flow.Call) string {
+	return r.body.Where(r.body.Package.PlaceOf(instr.Pos()), from.Instr)
+}
+
+func (r retry) contains(node ir.Node) bool {
+	return slices.ContainsFunc(r.parts, func(f *flow.Func) bool { return f.Contains(node) })
+}
+
+// isNeverRefreshed reports whether the version of a send is settled before the first attempt.
+func (r retry) isNeverRefreshed(send flow.Send) bool {
+	hasVersion := false
+	for _, s := range send.Versions {
+		if s.Via != nil && r.contains(s.Via.Instr) {
+			if s.Is(kube.Update) && s.Via == send.Call {
+				continue // a failed write returns nothing fresh
+			}
+			return false
+		}
+		if _, isLiteral := s.Ref.Root.Node.(*ir.CompositeValue); isLiteral {
+			continue // with no version, the write does not conflict
+		}
+		object, _, _ := s.Ref.Split()
+		// What a method was called on outlives its attempts. Anything else from inside may be new.
+		_, isParameter := s.Ref.Root.Node.(*ir.Parameter)
+		if r.contains(s.Ref.Root.Node) && !isParameter || r.mayRefresh(object) {
+			return false
+		}
+		hasVersion = true
+	}
+	return hasVersion && !slices.ContainsFunc(r.written(send.Call), r.mayRefresh)
+}
+
+// mayRefresh reports whether an attempt may bring the object up to date in a way that its versions do not show.
+func (r retry) mayRefresh(object flow.Ref) bool {
+	return slices.ContainsFunc(r.parts, func(f *flow.Func) bool {
+		return f.Escapes(object) ||
+			slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool { return c.Opaque() && c.IsDynamic() }) ||
+			slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
+				return e.Kind == flow.Read || e.Kind == flow.Escape && e.Field == "" || e.Refills() && !e.CarriesVersion() ||
+					e.Kind == flow.Change && e.Field.In(kube.ResourceVersion)
+			})
+	})
+}
+
+// written returns the objects that a call in the body sends.
+func (r retry) written(c *flow.Call) []flow.Ref {
+	return slices.DeleteFunc(slices.Clone(r.body.Objects()), func(object flow.Ref) bool {
+		return !slices.ContainsFunc(r.body.Events(object), func(e *flow.Event) bool { return e.Kind == flow.Write && e.Instr == c.Instr })
+	})
+}
+
+// freshRead returns the Get before a write that reads another object of the same type, or nil.
+func (r retry) freshRead(write *flow.Call) *flow.Call {
+	for _, c := range r.body.Calls() {
+		if c.API.Verb == kube.Get && write.API.Verb != 0 && flow.Dominates(c.Instr, write.Instr) && types.Identical(objectType(c), objectType(write)) {
+			return c
+		}
+	}
+	return nil
+}
+
+func objectType(c *flow.Call) types.Type {
+	if c.API.Style == kube.Runtime {
+		return flow.Unwrap(c.Args[c.API.Object]).Type()
+	}
+	return c.Signature().Results().At(0).Type()
+}
+
+// readThatHidesConflict returns a Get whose error the body returns in place of a write's conflict, or nil.
+func (r retry) readThatHidesConflict(write *flow.Call) *flow.Call {
+	var hiding *flow.Call
+	for _, returned := range r.body.ReturnedOnConflict(write) {
+		read := r.body.CallOf(returned.Root.Node)
+		if read == nil || read.API.Verb != kube.Get || !flow.Reaches(write.Instr, read.Instr) {
+			return nil
+		}
+		hiding = read
+	}
+	return hiding
+}
+
+// wipedChange returns a change made before the retry that every attempt reads over and does not make again.
+func (r retry) wipedChange(write *flow.Call) (change *flow.Event, read ir.Instruction) {
+	outer := r.call.In
+	for _, object := range r.written(write) {
+		inside := r.body.Events(object)
+		before := []flow.Ref{object}
+		if reads := r.body.First(object, func(e *flow.Event) bool { return e.Kind == flow.Read || e.Kind == flow.Write }, never); len(reads) == 1 && reads[0].Kind == flow.Read {
+			read = reads[0].Here()
+		} else if before, read = r.replacedByGet(write, object); before == nil {
+			continue
+		}
+		for _, old := range before {
+			for _, change := range r.pendingChanges(old) {
+				if change.Field.In(kube.Status) == write.API.Status && !r.body.Escapes(object) &&
+					!slices.ContainsFunc(inside, func(e *flow.Event) bool { return e.Alters(change.Field) }) && outer == r.body.Parent {
+					return change, read
+				}
+			}
+		}
+	}
+	return nil, nil
+}
+
+// replacedByGet returns what a captured variable held before the retry, if the body always assigns it the result of a Get.
+func (r retry) replacedByGet(write *flow.Call, object flow.Ref) (before []flow.Ref, read ir.Instruction) {
+	get := r.body.CallOf(object.Root.Node)
+	if write.API.Object == 0 || get == nil || get.API.Verb != kube.Get || len(r.written(write)) != 1 {
+		return nil, nil
+	}
+	variable, ok := write.Args[write.API.Object].(*ir.Load)
+	if !ok {
+		return nil, nil
+	}
+	return r.body.Follow(r.body.Refs(variable.X), flow.Deref, r.call.Instr), get.Instr
+}
+
+// pendingChanges returns the changes to an object that the server has not seen when the retry starts.
+func (r retry) pendingChanges(object flow.Ref) []*flow.Event {
+	f := r.call.In
+	sends := f.Select(object, func(e *flow.Event) bool {
+		return e.Instr != r.call.Instr && (e.Kind == flow.Write || e.Kind == flow.Read || e.Kind == flow.Escape)
+	})
+	return f.Select(object, func(e *flow.Event) bool {
+		return e.Kind == flow.Change && e.IsContent() && !e.Initial && e.Instr != r.call.Instr && flow.Reaches(e.Instr, r.call.Instr) &&
+			!slices.ContainsFunc(sends, func(s *flow.Event) bool { return flow.Reaches(e.Instr, s.Instr) && flow.Reaches(s.Instr, r.call.Instr) })
+	})
+}
+
+func never(*flow.Event) bool { return false }

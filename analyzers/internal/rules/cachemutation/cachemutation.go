@@ -1,0 +1,128 @@
+// Package cachemutation finds changes to objects that belong to an informer's cache.
+package cachemutation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// Rule is the cachemutation rule.
+var Rule = &report.Rule{
+	Name:     "cachemutation",
+	Requires: []*analysis.Analyzer{flow.Analyzer},
+	Check: func(pass *report.Pass) {
+		flow.Check(pass, func(pkg *flow.Package) {
+			handlers := findHandlers(pkg)
+			pkg.Each(func(f *flow.Func) { check(pass, f, handlers) })
+		})
+	},
+}
+
+// A loan is an object that a function got from a cache, with the mutations of it in source order.
+type loan struct {
+	source    flow.Source
+	from      ir.Node // the call or the parameter that it came by
+	mutations []flow.Mutation
+}
+
+func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]bool) {
+	var loans []*loan
+	byNode := map[ir.Node]*loan{}
+	mutations := slices.Clone(f.Mutations())
+	slices.SortStableFunc(mutations, func(a, b flow.Mutation) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) })
+	for _, m := range mutations {
+		for _, s := range f.Shared(m) {
+			from := lender(f, m, s, handlers)
+			if from == nil {
+				continue
+			}
+			if byNode[from] == nil {
+				byNode[from] = &loan{source: s, from: from}
+				loans = append(loans, byNode[from])
+			}
+			byNode[from].mutations = append(byNode[from].mutations, m)
+		}
+	}
+	for _, l := range loans {
+		at := l.mutations[0].Instr
+		what, origin := "the object", "that this event handler is given"
+		path := l.source.Ref.Path
+		if l.source.Origin != nil {
+			path, origin = l.source.Origin.Path, "read at "+f.Where(f.Package.PlaceOf(l.from.Pos()), at)
+		}
+		if _, field, ok := (flow.Ref{Path: path}).Split(); ok {
+			what = field.String() + " of the object"
+		}
+		pass.Add(report.Finding{
+			At: flow.SiteSyntax(at), Level: f.Package.Level(at.Pos()), Defect: l.from.Pos(), Fix: fix(pass, f, l),
+			Message: fmt.Sprintf("this changes %s %s, which belongs to the informer's cache, so other readers see a change that the server may never get; "+
+				"change a DeepCopy", what, origin),
+		})
+	}
+}
+
+// lender returns the call or parameter by which the mutated memory came from a cache, or nil.
+func lender(f *flow.Func, m flow.Mutation, s flow.Source, handlers map[*flow.Func]bool) ir.Node {
+	path := s.Ref.Path
+	if s.Origin != nil {
+		path = s.Origin.Path
+	}
+	// Stores also hold things of the project's own, which are its to change.
+	if _, _, inObject := (flow.Ref{Path: path}).Split(); !inObject && !changesWholeObject(m) {
+		return nil
+	}
+	if s.Cached() {
+		return s.Via.Instr
+	}
+	if param, ok := s.Ref.Root.Node.(*ir.Parameter); ok && s.Origin == nil {
+		isArgument := param.Parent().Signature.Recv() == nil || param != param.Parent().Params[0]
+		if handlers[f.Owner(param)] && isArgument || kube.IsWatchEvent(param.Type()) {
+			return param
+		}
+	}
+	return nil
+}
+
+func changesWholeObject(m flow.Mutation) bool {
+	if store, ok := m.Instr.(*ir.Store); ok {
+		return kube.IsObject(store.Val.Type())
+	}
+	return m.Call != nil && slices.ContainsFunc(m.Call.Operands(), func(v ir.Value) bool { return kube.IsObject(flow.Unwrap(v).Type()) })
+}
+
+// findHandlers returns the functions of the package that an informer calls with its objects.
+func findHandlers(pkg *flow.Package) map[*flow.Func]bool {
+	handlers := map[*flow.Func]bool{}
+	pkg.Each(func(f *flow.Func) {
+		if obj := f.Object(); obj != nil && kube.IsHandlerMethod(obj) {
+			handlers[f] = true
+		}
+		for instr := range f.Instructions() {
+			var values []ir.Value
+			switch instr := instr.(type) {
+			case *ir.CompositeValue:
+				if kube.IsHandlerFuncs(instr.Type()) {
+					values = instr.Values
+				}
+			case *ir.Store:
+				if field, ok := instr.Addr.(*ir.FieldAddr); ok && kube.IsHandlerFuncs(field.X.Type()) {
+					values = []ir.Value{instr.Val}
+				}
+			}
+			for _, v := range values {
+				if handler := f.Function(v); handler != nil {
+					handlers[handler] = true
+				}
+			}
+		}
+	})
+	return handlers
+}

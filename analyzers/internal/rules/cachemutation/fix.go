@@ -1,0 +1,144 @@
+package cachemutation
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/types/typeutil"
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/edit"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// fix copies the object once it is known to be there:
+//
+//	node, err := lister.Get(name)
+//	if err != nil { ... }
+//	node = node.DeepCopy()
+//
+// It is withheld unless one variable takes the object from the cache, and every
+// mutation comes after the place for the copy.
+func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
+	e := edit.New(pass.Pass, l.from.Pos())
+	if e == nil || f.Owner(l.from) != f {
+		return nil
+	}
+	name, definition := holder(e, f, l)
+	variable := edit.Variable(e.Info, name)
+	if variable == nil || !canCopy(variable.Type()) {
+		return nil
+	}
+	copying := fmt.Sprintf("%s = %[1]s.DeepCopy()", variable.Name())
+	var from, to token.Pos
+	switch stmt := definition.(type) {
+	case *ast.RangeStmt:
+		// Copy only the items that get as far as a mutation.
+		i := slices.IndexFunc(stmt.Body.List, func(s ast.Stmt) bool { return !isGuard(s) || s.End() > l.mutations[0].Instr.Pos() })
+		if i < 0 {
+			return nil
+		}
+		from, to = stmt.Body.List[i].Pos(), stmt.End()
+		e.InsertBefore(stmt.Body.List[i], copying)
+	case *ast.AssignStmt:
+		own, list := e.Statement(stmt)
+		if own != ast.Stmt(stmt) {
+			return nil
+		}
+		last := slices.Index(list, own)
+		for last+1 < len(list) && checksResult(e, list[last+1], stmt) && list[last+1].End() <= l.mutations[0].Instr.Pos() {
+			last++
+		}
+		from, to = list[last].End(), f.Syntax().End()
+		e.InsertAfter(list[last], copying)
+	}
+	if slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool { return m.Instr.Pos() < from || m.Instr.Pos() > to }) ||
+		slices.ContainsFunc(edit.Uses(e.Info, f.Syntax(), variable), func(use *ast.Ident) bool {
+			return definition.Pos() < use.Pos() && use.Pos() < from && isAliased(e, use)
+		}) {
+		return nil
+	}
+	return e.Fix("Copy the object before changing it")
+}
+
+// holder returns the variable that first holds the loan as a typed object, and the statement that sets it.
+func holder(e *edit.Editor, f *flow.Func, l *loan) (name ast.Expr, definition ast.Stmt) {
+	var handle *types.Var // holds the loan as a list or an interface
+	if param, ok := l.from.(*ir.Parameter); ok {
+		handle, _ = param.Object().(*types.Var)
+	} else if call := f.CallOf(l.from).Syntax(); call != nil {
+		assign, ok := e.Enclosing(call)[1].(*ast.AssignStmt)
+		if !ok || len(assign.Rhs) != 1 || l.source.Ref.Root.Index != 0 {
+			return nil, nil
+		}
+		if kube.IsObject(e.Info.TypeOf(assign.Lhs[0])) {
+			return assign.Lhs[0], assign
+		}
+		handle = edit.Variable(e.Info, assign.Lhs[0])
+	}
+	for _, use := range edit.Uses(e.Info, f.Syntax(), handle) {
+		path := e.Enclosing(use)
+		switch parent := path[1].(type) {
+		case *ast.RangeStmt:
+			if name != nil || parent.Value == nil {
+				return nil, nil
+			}
+			name, definition = parent.Value, parent
+		case *ast.TypeAssertExpr:
+			assign, ok := path[2].(*ast.AssignStmt)
+			if name != nil || !ok || len(assign.Rhs) != 1 || parent.Type == nil {
+				return nil, nil
+			}
+			name, definition = assign.Lhs[0], assign
+		default:
+			if isAliased(e, use) {
+				return nil, nil // later code may count on seeing the change through it
+			}
+		}
+	}
+	return name, definition
+}
+
+// isAliased reports whether a use of a variable may let its memory be reached under another name.
+func isAliased(e *edit.Editor, use *ast.Ident) bool {
+	for _, node := range e.Enclosing(use)[1:] {
+		switch node := node.(type) {
+		case *ast.CallExpr:
+			callee := typeutil.Callee(e.Info, node)
+			if _, isBuiltin := callee.(*types.Builtin); isBuiltin && callee.Name() == "len" || kube.IsLogging(callee) || kube.PathOf(callee) == "fmt" {
+				return false
+			}
+		case *ast.BinaryExpr, *ast.IfStmt:
+			return false
+		case ast.Stmt:
+			return true
+		}
+	}
+	return true
+}
+
+func canCopy(t types.Type) bool {
+	method := kube.Method(t, "DeepCopy")
+	return method != nil && method.Signature().Results().Len() == 1 && types.Identical(method.Signature().Results().At(0).Type(), t)
+}
+
+// checksResult reports whether stmt is an if statement about the error or the ok of an assignment.
+func checksResult(e *edit.Editor, stmt ast.Stmt, assign *ast.AssignStmt) bool {
+	check, ok := stmt.(*ast.IfStmt)
+	return ok && slices.ContainsFunc(assign.Lhs[1:], func(result ast.Expr) bool {
+		variable := edit.Variable(e.Info, result)
+		return variable != nil && len(edit.Uses(e.Info, check.Cond, variable)) > 0
+	}) && !e.Assigns(check.Pos(), check.End(), edit.Variable(e.Info, assign.Lhs[0]))
+}
+
+// isGuard reports whether stmt only skips an item.
+func isGuard(stmt ast.Stmt) bool {
+	check, ok := stmt.(*ast.IfStmt)
+	return ok && check.Else == nil && edit.Checked{Check: check}.Leaves()
+}

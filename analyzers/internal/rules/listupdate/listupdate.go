@@ -1,0 +1,146 @@
+// Package listupdate finds loops that update the items of a List without reading them again.
+package listupdate
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// Rule is the listupdate rule.
+var Rule = &report.Rule{
+	Name:      "listupdate",
+	Requires:  []*analysis.Analyzer{flow.Analyzer},
+	FactTypes: []analysis.Fact{new(leftToCaller)},
+	Check:     func(pass *report.Pass) { flow.Check(pass, func(pkg *flow.Package) { check(pass, pkg) }) },
+}
+
+// leftToCaller marks a function that returns the conflicts of such a loop and
+// was taken to be retried, so a caller that does not retry it must say so.
+type leftToCaller struct{}
+
+func (*leftToCaller) AFact()         {}
+func (*leftToCaller) String() string { return "left to caller" }
+
+// A verdict says what becomes of a conflict. They are ordered from harmless to worst.
+type verdict int
+
+const (
+	handled verdict = iota
+	requeued
+	notRetried
+	runsOnce
+	dropped
+)
+
+var consequences = map[verdict]string{
+	requeued:   "the rest of the list waits for the next run",
+	notRetried: "nothing retries it",
+	runsOnce:   "this code does not run again",
+	dropped:    "the error is not passed on",
+}
+
+// A loop is one reported place with the worst that its callers do about it.
+type loop struct {
+	send    flow.Send
+	verdict verdict
+	settled bool // by the top of a call chain
+}
+
+func check(pass *report.Pass, pkg *flow.Package) {
+	loops := map[*flow.Call]*loop{}
+	pkg.Each(func(f *flow.Func) {
+		if f.Parent != nil {
+			return // a closure's sends are its function's too
+		}
+		for _, send := range f.Sends() {
+			if listOf(send) == nil {
+				continue
+			}
+			// Only the top of a chain knows all that happens to the error. A recursive chain has no top.
+			found := &loop{send, judge(f, send), !f.Referenced}
+			if known := loops[send.Site]; known == nil || found.settled && (!known.settled || found.verdict > known.verdict) {
+				loops[send.Site] = found
+			}
+			if obj := f.Object(); found.verdict == requeued && send.Fate.Has(flow.Returned|flow.Flattened) && obj != nil && obj.Exported() {
+				pass.ExportObjectFact(obj, new(leftToCaller))
+			}
+		}
+	})
+	pkg.Each(func(f *flow.Func) {
+		for _, own := range f.Sends() {
+			if l := loops[own.Call]; l != nil && l.verdict != handled && l.send.Place == own.Place && isOursToReport(pass, own, l.verdict) {
+				add(pass, own, l)
+			}
+		}
+	})
+}
+
+// listOf returns the List that a send writes the items of, or nil.
+func listOf(send flow.Send) *flow.Origin {
+	if !send.Looped || send.API.Verb != kube.Update || slices.ContainsFunc(send.Versions, func(s flow.Source) bool { return s.Is(kube.Get) }) {
+		return nil
+	}
+	for _, s := range send.Versions {
+		if s.Is(kube.List) && s.Origin.Path.Has(flow.Entry) {
+			return s.Origin
+		}
+	}
+	return nil
+}
+
+// judge says what becomes of a conflict, if nothing in the package calls f.
+func judge(f *flow.Func, send flow.Send) verdict {
+	obj := f.Object()
+	switch {
+	case send.Fate.Has(flow.Tested | flow.Retried):
+		return handled
+	case !send.Fate.Has(flow.Returned | flow.Flattened | flow.Requeued | flow.Handed):
+		return dropped
+	case send.Once || obj != nil && kube.IsRunnable(obj) && !send.Fate.Has(flow.Requeued):
+		return runsOnce
+	case send.Fate.Has(flow.Requeued|flow.Handed) || obj != nil && kube.IsReconcile(obj):
+		return requeued
+	case imports(f, kube.IsCommandLibrary) || f.Package.Types.Name() == "main":
+		return runsOnce
+	case imports(f, kube.IsControllerLibrary):
+		return requeued
+	}
+	return notRetried
+}
+
+func imports(f *flow.Func, is func(path string) bool) bool {
+	return slices.ContainsFunc(f.Package.Types.Imports(), func(p *types.Package) bool { return is(p.Path()) })
+}
+
+// isOursToReport is false for a call into another package that has both the List and the loop, and reported them.
+func isOursToReport(pass *report.Pass, own flow.Send, v verdict) bool {
+	c := own.Call
+	if c.Body != nil || !slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Is(kube.List) && s.Via == c }) {
+		return true
+	}
+	return v >= runsOnce && c.Target != nil && pass.ImportObjectFact(c.Target, new(leftToCaller))
+}
+
+func add(pass *report.Pass, own flow.Send, l *loop) {
+	c := own.Call
+	level := c.In.Package.Level(c.Instr.Pos())
+	if l.verdict == requeued {
+		level = report.Strict
+	}
+	subject := c.ObjectName()
+	if subject == "the object" || slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Via == c }) {
+		subject = "an item"
+	}
+	pass.Add(report.Finding{
+		At: flow.SiteSyntax(c.Instr), Level: level, Fix: fix(pass, own),
+		Message: fmt.Sprintf("updating %s conflicts if it changed since the List at %s, and %s; read it again and update it inside retry.RetryOnConflict",
+			subject, c.In.Where(listOf(l.send).Place, c.Instr), consequences[l.verdict]),
+	})
+}

@@ -1,0 +1,67 @@
+package lostwrite
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// hasStatus marks a type whose kubebuilder marker turns the status subresource on.
+type hasStatus struct{}
+
+func (*hasStatus) AFact()         {}
+func (*hasStatus) String() string { return "has a status subresource" }
+
+func exportMarkers(pass *report.Pass) {
+	if !flow.IsFirstParty(pass.Pass) {
+		return
+	}
+	for _, file := range pass.Files {
+		for _, group := range file.Comments {
+			if !strings.Contains(group.Text(), "+kubebuilder:subresource:status") {
+				continue
+			}
+			// The marker stands in the type's comment, or in a block of its own above that.
+			i := slices.IndexFunc(file.Decls, func(decl ast.Decl) bool { return decl.End() > group.End() })
+			if i < 0 {
+				continue
+			}
+			if decl, ok := file.Decls[i].(*ast.GenDecl); ok && decl.Tok == token.TYPE {
+				if j := slices.IndexFunc(decl.Specs, func(spec ast.Spec) bool { return spec.Pos() > group.End() }); j >= 0 {
+					pass.ExportObjectFact(pass.TypesInfo.Defs[decl.Specs[j].(*ast.TypeSpec).Name], new(hasStatus))
+				}
+			}
+		}
+	}
+}
+
+// kinds knows which kinds have a status subresource. Without one, Update stores the status too.
+type kinds struct {
+	pass    *report.Pass
+	written map[*types.TypeName]bool // the package writes their status
+}
+
+func findKinds(pass *report.Pass, pkg *flow.Package) kinds {
+	k := kinds{pass, map[*types.TypeName]bool{}}
+	pkg.Each(func(f *flow.Func) {
+		for _, c := range f.Calls() {
+			if c.API.Status && c.API.Object > 0 && !pkg.InTestFile(c.Instr.Pos()) {
+				k.written[kube.Named(flow.Unwrap(c.Args[c.API.Object]).Type())] = true
+			}
+		}
+	})
+	return k
+}
+
+func (k kinds) hasStatus(t types.Type) bool {
+	if t == nil || kube.Named(t) == nil || !kube.IsObject(t) || kube.IsUnstructured(t) {
+		return false
+	}
+	return kube.IsBuiltIn(t) || k.written[kube.Named(t)] || k.pass.ImportObjectFact(kube.Named(t), new(hasStatus))
+}

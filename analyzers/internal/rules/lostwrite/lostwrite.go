@@ -1,0 +1,161 @@
+// Package lostwrite finds changes that never reach the server although every call succeeds.
+package lostwrite
+
+import (
+	"fmt"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// Rule is the lostwrite rule.
+var Rule = &report.Rule{
+	Name:      "lostwrite",
+	Requires:  []*analysis.Analyzer{flow.Analyzer},
+	FactTypes: []analysis.Fact{new(hasStatus)},
+	Check: func(pass *report.Pass) {
+		exportMarkers(pass)
+		flow.Check(pass, func(pkg *flow.Package) {
+			kinds := findKinds(pass, pkg)
+			pkg.Each(func(f *flow.Func) {
+				for _, object := range f.Objects() {
+					c := checker{pass, f, object, kinds}
+					c.check()
+				}
+			})
+		})
+	},
+}
+
+// A checker checks one object in one function.
+type checker struct {
+	pass   *report.Pass
+	f      *flow.Func
+	object flow.Ref
+	kinds  kinds
+}
+
+func (c checker) check() {
+	changes := c.f.Select(c.object, func(e *flow.Event) bool {
+		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure
+	})
+	if len(changes) == 0 {
+		return
+	}
+	for _, request := range c.f.Select(c.object, func(e *flow.Event) bool { return !e.Unsure && (e.Kind == flow.Read || isPlainWrite(e)) }) {
+		pending := c.f.Leading(changes, request, func(change, e *flow.Event) bool {
+			return e.Kind == flow.Read || e.Kind == flow.Write && (e.Refills() || c.carries(e, change)) ||
+				e.Kind == flow.Escape && e.Field == "" || e.Kind == flow.Change && e.Field == "" || e.MakesBaseOf(request)
+		})
+		left := slices.DeleteFunc(slices.Clone(pending), func(change *flow.Event) bool { return c.carries(request, change) })
+		if len(left) > 0 && !c.checkWiped(request, left) && request.Kind == flow.Write {
+			c.checkWrongWriter(request, left, len(left) == len(pending))
+		}
+	}
+}
+
+func isPlainWrite(e *flow.Event) bool {
+	return e.Kind == flow.Write && (e.API.Verb == kube.Update || e.API.Verb == kube.Patch)
+}
+
+// carries reports whether a request stores a change, taking the kind to have a status subresource.
+func (c checker) carries(request, change *flow.Event) bool {
+	if kind := c.object.Type(); request.API.Status && change.Field.In(kube.Metadata) && (kind == nil || !kube.IsObject(kind) || kube.IsUnstructured(kind) || kube.IsBuiltIn(kind)) {
+		return true
+	}
+	return request.Kind == flow.Write && (request.Patch.Helper || request.API.Status == change.Field.In(kube.Status))
+}
+
+// checkWiped reports a request whose answer takes the place of changes that a later write is meant to send.
+func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
+	var lost []*flow.Event
+	var later *flow.Event
+	for _, change := range left {
+		sends := func(e *flow.Event) bool {
+			return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
+		}
+		setAgain := func(e *flow.Event) bool { return e.Alters(change.Field) && !c.assignsItself(e) || e.Patch.Helper }
+		var writes []*flow.Event
+		if request.Refills() {
+			writes = c.f.Next([]*flow.Event{request}, sends, setAgain)
+		} else if call := c.f.CallOf(request.Instr); request.Direct() && request.Result == flow.ResultKept {
+			// A typed client leaves its argument alone, but code that goes on with the result is in the same spot.
+			sends = func(e *flow.Event) bool { return isPlainWrite(e) && c.carries(e, change) }
+			writes = c.f.NextAfter(call, call.ResultRef(), sends, setAgain)
+		}
+		// A helper that does all three has been checked by itself.
+		writes = slices.DeleteFunc(writes, func(w *flow.Event) bool { return w.Instr == request.Instr && change.Instr == request.Instr })
+		if len(writes) > 0 {
+			lost, later = append(lost, change), writes[0]
+		}
+	}
+	if lost == nil {
+		return false
+	}
+	at := request.Site
+	c.add(at, c.fix(request, lost), "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",
+		lost[0].Field, c.f.CallOf(at).ObjectName(), c.where(lost[0], at), c.where(later, at))
+	return true
+}
+
+// assignsItself reports whether a change stores what the field already holds, as it does through an alias.
+func (c checker) assignsItself(e *flow.Event) bool {
+	store, ok := e.Instr.(*ir.Store)
+	if !ok {
+		return false
+	}
+	load, ok := store.Val.(*ir.Load)
+	return ok && load.Block() == store.Block() && slices.Equal(c.f.Refs(load.X), c.f.Refs(store.Addr)) &&
+		!slices.ContainsFunc(c.f.Events(c.object), func(between *flow.Event) bool {
+			return between.Refills() && flow.Dominates(load, between.Instr) && flow.Dominates(between.Instr, store)
+		})
+}
+
+// checkWrongWriter reports a write that drops changes which no other write sends. onlyThese says that it has nothing else to send.
+func (c checker) checkWrongWriter(write *flow.Event, left []*flow.Event, onlyThese bool) {
+	left = slices.DeleteFunc(slices.Clone(left), func(change *flow.Event) bool { return change.Instr == write.Instr })
+	if len(left) == 0 || !c.kinds.hasStatus(c.object.Type()) && !write.API.Status || !c.seesAllChanges(write) {
+		return
+	}
+	// Spec is often filled with defaults that are not meant to be stored, so that needs a write with no other purpose.
+	if !onlyThese && (write.API.Status || !c.object.IsLocal()) ||
+		slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
+			return e.Kind == flow.Write && c.carries(e, left[0]) && flow.Reaches(left[0].Instr, e.Instr)
+		}) {
+		return
+	}
+	at := write.Here()
+	format := "the server ignores %s of %s, set at %s, in a write to the main resource; send it through the status writer"
+	if write.API.Status {
+		format = "the server ignores %s of %s, set at %s, in a write to the status subresource; send it with Update or Patch"
+	}
+	c.add(at, nil, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.where(left[0], at))
+}
+
+// seesAllChanges reports whether everything that a write sends is changed in sight: since a base was copied, or since the object was read.
+func (c checker) seesAllChanges(write *flow.Event) bool {
+	events := c.f.Events(c.object)
+	if copies := c.f.Select(c.object, func(e *flow.Event) bool { return e.MakesBaseOf(write) }); len(copies) > 0 {
+		return c.f.Next(copies, func(e *flow.Event) bool { return e.Kind == flow.Escape }, func(e *flow.Event) bool { return e == write }) == nil
+	}
+	if write.API.Verb == kube.Patch && write.Patch.Type == 0 || slices.ContainsFunc(events, func(e *flow.Event) bool { return e.Kind == flow.Escape }) {
+		return false
+	}
+	versions := c.f.Versions([]flow.Ref{c.object}, write.Instr)
+	return c.object.IsLocal() && c.f.Contains(c.object.Root.Node) && !c.f.HandsBack(c.object) && len(versions) > 0 &&
+		!slices.ContainsFunc(versions, func(s flow.Source) bool { return s.Origin == nil && write.API.Verb != kube.Patch })
+}
+
+func (c checker) where(e *flow.Event, at ir.Instruction) string {
+	return c.f.Where(c.f.Package.PlaceOf(e.Here().Pos()), at)
+}
+
+func (c checker) add(at ir.Instruction, fix *analysis.SuggestedFix, format string, args ...any) {
+	level := c.f.Package.Level(c.f.Syntax().Pos())
+	c.pass.Add(report.Finding{At: flow.SiteSyntax(at), Level: level, Fix: fix, Message: fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,85 @@
+// Package mutatefn finds desired state that is set outside the callback of CreateOrUpdate or CreateOrPatch.
+package mutatefn
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// Rule is the mutatefn rule.
+var Rule = &report.Rule{Name: "mutatefn", Requires: []*analysis.Analyzer{flow.Analyzer}, Check: flow.EachFunc(check)}
+
+func check(pass *report.Pass, f *flow.Func) {
+	for _, object := range f.Objects() {
+		for _, upsert := range f.Select(object, func(e *flow.Event) bool { return e.API.Verb == kube.CreateOrUpdate }) {
+			checkUpsert(pass, f, upsert)
+		}
+	}
+}
+
+func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
+	changes, level := desiredState(f, upsert), f.Package.Level(upsert.Instr.Pos())
+	if !upsert.Idle {
+		changes, level = forgotten(f, upsert, changes), report.Strict
+	}
+	if len(changes) == 0 {
+		return
+	}
+	var fields []string
+	for _, change := range changes {
+		field := change.Field.String()
+		if upsert.Idle {
+			field, _, _ = strings.Cut(field, ".")
+		}
+		if !slices.Contains(fields, field) {
+			fields = append(fields, field)
+		}
+	}
+	at := upsert.Here()
+	pass.Add(report.Finding{
+		At: flow.SiteSyntax(at), Level: level, Fix: fix(pass, f, upsert, fields),
+		Message: fmt.Sprintf("%s of %s, set at %s, applies only on creation: for an existing object the call reads over it, and the callback does not set it; assign it in the callback",
+			strings.Join(fields[:min(len(fields), 3)], ", "), f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(changes[0].Here().Pos()), at)),
+	})
+}
+
+// desiredState returns the changes before the call that an existing object should get too.
+func desiredState(f *flow.Func, upsert *flow.Event) []*flow.Event {
+	immutable := kube.ImmutableFields(upsert.Object.Type())
+	isDesired := func(e *flow.Event) bool {
+		return e.Kind == flow.Change && e.Field != "" && e.Instr != upsert.Instr && !e.Field.In(immutable...) &&
+			(e.Field.In(kube.Labels) || !e.Field.In(kube.Metadata, kube.Status, "TypeMeta", "Object"))
+	}
+	changes := f.Leading(f.Select(upsert.Object, isDesired), upsert, func(_, e *flow.Event) bool {
+		return e.Kind == flow.Read || e.Kind == flow.Write || e.API.Verb == kube.CreateOrUpdate
+	})
+	// A constructor that returns a value fills another place, which is then copied.
+	for _, s := range f.Sources([]flow.Ref{upsert.Object}, upsert.Instr) {
+		if s.Origin == nil && s.Via != nil && s.Ref != upsert.Object {
+			changes = append(changes, f.Select(s.Ref, isDesired)...)
+		}
+	}
+	return changes
+}
+
+// forgotten returns the changes that a callback which does real work is known not to repeat.
+func forgotten(f *flow.Func, upsert *flow.Event, changes []*flow.Event) []*flow.Event {
+	c := f.CallOf(upsert.Instr)
+	if !upsert.Direct() {
+		return nil
+	}
+	callback := f.Function(c.Args[c.API.Object+1])
+	if callback == nil || callback.Parent == nil || callback.Escapes(upsert.Object) {
+		return nil
+	}
+	return slices.DeleteFunc(changes, func(change *flow.Event) bool {
+		return slices.ContainsFunc(callback.Events(upsert.Object), func(e *flow.Event) bool { return e.Alters(change.Field) })
+	})
+}

@@ -1,0 +1,50 @@
+package patchlock
+
+import (
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/edit"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// fix adds the optimistic lock:
+//
+//	client.MergeFrom(base)  =>  client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{})
+//
+// It is withheld unless the object was just read and a conflict gets the read
+// repeated: a lock on an old snapshot turns a rare loss into constant conflicts.
+func fix(pass *report.Pass, f *flow.Func, write *flow.Event) *analysis.SuggestedFix {
+	c := f.CallOf(write.Instr)
+	if !write.Direct() || !f.IsRerunFromRead(c, write.Other) {
+		return nil
+	}
+	diff := f.DiffCall(c.Args[c.API.Object+1])
+	if diff == nil || diff.Syntax() == nil || diff.Syntax().Ellipsis.IsValid() {
+		return nil
+	}
+	// A base that serves a second write is out of date by then.
+	for _, object := range f.Objects() {
+		if slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
+			return e.Kind == flow.Write && slices.Equal(e.Other, write.Other) &&
+				(flow.Reaches(e.Instr, write.Instr) || flow.Reaches(write.Instr, e.Instr))
+		}) {
+			return nil
+		}
+	}
+	call := diff.Syntax()
+	e := edit.New(pass.Pass, call.Pos())
+	const lock = "MergeFromWithOptimisticLock"
+	if e == nil || !e.Declares(kube.ClientPath, lock) {
+		return nil
+	}
+	client := e.Import(call.Pos(), kube.ClientPath)
+	if !diff.Signature().Variadic() {
+		e.Replace(call.Fun, client+"MergeFromWithOptions")
+	}
+	e.Insert(call.Args[0].End(), ", "+client+lock+"{}")
+	return e.Fix("Add the optimistic lock")
+}

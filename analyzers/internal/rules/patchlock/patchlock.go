@@ -1,0 +1,95 @@
+// Package patchlock finds merge patches that replace a shared list without carrying a resourceVersion.
+package patchlock
+
+import (
+	"cmp"
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// Rule is the patchlock rule.
+var Rule = &report.Rule{Name: "patchlock", Requires: []*analysis.Analyzer{flow.Analyzer}, Check: flow.EachFunc(check)}
+
+func check(pass *report.Pass, f *flow.Func) {
+	for _, object := range f.Objects() {
+		for _, write := range f.Select(object, func(e *flow.Event) bool { return e.Patch.Type != 0 && !e.Patch.Locked }) {
+			checkDiff(pass, f, write)
+		}
+	}
+	for _, c := range f.Calls() {
+		checkRaw(pass, c)
+	}
+}
+
+// checkDiff checks a patch that is the difference between the object and a base.
+func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
+	if slices.Contains(write.Other, write.Object) || hasVersionInBody(f, write) {
+		return
+	}
+	changes := f.Select(write.Object, func(e *flow.Event) bool {
+		// A helper that both changes and patches has been checked by itself.
+		_, loses := loss(e, write)
+		return loses && e.Instr != write.Instr
+	})
+	changes = f.Leading(changes, write, func(_, e *flow.Event) bool { return e.Refills() || e.MakesBaseOf(write) })
+	if len(changes) == 0 {
+		return
+	}
+	change := slices.MinFunc(changes, func(a, b *flow.Event) int {
+		levelA, _ := loss(a, write)
+		levelB, _ := loss(b, write)
+		return cmp.Compare(levelA, levelB)
+	})
+	level, _ := loss(change, write)
+	at := write.Here()
+	pass.Add(report.Finding{
+		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(pass, f, write),
+		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s, so an entry that another writer adds or removes meanwhile is undone; "+
+			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
+			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(change.Here().Pos()), at)),
+	})
+}
+
+// loss reports whether a change makes the patch replace a list, and at which level that matters.
+func loss(change, write *flow.Event) (report.Level, bool) {
+	if change.Kind != flow.Change || change.Initial || change.Field.In(kube.Status) != write.API.Status {
+		return 0, false
+	}
+	kind := change.Object.Type()
+	for _, list := range kube.SharedLists {
+		if change.Field.In(list.Field) && list.In(kind) {
+			// Removing the last finalizer sends null, which no merge key can save.
+			return report.Default, write.Patch.Type == kube.MergePatch || !list.Keyed || change.Removes && list.Field == kube.Finalizers
+		}
+	}
+	return report.Strict, write.Patch.Type == kube.MergePatch && isInList(change)
+}
+
+func isInList(change *flow.Event) bool {
+	head, _, _ := strings.Cut(string(change.Field), string(flow.Deref+flow.Entry))
+	if t := change.Object.Plus(flow.Path(head)).Type(); t != nil {
+		list, ok := t.Underlying().(*types.Slice)
+		return ok && !types.Identical(list.Elem(), types.Typ[types.Byte])
+	}
+	return change.Field.In(kube.Conditions)
+}
+
+// hasVersionInBody reports whether object and base may differ in their version, which puts it in the patch and locks it.
+func hasVersionInBody(f *flow.Func, write *flow.Event) bool {
+	for _, object := range append([]flow.Ref{write.Object}, write.Other...) {
+		if slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool { return e.Field.In(kube.ResourceVersion) }) {
+			return true
+		}
+	}
+	// It also does if the object is always read or written again after the base was copied.
+	copies := f.Select(write.Object, func(e *flow.Event) bool { return e.MakesBaseOf(write) })
+	return len(copies) > 0 && f.Next(copies, func(e *flow.Event) bool { return e == write }, (*flow.Event).Refills) == nil
+}

@@ -1,0 +1,59 @@
+package patchlock
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// checkRaw checks a merge patch whose body the code writes itself.
+func checkRaw(pass *report.Pass, c *flow.Call) {
+	if c.API.Verb != kube.Patch {
+		return
+	}
+	f, maker := c.In, c
+	var kind types.Type
+	if c.API.Style == kube.Typed {
+		kind = c.Signature().Results().At(0).Type()
+	} else {
+		kind = flow.Unwrap(c.Args[c.API.Object]).Type()
+		patches := f.Refs(c.Args[c.API.Object+1])
+		if len(patches) != 1 {
+			return
+		}
+		if maker = f.CallOf(patches[0].Root.Node); maker == nil || !kube.IsRawPatch(maker.Callee) {
+			return
+		}
+	}
+	i := slices.IndexFunc(maker.Args, func(arg ir.Value) bool { return arg != nil && kube.IsPatchType(arg.Type()) })
+	if i < 0 || i+1 == len(maker.Args) {
+		return
+	}
+	patchType, body := kube.PatchTypeOf(flow.StringOf(maker.Args[i])), f.Text(maker.Args[i+1])
+	if patchType == 0 || strings.Contains(body, "resourceVersion") {
+		return
+	}
+	for _, list := range kube.SharedLists {
+		_, value, found := strings.Cut(strings.Join(strings.Fields(body), ""), `"`+list.Key+`":`)
+		if !found || !list.In(kind) || patchType == kube.StrategicPatch && list.Keyed {
+			continue
+		}
+		level := f.Package.Level(c.Instr.Pos())
+		if strings.HasPrefix(value, "null") || strings.HasPrefix(value, "[]") {
+			level = report.Strict // emptying the list is meant to take everybody's entries
+		}
+		pass.Add(report.Finding{
+			At: flow.SiteSyntax(c.Instr), Level: level,
+			Message: fmt.Sprintf("this merge patch replaces all %s of %s and has no resourceVersion, so other writers' entries can be lost; "+
+				"send the whole list with metadata.resourceVersion, or use a JSON patch with a test", list.Key, c.ObjectName()),
+		})
+		return
+	}
+}

@@ -1,0 +1,86 @@
+// Package stalewrite finds objects that are written again with the version that an earlier write made obsolete.
+package stalewrite
+
+import (
+	"fmt"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// Rule is the stalewrite rule.
+var Rule = &report.Rule{Name: "stalewrite", Requires: []*analysis.Analyzer{flow.Analyzer}, Check: flow.EachFunc(check)}
+
+func check(pass *report.Pass, f *flow.Func) {
+	for _, object := range f.Objects() {
+		for _, e := range f.Events(object) {
+			switch {
+			case e.Kind == flow.Write && e.API.Style == kube.Typed && e.API.Verb == kube.Update:
+				checkDroppedResult(pass, f, e)
+			case e.Kind == flow.Copy && !e.AsBase && !e.Unsure && len(e.Other) == 1:
+				checkThrowawayCopy(pass, f, e)
+			}
+		}
+	}
+}
+
+func conflicts(e *flow.Event) bool { return e.Kind == flow.Write && e.CarriesVersion() }
+
+// refreshes reports whether the object may have the server's version after the event.
+func refreshes(e *flow.Event) bool {
+	return e.Refills() || e.Alters(flow.FieldPath(kube.ResourceVersion))
+}
+
+// checkDroppedResult checks a typed client's write, which leaves the old version in its argument.
+func checkDroppedResult(pass *report.Pass, f *flow.Func, first *flow.Event) {
+	for _, second := range f.Next([]*flow.Event{first}, conflicts, refreshes) {
+		// If the result is kept, a variable that may hold either object holds the result on this path.
+		isSure := !second.Unsure && !first.Unsure
+		if second.Instr != first.Instr && (isSure || first.Result == flow.ResultDropped && !isReassigned(f, first, second)) {
+			add(pass, f, first, second, "the result of this write is not kept", keepResult(pass, f, first))
+			return
+		}
+	}
+}
+
+// isReassigned reports whether the two writes may be given different objects.
+func isReassigned(f *flow.Func, first, second *flow.Event) bool {
+	a, b := f.CallOf(first.Instr), f.CallOf(second.Instr)
+	return !first.Direct() || !second.Direct() || !slices.Equal(f.Refs(a.Args[a.API.Object]), f.Refs(b.Args[b.API.Object]))
+}
+
+// checkThrowawayCopy checks the writes of a copy, whose answers never reach the original.
+func checkThrowawayCopy(pass *report.Pass, f *flow.Func, copying *flow.Event) {
+	for _, first := range f.Events(copying.Other[0]) {
+		isStored := first.Kind == flow.Write && (first.API.Verb == kube.Update || first.API.Verb == kube.Patch)
+		if !isStored || !first.Direct() || first.Unsure || renames(f, first.Object) {
+			continue
+		}
+		for _, second := range f.NextAfter(f.CallOf(first.Instr), copying.Object, conflicts, refreshes) {
+			if !second.Unsure {
+				add(pass, f, first, second, "this writes a copy", keepCopy(pass, f, copying, first, second))
+				return
+			}
+		}
+	}
+}
+
+// renames reports whether a copy may be made into another object, or into a later version of this one.
+func renames(f *flow.Func, copied flow.Ref) bool {
+	return slices.ContainsFunc(f.Events(copied), func(e *flow.Event) bool {
+		return e.Kind == flow.Change && !e.IsContent() || e.Kind == flow.Write && e.API.Verb == kube.Create
+	})
+}
+
+func add(pass *report.Pass, f *flow.Func, first, second *flow.Event, cause string, fix *analysis.SuggestedFix) {
+	at := first.Here()
+	pass.Add(report.Finding{
+		At: flow.SiteSyntax(at), Level: f.Package.Level(at.Pos()), Fix: fix,
+		Message: fmt.Sprintf("%s, so %s still has the old resourceVersion at %s, and that write conflicts whenever this one changed something; go on with the returned object or its version",
+			cause, f.CallOf(second.Here()).ObjectName(), f.Where(f.Package.PlaceOf(second.Here().Pos()), at)),
+	})
+}
