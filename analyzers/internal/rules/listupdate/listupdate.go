@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/effect"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
@@ -16,7 +17,7 @@ import (
 // Rule is the listupdate rule.
 var Rule = &report.Rule{
 	Name:      "listupdate",
-	Requires:  []*analysis.Analyzer{flow.Analyzer},
+	Requires:  []*analysis.Analyzer{flow.Analyzer, effect.Analyzer},
 	FactTypes: []analysis.Fact{new(leftToCaller)},
 	Check:     func(pass *report.Pass) { flow.Check(pass, func(pkg *flow.Package) { check(pass, pkg) }) },
 }

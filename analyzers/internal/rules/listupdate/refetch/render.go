@@ -1,0 +1,223 @@
+package refetch
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+)
+
+// A frame is the code around the retry: the write's own statement with its error handling, and the code that follows.
+type frame struct {
+	*closure
+	prelude []string // declarations that go before the retry
+	patches []patch
+	// skips and wrote are the tests for a skipped item and for a written one. Each is empty if nothing depends on it.
+	skips, wrote string
+}
+
+// render replaces the steps from the cut on by the retry.
+func (r *rewrite) render() bool {
+	c := &closure{rewrite: r, fresh: &view{text: r.FreshName(r.start(), "latest", "fresh"), pointer: true}}
+	c.err = c.errorName()
+	f := &frame{closure: c}
+	if !f.declareFlags() {
+		return false
+	}
+	retry, ok := c.source()
+	if !ok || !f.assignResults(retry) || !f.addSkip() || !r.keepsLoopVariables() {
+		return false
+	}
+	o, first := &r.outcome, r.steps[r.cut]
+	from, to, end := r.StartWithComments(first.stmt), r.EndWithComment(last(o.handling)), r.EndWithComment(last(o.handling))
+	if first == r.writeStep() {
+		from = first.stmt.Pos()
+	}
+	var success string
+	if isNested := first.level < r.writeStep().level; isNested || r.resumes && len(o.success) > 0 {
+		if success = r.Between(end, r.innermost().close); f.wrote != "" {
+			success = "\nif " + f.wrote + " {\n" + strings.TrimSpace(success) + "\n}"
+		} else if !r.canUnnest(o.success) {
+			return false
+		}
+		if to = first.stmt.End(); !isNested {
+			to = r.innermost().open + token.Pos(len(strings.TrimRight(r.rawBetween(r.innermost().open, r.innermost().close), " \t\r\n")))
+		}
+		if r.breaksOutOfSwitch() {
+			return false
+		}
+	}
+	text := strings.Join(append(f.prelude, r.patched(o.stmt.Pos(), end, f.patches)), "\n") + strings.TrimRight(success, " \t\n")
+	r.ReplaceStatements(from, to, text)
+	for _, s := range r.steps[:r.cut] {
+		if s.role == moved {
+			r.Delete(r.StartWithComments(s.stmt), r.EndWithComment(s.stmt))
+			if !r.keepsComments(r.StartWithComments(s.stmt), r.EndWithComment(s.stmt), text) {
+				return false
+			}
+		}
+	}
+	return r.keepsComments(from, to, text)
+}
+
+// rawBetween is like Between, but as long as the source even if that has carriage returns.
+func (r *rewrite) rawBetween(from, to token.Pos) string {
+	text := r.Between(from, to)
+	if len(text) < int(to-from) {
+		return strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return text
+}
+
+func (r *rewrite) keepsComments(from, to token.Pos, text string) bool {
+	return all(r.File.Comments, func(group *ast.CommentGroup) bool {
+		return all(group.List, func(c *ast.Comment) bool { return c.Pos() < from || to <= c.Pos() || strings.Contains(text, c.Text) })
+	})
+}
+
+// keepsLoopVariables reports whether the index and the value of a range both still have a use.
+func (r *rewrite) keepsLoopVariables() bool {
+	index, value := r.loopVariables()
+	return index == nil || value == nil || all([]*types.Var{index, value}, func(v *types.Var) bool {
+		return v == r.listed.variable || v == index && r.listed.variable == nil ||
+			slices.ContainsFunc(r.reads(v, r.body), func(id *ast.Ident) bool { return !r.isInside(id) && !r.feedsOtherWrite(id) })
+	})
+}
+
+// breaksOutOfSwitch reports whether code that the fix takes out of a switch has a break that refers to it.
+func (r *rewrite) breaksOutOfSwitch() bool {
+	return slices.ContainsFunc(r.afterWrite(), func(node ast.Node) bool {
+		return contains(node, func(b *ast.BranchStmt) bool {
+			target := r.target(b)
+			return target != nil && within(r.write, target) && within(target, r.steps[r.cut].stmt)
+		})
+	})
+}
+
+// canUnnest reports whether statements from a block inside the cut can stand beside the retry.
+func (r *rewrite) canUnnest(list []ast.Stmt) bool {
+	scope := r.Scope(r.outcome.stmt.Pos() - 1)
+	return all(scope.Names(), func(name string) bool {
+		obj := scope.Lookup(name)
+		return len(list) == 0 || obj.Pos() < list[0].Pos() || r.isFree(name, nil)
+	})
+}
+
+// isFree reports whether a declaration beside the retry would neither clash with another nor hide one that is in use.
+func (r *rewrite) isFree(name string, own *types.Var) bool {
+	level := r.levels[r.steps[r.cut].level]
+	scope := r.Scope(level.open)
+	if other, ok := scope.Lookup(name).(*types.Var); ok && other != own && !r.isDeclaredInside(other) {
+		return false
+	}
+	return !slices.ContainsFunc(level.tail(), func(stmt ast.Stmt) bool {
+		return contains(stmt, func(id *ast.Ident) bool {
+			obj := r.Info.Uses[id]
+			return id.Name == name && obj != nil && obj != own && obj.Parent() != nil && obj.Pos() < level.holder().End()
+		})
+	})
+}
+
+// declareFlags decides how the loop learns that the retry wrote nothing.
+func (f *frame) declareFlags() bool {
+	o := &f.outcome
+	hasElse := o.opaque || o.check != nil && o.check.Else != nil
+	followed := hasElse || len(o.success) > 0 || slices.ContainsFunc(f.levels[:len(f.levels)-1], func(l level) bool { return len(l.tail()) > 0 })
+	if f.resumes {
+		f.skipped = f.FreshName(f.start(), "skipped", "leftAlone")
+		f.prelude, f.skips = append(f.prelude, f.skipped+" := false"), f.skipped
+		if hasElse || len(o.success) > 0 && !o.stops {
+			return false
+		}
+		followed = len(o.success) > 0
+	}
+	skips, wrote := "", ""
+	if f.declaresResult() {
+		// It stays nil unless the write succeeds.
+		if !f.isFree(o.result.Name(), o.result) || !all(f.laterReads(o.result), f.followsSuccess) {
+			return false
+		}
+		f.prelude = append(f.prelude, "var "+o.result.Name()+" "+f.TypeName(f.start(), o.result.Type()))
+		skips, wrote = o.result.Name()+" == nil", o.result.Name()+" != nil"
+	} else if followed {
+		f.updated = f.FreshName(f.start(), "updated", "written")
+		f.prelude = append(f.prelude, f.updated+" := false")
+		skips, wrote = "!"+f.updated, f.updated
+	}
+	if !f.resumes {
+		f.skips = skips
+	} else if followed {
+		f.wrote = wrote
+	}
+	return true
+}
+
+func (f *frame) declaresResult() bool {
+	result := f.outcome.result
+	return result != nil && declaredIn(result, f.outcome.stmt)
+}
+
+func (f *frame) followsSuccess(id *ast.Ident) bool {
+	o := &f.outcome
+	return o.stops && id.Pos() > last(o.handling).End() || o.check != nil && o.check.Else != nil && within(id, o.check.Else)
+}
+
+// assignResults puts the retry in the place of the write.
+func (f *frame) assignResults(retry string) bool {
+	o := &f.outcome
+	f.patches = append(f.patches, replacing(f.write, retry))
+	if o.assign == nil {
+		return true
+	}
+	target, op := f.Text(last(o.assign.Lhs)), token.ASSIGN
+	if err := o.err; err != nil && (declaredIn(err, o.assign) || f.isDeclaredInside(err)) {
+		op = token.DEFINE
+		if o.assign == o.stmt && !f.isFree(err.Name(), err) {
+			// Another error of that name is in the way, and can be used in its place unless it is still needed.
+			other, _ := f.Lookup(err.Name(), f.start()).(*types.Var)
+			if other == nil || !kube.IsError(other.Type()) || !declaredIn(other, f.body) || len(f.laterReads(other)) > 0 {
+				return false
+			}
+			op = token.ASSIGN
+		}
+	} else if err != nil && f.steps[f.cut].level < f.writeStep().level && o.check == nil && !o.stops {
+		return false // it would now be set to nil for an item that is not written
+	}
+	f.patches = append(f.patches, patch{o.assign.Pos(), o.assign.Rhs[0].Pos(), target + " " + op.String() + " "})
+	return true
+}
+
+// addSkip keeps the code after the write from running for an item that was skipped.
+func (f *frame) addSkip() bool {
+	o := &f.outcome
+	skip := " {\ncontinue\n}"
+	after := func(pos token.Pos, text string) { f.patches = append(f.patches, patch{pos, pos, text}) }
+	switch check, isIf := o.stmt.(*ast.IfStmt); {
+	case f.skips == "":
+	case o.stops:
+		after(f.EndWithComment(last(o.handling)), "\nif "+f.skips+skip)
+	case o.check != nil && (o.err == nil || len(o.handling) <= 2 && (!isIf || check == o.check)):
+		after(o.check.Body.End(), " else if "+f.skips+skip)
+	case o.err != nil && !isIf:
+		after(f.EndWithComment(o.stmt), "\nif "+o.err.Name()+" == nil && "+f.skips+skip)
+	case o.err != nil:
+		after(check.Cond.Pos(), o.err.Name()+" == nil && "+f.skips+skip+" else if ")
+	case f.dropsError():
+		f.patches = slices.DeleteFunc(f.patches, func(p patch) bool { return p.from != f.write.Pos() })
+		f.patches[0] = patch{o.stmt.Pos(), o.stmt.End(), "if err := " + f.patches[0].text + "; err == nil && " + f.skips + skip}
+	default:
+		return false
+	}
+	return true
+}
+
+func (f *frame) dropsError() bool {
+	if stmt, ok := f.outcome.stmt.(*ast.ExprStmt); ok {
+		return stmt.X == f.write
+	}
+	assign := f.outcome.assign
+	return assign == f.outcome.stmt && isBlank(last(assign.Lhs)) && assign.Rhs[0] == f.write
+}
