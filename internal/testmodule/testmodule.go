@@ -2,6 +2,7 @@
 package testmodule
 
 import (
+	_ "embed"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,6 +25,17 @@ func Extract(tb testing.TB, archive string) string {
 	if err := os.CopyFS(dir, files); err != nil {
 		tb.Fatal(err)
 	}
+	return dir
+}
+
+//go:embed operator.txtar
+var operatorAdditions string
+
+// Operator returns a copy of the example operator of a checkout, with the additions in operator.txtar.
+func Operator(tb testing.TB, checkout string) string {
+	tb.Helper()
+	dir := Extract(tb, operatorAdditions)
+	Copy(tb, dir, filepath.Join(checkout, "examples", "operator"))
 	return dir
 }
 

@@ -1,0 +1,56 @@
+package integration
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ctrlvet/ctrlvet/internal/testmodule"
+)
+
+const preCommitConfig = `repos:
+  - repo: file://%s
+    rev: %s
+    hooks:
+      - id: ctrlvet
+      - id: ctrlvet-fix
+`
+
+func TestPreCommit(t *testing.T) {
+	hooks := t.TempDir()
+	snapshot(t, hooks)
+	rev, _ := run(t, hooks, 0, "git", "rev-parse", "HEAD")
+	t.Setenv("PRE_COMMIT_HOME", t.TempDir())
+	// pre-commit sets a GOPATH of its own, where it would download everything again.
+	modules, _ := run(t, hooks, 0, "go", "env", "GOMODCACHE")
+	t.Setenv("GOMODCACHE", strings.TrimSpace(modules))
+
+	repo := operator(t)
+	testmodule.Copy(t, filepath.Join(repo, "nested module"), filepath.Join(checkout, "examples", "operator"))
+	testmodule.Write(t, filepath.Join(repo, ".pre-commit-config.yaml"), fmt.Sprintf(preCommitConfig, hooks, strings.TrimSpace(rev)))
+	commitAll(t, repo)
+	before := testmodule.GoFiles(t, repo)
+	staged := []string{"sweep/sweep.go", "nested module/upgrade/upgrade.go"}
+	for _, file := range staged {
+		before[file] += "\n// Edited.\n"
+		testmodule.Write(t, filepath.Join(repo, file), before[file])
+	}
+	testmodule.Write(t, filepath.Join(repo, "testdata", "broken.go"), "not Go")
+	run(t, repo, 0, "git", "add", "--all")
+
+	stdout, _ := run(t, repo, 1, "pre-commit", "run", "ctrlvet")
+	mustContain(t, stdout, "sweep/sweep.go:23:", "nested module/upgrade/upgrade.go:31:", "3 findings in 2 packages")
+
+	stdout, _ = run(t, repo, 1, "pre-commit", "run", "ctrlvet-fix")
+	mustContain(t, stdout, "files were modified by this hook", "fixed 3 findings in 2 files")
+	after := testmodule.GoFiles(t, repo)
+	for file, content := range before {
+		if changed := after[file] != content; changed != (file == staged[0] || file == staged[1]) {
+			t.Errorf("%s changed: %t", file, changed)
+		}
+	}
+
+	run(t, repo, 0, "git", "add", "--all")
+	run(t, repo, 0, "pre-commit", "run")
+}
