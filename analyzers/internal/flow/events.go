@@ -179,6 +179,8 @@ func (f *Func) history() *timeline {
 		t.addChanges(f.ownMutation(instr))
 		if call := f.CallOf(instr); call != nil {
 			t.addCall(call)
+		} else if literal, ok := instr.(*ir.CompositeValue); ok && kube.IsObject(literal.Type()) && isReturned(literal) {
+			t.addLiteral(literal, rootRef(literal, 0), "", literal)
 		}
 	}
 	byRoot := map[Root][]Ref{}
@@ -243,18 +245,25 @@ func (t *timeline) addChanges(m Mutation) {
 	}
 }
 
+func isReturned(v ir.Value) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(user ir.Instruction) bool {
+		_, ok := user.(*ir.Return)
+		return ok
+	})
+}
+
 // addLiteral adds a Change for each field that a literal sets, two levels deep.
-func (t *timeline) addLiteral(store *ir.Store, object Ref, path Path, v ir.Value) {
+func (t *timeline) addLiteral(at ir.Instruction, object Ref, path Path, v ir.Value) {
 	literal, ok := v.(*ir.CompositeValue)
 	if !ok || len(path.Fields()) == 2 {
 		if path != "" {
-			t.addOne(store, object, Action{Kind: Change, Field: path, Initial: true}, nil)
+			t.addOne(at, object, Action{Kind: Change, Field: path, Initial: true}, nil)
 		}
 		return
 	}
 	for i, field := range literal.Values {
 		if step := fieldStep(literal.Type(), i); literal.Bitmap.Bit(i) == 1 && step != FieldPath("TypeMeta") {
-			t.addLiteral(store, object, path+step, field)
+			t.addLiteral(at, object, path+step, field)
 		}
 	}
 }

@@ -204,7 +204,7 @@ func (e *errorFollower) inCall(c *Call, use errorUse) Fate {
 		return Tested
 	}
 	switch how := kube.ErrorUseOf(c.Callee); {
-	case how == kube.TestsConflict:
+	case how == kube.TestsConflict, how == kube.GivesReason && isComparedWithConflict(c.Result(0)):
 		return Tested
 	case how == kube.Formats && (use.text || !wrapsOperand(c, use.operand)):
 		fate := e.ofResult(c).flattened()
@@ -223,6 +223,12 @@ func (e *errorFollower) inCall(c *Call, use errorUse) Fate {
 		return Handed | e.ofResult(c)
 	}
 	return e.ofResult(c)
+}
+
+func isComparedWithConflict(reason ir.Value) bool {
+	return reason != nil && slices.ContainsFunc(*reason.Referrers(), func(user ir.Instruction) bool {
+		return slices.ContainsFunc(user.Operands(nil), func(operand *ir.Value) bool { return mentionsConflict(*operand) })
+	})
 }
 
 func mentionsConflict(v ir.Value) bool {

@@ -11,6 +11,7 @@ type ErrorUse uint8
 // The uses. With the zero value, the function is not known to handle errors.
 const (
 	TestsConflict ErrorUse = iota + 1 // tells a conflict from other errors
+	GivesReason                       // returns its reason, which is "Conflict" for a conflict
 	TestsOther                        // asks for some other kind of error; false for nil
 	Wraps                             // returns an error in which IsConflict still finds it; nil for nil
 	Formats                           // wraps it for a %w, and keeps only its text otherwise
@@ -23,8 +24,10 @@ func ErrorUseOf(fn types.Object) ErrorUse {
 		return 0
 	}
 	switch name, path := fn.Name(), PathOf(fn); {
-	case path == ErrorsPath && (name == "IsConflict" || name == "ReasonForError"):
+	case path == ErrorsPath && name == "IsConflict":
 		return TestsConflict
+	case path == ErrorsPath && name == "ReasonForError":
+		return GivesReason
 	case path == ErrorsPath && strings.HasPrefix(name, "Is"), path == "errors" && (name == "Is" || name == "As"):
 		return TestsOther
 	case path == "fmt" && name == "Errorf", path == "golang.org/x/xerrors" && name == "Errorf":

@@ -69,14 +69,14 @@ func check(pass *report.Pass, pkg *flow.Package) {
 			if known := loops[send.Site]; known == nil || found.settled && (!known.settled || found.verdict > known.verdict) {
 				loops[send.Site] = found
 			}
-			if obj := f.Object(); found.verdict == requeued && send.Fate.Has(flow.Returned|flow.Flattened) && obj != nil && obj.Exported() {
+			if obj := f.Object(); found.verdict == requeued && !send.Fate.Has(flow.Tested) && obj != nil && obj.Exported() {
 				pass.ExportObjectFact(obj, new(leftToCaller))
 			}
 		}
 	})
 	pkg.Each(func(f *flow.Func) {
 		for _, own := range f.Sends() {
-			if l := loops[own.Call]; l != nil && l.verdict != handled && l.send.Place == own.Place && isOursToReport(pass, own, l.verdict) {
+			if l := loops[own.Call]; l != nil && l.verdict != handled && !own.Fate.Has(flow.Tested) && l.send.Place == own.Place && isOursToReport(pass, own, l.verdict) {
 				add(pass, own, l)
 			}
 		}
@@ -100,8 +100,10 @@ func listOf(send flow.Send) *flow.Origin {
 func judge(f *flow.Func, send flow.Send) verdict {
 	obj := f.Object()
 	switch {
-	case send.Fate.Has(flow.Tested | flow.Retried):
+	case send.Fate.Has(flow.Retried):
 		return handled
+	case send.Fate.Has(flow.Tested):
+		return requeued // unless the loop itself tests, which check sees to, the rest of the list waits
 	case !send.Fate.Has(flow.Returned | flow.Flattened | flow.Requeued | flow.Handed):
 		return dropped
 	case send.Once || obj != nil && kube.IsRunnable(obj) && !send.Fate.Has(flow.Requeued):
