@@ -140,8 +140,8 @@ func (f *Func) copies(call *ast.CallExpr, recv types.Type) bool {
 	if callee == nil || !ok {
 		return false
 	}
-	if request, ok := kube.Classify(callee, sig, recv); ok {
-		return request.Style != kube.Cache
+	if _, ok := kube.Classify(callee, sig, recv); ok {
+		return true
 	}
 	if accessor, ok := kube.Accessor(callee, sig, recv); ok {
 		return accessor.Action != kube.Returns

@@ -343,7 +343,7 @@ func (c *closure) namesAreVisible() bool {
 // isCaptured reports whether id refers to something that is declared outside the closure, other than the item.
 func (c *closure) isCaptured(id *ast.Ident) bool {
 	obj := c.Info.Uses[id]
-	if obj == nil || obj.Parent() == nil || c.viewOf(id) != nil {
+	if _, isLabel := obj.(*types.Label); isLabel || obj == nil || obj.Parent() == nil || c.viewOf(id) != nil {
 		return false
 	}
 	if selector, ok := c.Enclosing(id)[1].(*ast.SelectorExpr); ok && selector.Sel == id {

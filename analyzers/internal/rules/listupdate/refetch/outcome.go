@@ -154,13 +154,28 @@ func (r *rewrite) testsFailure(cond ast.Expr) bool {
 	return ok && test.Op == token.NEQ && r.impliesFailure(test)
 }
 
+// testsSuccess reports whether cond is err == nil.
+func (r *rewrite) testsSuccess(cond ast.Expr) bool {
+	test, ok := cond.(*ast.BinaryExpr)
+	return ok && test.Op == token.EQL && r.isFailure(test.X) && r.Info.Types[test.Y].IsNil()
+}
+
+// outerTails returns, by level, the code after the if and switch statements around the write that the retry can go on to.
+func (r *rewrite) outerTails() [][]ast.Stmt {
+	tails := make([][]ast.Stmt, len(r.levels)-1)
+	for depth := len(tails) - 1; depth >= 0; depth-- {
+		// After a branch that leaves the round, the rest is like an else, unless the retry takes over the test.
+		if r.leaves(r.levels[depth+1].tail()) && r.steps[r.cut].level == r.writeStep().level {
+			break
+		}
+		tails[depth] = r.levels[depth].tail()
+	}
+	return tails
+}
+
 // afterWrite returns the code of the loop's body that can run after the write. It includes the write's own statement.
 func (r *rewrite) afterWrite() []ast.Node {
-	nodes := []ast.Node{r.outcome.stmt}
-	for _, l := range r.levels {
-		nodes = append(nodes, asNodes(l.tail())...)
-	}
-	return nodes
+	return asNodes(slices.Concat([]ast.Stmt{r.outcome.stmt}, r.innermost().tail(), slices.Concat(r.outerTails()...)))
 }
 
 // laterReads returns the reads of v that can run after the write.

@@ -38,9 +38,8 @@ func (r *rewrite) makePlan() bool {
 	for cut := -1; cut != r.cut; {
 		r.lowerCut(r.cut)
 		cut = r.cut
-		if !r.assignRoles() {
-			return false
-		}
+		r.assignRoles()
+		r.findListed()
 		r.lowerCutToUnused()
 	}
 	return r.insideIsRepeatable() && r.outsideIsIndependent() && r.findResumption() && r.findRefreshed() && r.localsStayCurrent()
@@ -90,7 +89,7 @@ func (r *rewrite) lowerCut(i int) {
 }
 
 // assignRoles works back from the write, taking into the retry what the steps in it need.
-func (r *rewrite) assignRoles() bool {
+func (r *rewrite) assignRoles() {
 	needed := map[*types.Var]bool{}  // read inside
 	written := map[*types.Var]bool{} // changed inside, so each attempt must start it afresh
 	for i, s := range slices.Backward(r.steps) {
@@ -123,11 +122,10 @@ func (r *rewrite) assignRoles() bool {
 			written[v] = true
 		}
 	}
-	return r.findListed()
 }
 
 // findListed picks the name by which the retry refers to the listed item, and moves the later views into the retry.
-func (r *rewrite) findListed() bool {
+func (r *rewrite) findListed() {
 	views := r.item.views
 	n := len(views)
 	for ; n > 1 && views[n-1].def != nil; n-- {
@@ -141,7 +139,6 @@ func (r *rewrite) findListed() bool {
 	for r.cut > 0 && r.steps[r.cut-1].role == moved && r.steps[r.cut-1].fork == nil {
 		r.cut--
 	}
-	return true
 }
 
 // isInside reports whether node is in the code that the retry takes over.
@@ -274,13 +271,13 @@ func (r *rewrite) findResumption() bool {
 			}
 		}
 	}
-	for depth, l := range r.levels[:len(r.levels)-1] {
-		r.resumes = r.resumes || depth <= outermost && len(l.tail()) > 0
-	}
-	for depth, l := range r.levels[:len(r.levels)-1] {
-		// Such code would need a flag of its own.
-		if depth > outermost && len(l.tail()) > 0 && (depth <= innermost || r.resumes) {
-			return false
+	for depth, tail := range r.outerTails() {
+		switch {
+		case len(tail) == 0:
+		case depth <= outermost:
+			r.resumes = true
+		case depth <= innermost || r.resumes:
+			return false // it would need a flag of its own
 		}
 	}
 	return !r.resumes || !slices.ContainsFunc(r.steps, func(s *step) bool {

@@ -15,7 +15,7 @@ type frame struct {
 	*closure
 	prelude []string // declarations that go before the retry
 	patches []patch
-	// skips and wrote are the tests for a skipped item and for a written one. Each is empty if nothing depends on it.
+	// skips and wrote are the tests for a skipped item and for a written one. The first is empty if nothing depends on it.
 	skips, wrote string
 }
 
@@ -31,45 +31,41 @@ func (r *rewrite) render() bool {
 	if !ok || !f.assignResults(retry) || !f.addSkip() || !r.keepsLoopVariables() {
 		return false
 	}
-	o, first := &r.outcome, r.steps[r.cut]
-	from, to, end := r.StartWithComments(first.stmt), r.EndWithComment(last(o.handling)), r.EndWithComment(last(o.handling))
+	first := r.steps[r.cut]
+	from := r.StartWithComments(first.stmt)
 	if first == r.writeStep() {
 		from = first.stmt.Pos()
 	}
-	var success string
-	if isNested := first.level < r.writeStep().level; isNested || r.resumes && len(o.success) > 0 {
-		if success = r.Between(end, r.innermost().close); f.wrote != "" {
-			success = "\nif " + f.wrote + " {\n" + strings.TrimSpace(success) + "\n}"
-		} else if !r.canUnnest(o.success) {
-			return false
-		}
-		if to = first.stmt.End(); !isNested {
-			to = r.innermost().open + token.Pos(len(strings.TrimRight(r.rawBetween(r.innermost().open, r.innermost().close), " \t\r\n")))
-		}
-		if r.breaksOutOfSwitch() {
-			return false
-		}
-	}
-	text := strings.Join(append(f.prelude, r.patched(o.stmt.Pos(), end, f.patches)), "\n") + strings.TrimRight(success, " \t\n")
+	success, to, ok := f.successCode()
+	own := r.patched(r.outcome.stmt.Pos(), r.EndWithComment(last(r.outcome.handling)), f.patches)
+	text := strings.Join(append(f.prelude, own), "\n") + success
 	r.ReplaceStatements(from, to, text)
 	for _, s := range r.steps[:r.cut] {
 		if s.role == moved {
 			r.Delete(r.StartWithComments(s.stmt), r.EndWithComment(s.stmt))
-			if !r.keepsComments(r.StartWithComments(s.stmt), r.EndWithComment(s.stmt), text) {
-				return false
-			}
+			ok = ok && r.keepsComments(r.StartWithComments(s.stmt), r.EndWithComment(s.stmt), text)
 		}
 	}
-	return r.keepsComments(from, to, text)
+	return ok && r.keepsComments(from, to, text)
 }
 
-// rawBetween is like Between, but as long as the source even if that has carriage returns.
-func (r *rewrite) rawBetween(from, to token.Pos) string {
-	text := r.Between(from, to)
-	if len(text) < int(to-from) {
-		return strings.ReplaceAll(text, "\n", "\r\n")
+// successCode returns the code after the error handling, if it has to move, and the end of the source to replace.
+func (f *frame) successCode() (text string, end token.Pos, ok bool) {
+	o := &f.outcome
+	handled := f.EndWithComment(last(o.handling))
+	switch {
+	case f.steps[f.cut].level < f.writeStep().level:
+		text, end = f.Between(handled, f.innermost().close), f.levels[f.steps[f.cut].level].holder().End()
+	case f.resumes && len(o.success) > 0:
+		end = f.EndWithComment(last(o.success))
+		text = f.Between(handled, end)
+	default:
+		return "", handled, true
 	}
-	return text
+	if f.resumes && len(o.success) > 0 {
+		return "\nif " + f.wrote + " {\n" + strings.TrimSpace(text) + "\n}", end, !f.breaksOutOfSwitch()
+	}
+	return strings.TrimRight(text, " \t\n"), end, !f.breaksOutOfSwitch() && f.canUnnest(o.success)
 }
 
 func (r *rewrite) keepsComments(from, to token.Pos, text string) bool {
@@ -92,14 +88,14 @@ func (r *rewrite) breaksOutOfSwitch() bool {
 	return slices.ContainsFunc(r.afterWrite(), func(node ast.Node) bool {
 		return contains(node, func(b *ast.BranchStmt) bool {
 			target := r.target(b)
-			return target != nil && within(r.write, target) && within(target, r.steps[r.cut].stmt)
+			return target != nil && within(r.write, target) && within(target, r.levels[r.steps[r.cut].level].holder())
 		})
 	})
 }
 
 // canUnnest reports whether statements from a block inside the cut can stand beside the retry.
 func (r *rewrite) canUnnest(list []ast.Stmt) bool {
-	scope := r.Scope(r.outcome.stmt.Pos() - 1)
+	scope := r.Scope(r.innermost().open)
 	return all(scope.Names(), func(name string) bool {
 		obj := scope.Lookup(name)
 		return len(list) == 0 || obj.Pos() < list[0].Pos() || r.isFree(name, nil)
@@ -125,7 +121,7 @@ func (r *rewrite) isFree(name string, own *types.Var) bool {
 func (f *frame) declareFlags() bool {
 	o := &f.outcome
 	hasElse := o.opaque || o.check != nil && o.check.Else != nil
-	followed := hasElse || len(o.success) > 0 || slices.ContainsFunc(f.levels[:len(f.levels)-1], func(l level) bool { return len(l.tail()) > 0 })
+	followed := hasElse || f.isFollowed()
 	if f.resumes {
 		f.skipped = f.FreshName(f.start(), "skipped", "leftAlone")
 		f.prelude, f.skips = append(f.prelude, f.skipped+" := false"), f.skipped
@@ -147,12 +143,19 @@ func (f *frame) declareFlags() bool {
 		f.prelude = append(f.prelude, f.updated+" := false")
 		skips, wrote = "!"+f.updated, f.updated
 	}
-	if !f.resumes {
+	if f.wrote = wrote; !f.resumes && followed {
 		f.skips = skips
-	} else if followed {
-		f.wrote = wrote
 	}
 	return true
+}
+
+// isFollowed reports whether the round does anything after the write's error handling.
+func (f *frame) isFollowed() bool {
+	rest := slices.Clone(f.outcome.success)
+	for _, l := range slices.Backward(f.levels[:len(f.levels)-1]) {
+		rest = append(rest, l.tail()...)
+	}
+	return len(rest) > 0 && !f.continues(rest[0])
 }
 
 func (f *frame) declaresResult() bool {
@@ -197,6 +200,10 @@ func (f *frame) addSkip() bool {
 	after := func(pos token.Pos, text string) { f.patches = append(f.patches, patch{pos, pos, text}) }
 	switch check, isIf := o.stmt.(*ast.IfStmt); {
 	case f.skips == "":
+	case !f.isFollowed() && o.check != nil && isBlock(o.check.Else):
+		after(o.check.Else.Pos(), "if "+f.wrote+" ")
+	case !f.isFollowed() && o.opaque && check.Else == nil && f.testsSuccess(check.Cond):
+		after(check.Cond.End(), " && "+f.wrote)
 	case o.stops:
 		after(f.EndWithComment(last(o.handling)), "\nif "+f.skips+skip)
 	case o.check != nil && (o.err == nil || len(o.handling) <= 2 && (!isIf || check == o.check)):
@@ -212,6 +219,11 @@ func (f *frame) addSkip() bool {
 		return false
 	}
 	return true
+}
+
+func isBlock(stmt ast.Stmt) bool {
+	_, ok := stmt.(*ast.BlockStmt)
+	return ok
 }
 
 func (f *frame) dropsError() bool {
