@@ -1,0 +1,71 @@
+package admission
+
+// Cases is a set of kinds of request.
+type Cases uint8
+
+// The kinds of request.
+const (
+	Create   Cases = 1 << iota
+	Current        // an update from a client that is up to date
+	Stale          // an update whose resourceVersion is set, and is not that of the stored object
+	Deleting       // an up-to-date update of an object that is being deleted
+	other          // a delete or a connect
+	// malformed stands for every request that cannot be decoded or encoded. An error
+	// that occurs only in this case is no check, whatever it is computed from.
+	malformed
+
+	updates  = Current | Stale | Deleting
+	anyCase  = Create | updates | other | malformed
+	realCase = anyCase &^ malformed
+)
+
+// operations holds the cases of each value of a request's Operation.
+var operations = map[string]Cases{"CREATE": Create, "UPDATE": updates, "DELETE": other, "CONNECT": other}
+
+// Has reports whether the two sets share a case.
+func (c Cases) Has(cases Cases) bool { return c&cases != 0 }
+
+// When holds the cases in which a value can have each outcome.
+type When struct {
+	Unset  Cases // false, nil or empty
+	Set    Cases // anything else, or a response that denies
+	Allows Cases // a response that allows
+}
+
+var (
+	eitherWay = When{Unset: anyCase, Set: anyCase}
+	alwaysSet = When{Set: anyCase}
+)
+
+// setExactlyIn describes a test that tells the given cases from all others.
+func setExactlyIn(cases Cases) When { return When{Set: cases | malformed, Unset: anyCase &^ cases} }
+
+func (w When) or(v When) When { return When{w.Unset | v.Unset, w.Set | v.Set, w.Allows | v.Allows} }
+
+func (w When) within(cases Cases) When { return When{w.Unset & cases, w.Set & cases, w.Allows & cases} }
+
+func (w When) negated() When { return When{Unset: w.Set | w.Allows, Set: w.Unset} }
+
+// A Growth says whether a list is the result of appending an entry to another.
+type Growth uint8
+
+const (
+	grownIfMissing Growth = iota + 1
+	grownBlindly
+)
+
+// A Value is what is known of a value in the program, or of the memory that it points to.
+type Value struct {
+	Deps     Deps
+	When     When
+	Conflict bool // it is made from status 409, reason Conflict or a conflict error
+	Parsed   bool // it comes from a comparison of versions as numbers
+	Growth   Growth
+}
+
+// computed returns a value of which only the dependencies are known.
+func computed(deps Deps) Value { return Value{Deps: deps, When: eitherWay} }
+
+func (v Value) or(w Value) Value {
+	return Value{v.Deps.or(w.Deps), v.When.or(w.When), v.Conflict || w.Conflict, v.Parsed || w.Parsed, max(v.Growth, w.Growth)}
+}

@@ -1,0 +1,14 @@
+// Package admission finds the admission handlers of a package and says what each one does:
+//
+//   - Is it mutating, and which requests reach it? [Handler.Mutating], [Handler.Cases]
+//   - Where does it deny a request, and because of what? [Handler.Checks]
+//   - Where does it compare resource versions? [Handler.VersionTests]
+//   - Where does it add a finalizer? [Handler.Injections]
+//
+// One pass over each function gives every value two things: the [Deps] that it is
+// computed from, by data or by control, and the [Cases] in which it is true, not
+// nil or a denial. A branch on such a value narrows the cases that reach each of its sides.
+// A [Summary] holds the same for a function's results, and crosses packages as a fact.
+//
+// [Handler.Guard] builds the fix that answers a stale update with 409.
+package admission

@@ -1,0 +1,241 @@
+package admission
+
+import (
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+)
+
+// loopRounds is enough for a value to go round a loop, steer a branch there and reach a variable.
+const loopRounds = 3
+
+// An evaluation works out the values of one function.
+type evaluation struct {
+	*flow.Func
+	pkg       *survey
+	inputs    []ir.Value // the parameters, then the captured variables
+	survivors survivors
+
+	block    *ir.BasicBlock // the one being evaluated
+	reach    []reach        // by block index
+	values   []Value        // by instruction
+	tuples   map[ir.Value][]Value
+	returned map[*ir.Return][]Value
+	memory   map[ir.Value]*cell
+	nonNil   map[ir.Value]*ir.BasicBlock // where the latest test showed a value not to be nil
+
+	patches    map[ir.Instruction]bool // the instructions that build a patch
+	injections map[ir.Instruction][]Injection
+	arrivals   map[ir.Instruction][]arrival
+	bypasses   map[ir.Instruction]Pairs // the Bypasses of each callee
+}
+
+// A reach says for which requests a block runs, and what decides whether it does.
+type reach struct {
+	cases   Cases
+	control Deps
+}
+
+func evaluate(pkg *survey, f *flow.Func) *evaluation {
+	e := &evaluation{Func: f, pkg: pkg, inputs: inputsOf(f.IR)}
+	var ends []*ir.BasicBlock
+	for ret := range f.Returns() {
+		ends = append(ends, ret.Block())
+	}
+	order := stages(f.IR)
+	e.run(order, ends)
+	// Only now is it known which returns refuse, and that changes what controls what.
+	if kept := slices.DeleteFunc(slices.Clone(ends), e.refuses); len(kept) < len(ends) {
+		e.run(order, kept)
+	}
+	return e
+}
+
+func inputsOf(fn *ir.Function) []ir.Value {
+	var inputs []ir.Value
+	for _, param := range fn.Params {
+		inputs = append(inputs, param)
+	}
+	for _, captured := range fn.FreeVars {
+		inputs = append(inputs, captured)
+	}
+	return inputs
+}
+
+// typeOfInput returns the type of a parameter or captured variable as the source declares it.
+func typeOfInput(input ir.Value) types.Type {
+	if pointer, ok := input.Type().(*types.Pointer); ok && is[*ir.FreeVar](input) {
+		return pointer.Elem()
+	}
+	return input.Type()
+}
+
+func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
+	var last ir.ID
+	for _, block := range e.IR.Blocks {
+		last = max(last, block.Control().ID())
+	}
+	e.survivors, e.reach, e.values = survivorsOf(e.IR, ends), make([]reach, len(e.IR.Blocks)), make([]Value, last+1)
+	e.tuples, e.memory, e.nonNil = map[ir.Value][]Value{}, map[ir.Value]*cell{}, map[ir.Value]*ir.BasicBlock{}
+	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]bool{}, map[ir.Instruction][]Injection{}
+	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Pairs{}
+	for _, stage := range order {
+		rounds := 1
+		if flow.InCycle(stage[0]) {
+			rounds = loopRounds
+		}
+		for range rounds {
+			for _, block := range stage {
+				e.enter(block)
+				for _, instr := range block.Instrs {
+					e.step(instr)
+				}
+			}
+		}
+	}
+}
+
+func (e *evaluation) enter(block *ir.BasicBlock) {
+	e.block = block
+	if block.Index == 0 {
+		e.reach[0] = reach{cases: anyCase}
+		return
+	}
+	var r reach
+	for _, from := range block.Preds {
+		edge := e.edge(from, block)
+		r = reach{r.cases | edge.cases, r.control.or(edge.control)}
+	}
+	if e.survivors.rejoinsAt(block) {
+		r.control = e.reach[block.Idom().Index].control
+	}
+	e.reach[block.Index] = r
+	if branch, ok := block.Preds[0].Control().(*ir.If); ok && len(block.Preds) == 1 {
+		if tested, setIfTrue, ok := zeroTest(branch.Cond); ok && setIfTrue == (block == branch.Block().Succs[0]) {
+			e.nonNil[variableOf(tested)] = block
+		}
+	}
+}
+
+// edge says for which requests control passes from one block to another, and what decides that.
+func (e *evaluation) edge(from, to *ir.BasicBlock) reach {
+	r := e.reach[from.Index]
+	if len(from.Succs) < 2 {
+		return r
+	}
+	decision := e.values[from.Control().ID()]
+	if !e.survivors.has(to) || e.survivors.forks(from) {
+		r.control = r.control.and(decision.Deps)
+	}
+	switch branch := from.Control().(type) {
+	case *ir.If:
+		switch {
+		case from.Succs[0] == from.Succs[1]:
+		case to == from.Succs[0]:
+			r.cases &= decision.When.Set
+		case assertsKind(branch.Cond) && is[*ir.Return](to.Control()):
+			r.cases &= malformed
+		default:
+			r.cases &= decision.When.Unset
+		}
+	case *ir.ConstantSwitch:
+		r.cases &= casesOfClause(branch, to)
+	}
+	return r
+}
+
+// assertsKind reports whether v is the ok of an assertion that an object is of some kind.
+func assertsKind(v ir.Value) bool {
+	extract, ok := v.(*ir.Extract)
+	if !ok {
+		return false
+	}
+	assertion, ok := extract.Tuple.(*ir.TypeAssert)
+	return ok && kube.IsObjectLike(assertion.AssertedType)
+}
+
+// casesOfClause returns the requests for which a switch on the operation takes a clause.
+func casesOfClause(branch *ir.ConstantSwitch, clause *ir.BasicBlock) Cases {
+	if len(branch.Conds) > len(operations)+1 {
+		return anyCase
+	}
+	var taken Cases
+	rest := anyCase
+	for i, label := range branch.Conds {
+		if label != nil {
+			cases, isOperation := operations[flow.StringOf(label)]
+			if !isOperation {
+				return anyCase
+			}
+			rest &^= cases &^ other
+			if branch.Block().Succs[i] == clause {
+				taken |= cases | malformed
+			}
+		}
+	}
+	if i := slices.Index(branch.Conds, nil); i >= 0 && branch.Block().Succs[i] == clause {
+		taken |= rest
+	}
+	return taken
+}
+
+func (e *evaluation) step(instr ir.Instruction) {
+	result := &e.values[instr.ID()]
+	switch instr := instr.(type) {
+	case *ir.If:
+		*result = e.valueOf(instr.Cond)
+	case *ir.ConstantSwitch:
+		*result = e.valueOf(instr.Tag)
+	case *ir.Store:
+		e.store(instr)
+	case *ir.MapUpdate:
+		entry := computed(e.valueOf(instr.Key).Deps.or(e.valueOf(instr.Value).Deps))
+		e.addTo(instr.Map, chosen(entry, instr.Value.Type(), e.here()))
+	case *ir.Return:
+		e.returned[instr] = e.valuesOf(instr.Results)
+	case ir.CallInstruction:
+		results := e.call(e.CallOf(instr))
+		if call := instr.Value(); call != nil && len(results) == 1 {
+			*result = results[0]
+		} else if call != nil {
+			e.tuples[call] = results
+		}
+	case ir.Value:
+		*result = e.compute(instr)
+	}
+	e.noteInjection(instr)
+}
+
+func (e *evaluation) here() reach { return e.reach[e.block.Index] }
+
+func (e *evaluation) reachOf(instr ir.Instruction) reach { return e.reach[instr.Block().Index] }
+
+// chosen returns v, of type t, as one of several values, which is taken where r says.
+func chosen(v Value, t types.Type, r reach) Value {
+	v.When = v.When.within(r.cases)
+	switch {
+	case kube.IsError(t) || kube.IsResponse(t):
+		// Of a verdict, only the reasons to refuse matter.
+		if v.Deps = v.Deps.and(r.control); !v.When.Set.Has(realCase) {
+			v.Deps = Deps{}
+		}
+	case !isAdmitted(v, t):
+		v.Deps = v.Deps.and(r.control)
+	}
+	return v
+}
+
+// isAdmitted reports whether v, of type t, may be one of the request's objects in any form.
+func isAdmitted(v Value, t types.Type) bool {
+	inputs := v.Deps.Parts[kube.Whole]
+	return inputs&bothObjects != 0 || inputs != 0 && (kube.IsObjectLike(t) || kube.IsMetadata(t))
+}
+
+func is[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
+}

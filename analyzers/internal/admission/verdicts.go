@@ -1,0 +1,79 @@
+package admission
+
+import (
+	"go/ast"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+)
+
+// An exit is a return, seen as the answer to a request.
+type exit struct {
+	denies, accepts Cases
+	reason          Deps // of the values, without the branches that lead here
+	conflict        bool
+}
+
+func (e *evaluation) exitAt(ret *ir.Return) exit {
+	cases := e.reachOf(ret).cases
+	x := exit{accepts: cases}
+	// An error overrides the response that comes with it.
+	for i, v := range slices.Backward(e.returned[ret]) {
+		if t := ret.Results[i].Type(); kube.IsError(t) || kube.IsResponse(t) {
+			if denies := x.accepts & v.When.Set; denies != 0 {
+				x.denies, x.reason, x.conflict = x.denies|denies, x.reason.or(v.Deps), x.conflict || v.Conflict
+			}
+			x.accepts &= v.When.Unset | v.When.Allows
+		}
+	}
+	return x
+}
+
+// refuses reports whether a block ends the function with an error or a denial.
+func (e *evaluation) refuses(block *ir.BasicBlock) bool {
+	x := e.exitAt(block.Control().(*ir.Return))
+	return !x.accepts.Has(realCase)
+}
+
+// A Check is a place where a handler denies an update for what it holds or for who sent it.
+type Check struct {
+	Return *ast.ReturnStmt
+	Cases  Cases
+	// OnContent is set if it depends on what one of the objects holds, and OnBoth if it weighs one against the other.
+	OnContent, OnBoth bool
+	// Direct is set if that weighing is the last condition, and not one on the way there.
+	Direct bool
+	// OnVersions is set if it denies because the versions differ, but not with 409.
+	OnVersions bool
+
+	block *ir.BasicBlock
+}
+
+func (h *Handler) findChecks() {
+	e := h.eval
+	for ret := range e.Returns() {
+		x := e.exitAt(ret)
+		syntax, _ := ret.Source().(*ast.ReturnStmt)
+		if syntax == nil || x.conflict || !x.denies.Has(updates&h.Cases) || !h.hasArrived(ret) {
+			continue
+		}
+		last := x.reason
+		for _, from := range ret.Block().Preds {
+			last = last.or(e.values[from.Control().ID()].Deps)
+		}
+		all := x.reason.and(e.reachOf(ret).control)
+		check := Check{
+			Return: syntax, block: ret.Block(), Cases: x.denies & h.Cases,
+			OnContent:  all.content()&(h.old|h.new) != 0,
+			OnBoth:     all.Contents.has(h.old, h.new),
+			Direct:     all.Contents.has(h.old, h.new) && last.Contents.has(h.old, h.new),
+			OnVersions: x.denies&updates == Stale && all.Versions.has(h.old, h.new),
+		}
+		if all.inputs()&(h.old|h.new|requester) != 0 {
+			h.Checks = append(h.Checks, check)
+		}
+	}
+	slices.SortFunc(h.Checks, func(a, b Check) int { return int(a.Return.Pos() - b.Return.Pos()) })
+}
