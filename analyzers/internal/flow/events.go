@@ -17,6 +17,7 @@ const (
 	Change Kind = iota + 1 // a field is set; the whole object if Field is empty
 	Escape                 // it, or its Field, is handed to unknown code, which may do anything
 	Copy                   // it is deep-copied to Other
+	Mirror                 // its Field is assigned to the same field of another object
 	Read                   // a controller-runtime Get overwrites it
 	Write                  // it is sent to the API server
 )
@@ -37,14 +38,16 @@ type Action struct {
 	Field Path
 	Place Place // of the store or the API call itself, which may be in a helper
 
-	Initial bool // a Change that is part of the literal that makes the object
-	Removes bool // a Change that takes an entry out of a list or map
-	Idle    bool // an Escape to CreateOrUpdate whose callback at most sets an owner
-	AsBase  bool // a Copy made by a patch helper
+	Initial  bool // a Change that is part of the literal that makes the object
+	Mirrored bool // a Change whose value is the same field of another object
+	Removes  bool // a Change that takes an entry out of a list or map
+	Idle     bool // an Escape to CreateOrUpdate whose callback at most sets an owner
+	AsBase   bool // a Copy made by a patch helper
 
 	API    kube.Call // of a Read or a Write
 	Patch  Patch     // of a Write with the verb Patch, whose base is Other
 	Result ResultUse // of a Write by a typed client
+	Depth  int       // how many calls lie between the function and the event
 	// Unsure is set if the operand may just as well be another object.
 	Unsure bool
 }
@@ -124,6 +127,7 @@ type timeline struct {
 	objects   []Ref
 	events    map[Ref][]*Event
 	escapes   []escape
+	callbacks []*Call // to function values that callers gave
 	last      map[Ref]ir.Instruction
 }
 
@@ -194,6 +198,14 @@ func (f *Func) history() *timeline {
 			}
 		}
 	}
+	// A caller's closure may have captured any object that the caller knows.
+	for _, c := range t.callbacks[:min(len(t.callbacks), maxSummary)] {
+		for _, object := range t.objects {
+			if !object.IsLocal() {
+				t.addOne(c.Instr, object, Action{Kind: Escape}, nil)
+			}
+		}
+	}
 	slices.Reverse(t.deferred)
 	return t
 }
@@ -231,8 +243,14 @@ func (t *timeline) addChanges(m Mutation) {
 		object, field, inObject := place.Split()
 		store, isStore := m.Instr.(*ir.Store)
 		switch {
+		case field.In(kube.Content):
+			t.addOne(m.Instr, object, Action{Kind: Escape}, nil) // which field is unknown
 		case inObject:
 			action.Field = field
+			for _, other := range t.f.mirrored(m, place) {
+				action.Mirrored = true
+				t.addOne(m.Instr, other, Action{Kind: Mirror, Field: field}, nil)
+			}
 			t.addOne(m.Instr, object, action, nil)
 		case isStore && kube.IsObject(store.Val.Type()) && !isReference(store.Val.Type()):
 			t.addOne(m.Instr, object, action, nil)
@@ -243,6 +261,25 @@ func (t *timeline) addChanges(m Mutation) {
 			t.escapes = append(t.escapes, escape{m.Call, place}) // which field is unknown
 		}
 	}
+}
+
+// mirrored returns the other objects whose field a mutation assigns to the same field at place.
+func (f *Func) mirrored(m Mutation, place Ref) (others []Ref) {
+	var from []Ref
+	if store, ok := m.Instr.(*ir.Store); ok {
+		from = f.Refs(store.Val)
+	} else if m.Call != nil && m.Call.Effect.Action == kube.DeepCopiesInto {
+		from = f.Refs(m.Call.Args[0])
+	}
+	object, field, _ := place.Split()
+	for i := 0; i < len(from); i++ {
+		if c := f.CallOf(from[i].Root.Node); c != nil && c.Effect.Action == kube.DeepCopies && from[i].Path == "" {
+			from = union(slices.Clip(from), f.Refs(c.Args[0])...)
+		} else if other, same, ok := from[i].Split(); ok && other != object && (same == field || same == field+Deref) {
+			others = union(others, other)
+		}
+	}
+	return others
 }
 
 func isReturned(v ir.Value) bool {
@@ -288,6 +325,8 @@ func (t *timeline) addCall(c *Call) {
 			t.addOne(c.Instr, object, action, []Ref{rootRef(c.Instr, 0)})
 		}
 	case c.callee() != nil:
+		// When a helper runs its callback is unknown. Before it is the safe place, as the helper's own events then show unknown code.
+		t.splicePassed(c)
 		t.splice(c)
 	case c.Opaque():
 		for i, arg := range c.Operands() {
@@ -297,6 +336,15 @@ func (t *timeline) addCall(c *Call) {
 			}
 		}
 	}
+	if c.callee() == nil {
+		t.splicePassed(c)
+	}
+	if c.Opaque() && c.Callee == nil {
+		t.callbacks = append(t.callbacks, c)
+	}
+}
+
+func (t *timeline) splicePassed(c *Call) {
 	for _, passed := range c.Passed() {
 		t.splice(passed)
 	}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,8 @@ type Mutation struct {
 	Instr   ir.Instruction
 	Call    *Call // nil for a store
 	Places  []Ref
-	Removes bool // an entry is taken out of a list or map
+	Deep    Place // the line in a helper that makes the change; zero if Instr does
+	Removes bool  // an entry is taken out of a list or map
 }
 
 // Mutations returns the mutations of f, without those of its closures.
@@ -34,9 +36,9 @@ func (f *Func) Mutations() []Mutation {
 		if call == nil || call.callee() == nil {
 			continue
 		}
-		for _, slot := range call.callee().Changes {
-			if places := call.locate(slot); len(places) > 0 {
-				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places})
+		for _, changed := range call.callee().Changes {
+			if places := call.locate(changed.Slot); len(places) > 0 {
+				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places, Deep: changed.Place})
 			}
 		}
 	}
@@ -94,7 +96,7 @@ func (f *Func) nestedField(c *Call) []Ref {
 	}
 	var places []Ref
 	for _, content := range f.Refs(c.Args[0]) {
-		if object, field, _ := content.Split(); field == FieldPath("Object")+Deref && names != nil {
+		if object, field, _ := content.Split(); field == FieldPath(kube.Content)+Deref && names != nil {
 			places = union(places, object.Plus(FieldPath(strings.Join(names, "."))))
 		} else {
 			places = union(places, content.Plus(Entry))
@@ -112,20 +114,21 @@ func (f *Func) Shared(m Mutation) []Source {
 	return slices.DeleteFunc(f.Sources(places, m.Instr), func(s Source) bool { return s.Sharing != Same })
 }
 
-func (f *Func) summariseMutations() []Slot {
-	var slots []Slot
+func (f *Func) summariseMutations() []Changed {
+	var changes []Changed
 	for _, member := range f.withClosures() {
 		for _, m := range member.Mutations() {
 			for _, source := range member.Shared(m) {
 				// The state of a controller or a client is nobody's object, and would crowd the summary.
 				slot, ok := f.parameterSlot(source.Ref)
-				if _, _, inObject := source.Ref.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
-					slots = addSlot(slots, slot)
+				if _, _, inObject := source.Ref.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) &&
+					len(changes) < maxSummary && !slices.ContainsFunc(changes, func(c Changed) bool { return c.Slot == slot }) {
+					changes = append(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PlaceOf(m.Instr.Pos()))})
 				}
 			}
 		}
 	}
-	return slots
+	return changes
 }
 
 // withClosures returns f and its closures at any depth.

@@ -110,8 +110,11 @@ func (f *Func) addSend(c *Call, send Send) {
 		case kube.RunsOnce:
 			send.Once = true
 		default:
-			if errorIndex(c.runner.Signature()) < 0 {
-				outer = leaves // a group or a pool, whose error comes back some other way
+			if errorIndex(c.runner.Signature()) < 0 || !c.runsClosure() && !c.once {
+				outer = Handed
+				if c.runsClosure() {
+					outer = leaves // a group or a pool, whose error comes back some other way
+				}
 			}
 		}
 	}
@@ -121,6 +124,9 @@ func (f *Func) addSend(c *Call, send Send) {
 	send.Fate = send.Fate.then(outer)
 	if f.Parent == nil && send.Fate.Has(leaves) {
 		send.Fate = send.Fate&^leaves | Returned
+	}
+	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) && send.Fate.Has(Returned|Flattened) {
+		send.Fate |= Requeued
 	}
 	f.sends = append(f.sends, send)
 }

@@ -17,8 +17,8 @@ const maxSummary = 64
 type Summary struct {
 	Links   []Link
 	Traces  []Trace
-	Changes []Slot // memory that it changes in place
-	Escapes []Slot // memory that it hands to unknown code
+	Changes []Changed // memory that it changes in place
+	Escapes []Slot    // memory that it hands to unknown code
 	Sends   []SendSummary
 	Errors  []Fate // by parameter: what it does with an error that it is given
 	// Bound is set in the fact of a field or variable that holds a method value.
@@ -46,6 +46,12 @@ type Slot struct {
 	Index int
 	Path  Path
 	outer Root
+}
+
+// Changed is memory that a function changes, and one line that does so.
+type Changed struct {
+	Slot  Slot
+	Place Place
 }
 
 // A Link says that a function fills a result or a parameter: from a parameter, from an origin, or afresh.

@@ -31,17 +31,18 @@ func (t *timeline) splice(c *Call) {
 	summary := c.callee()
 	for _, trace := range summary.Traces {
 		objects := c.locate(trace.Object)
+		unsure := len(objects) > 1 || trace.Object.Path.Has(Entry)
 		for _, object := range objects {
 			if outer, field, nested := object.Split(); !nested {
-				t.add(c.instantiate(trace, object, len(objects) > 1))
+				t.add(c.instantiate(trace, object, unsure))
 			} else if field == FieldPath(kube.Metadata) { // the callee took the metadata for the object
-				t.add(c.instantiate(trace, outer, len(objects) > 1))
+				t.add(c.instantiate(trace, outer, unsure))
 			}
 		}
 	}
 	// A helper that is given a part of an object, such as its labels, has no trace for it.
-	for _, slot := range summary.Changes {
-		places := c.locate(slot)
+	for _, changed := range summary.Changes {
+		places := c.locate(changed.Slot)
 		for _, place := range places {
 			if object, field, inObject := place.Split(); inObject && !t.hasTrace(c.Instr, object) {
 				t.addOne(c.Instr, object, Action{Kind: Change, Field: field, Unsure: len(places) > 1}, nil)
@@ -78,6 +79,9 @@ func (c *Call) instantiate(trace Trace, object Ref, unsure bool) *sequence {
 			e.Site = c.Instr
 		}
 		e.Unsure = e.Unsure || unsure
+		if !c.runsClosure() {
+			e.Depth++
+		}
 		for _, slot := range step.Other {
 			e.Other = union(e.Other, c.locate(slot)...)
 		}

@@ -46,7 +46,7 @@ var effects = map[string]Effect{
 	apiMetaPath + ".Accessor":                              {Action: Returns},
 	"k8s.io/apimachinery/pkg/runtime.Scheme.Default":       {Action: Changes, Arg: 1},
 	unstructuredPath + ".RemoveNestedField":                {Action: ChangesNested, Removes: true},
-	unstructuredPath + ".Unstructured.UnstructuredContent": {Action: Returns, Field: "Object"},
+	unstructuredPath + ".Unstructured.UnstructuredContent": {Action: Returns, Field: Content},
 
 	"maps.Clone": {Action: Clones}, "maps.Copy": {Action: ChangesEntries}, "maps.Insert": {Action: ChangesEntries},
 	"maps.DeleteFunc": {Action: ChangesEntries, Removes: true},

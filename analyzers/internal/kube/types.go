@@ -39,6 +39,7 @@ const (
 	Labels          = Metadata + ".Labels"
 	Annotations     = Metadata + ".Annotations"
 	ResourceVersion = Metadata + ".ResourceVersion"
+	Content         = "Object" // all of an unstructured object
 	Spec            = "Spec"
 	Status          = "Status"
 	Conditions      = Status + ".Conditions"

@@ -39,6 +39,9 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]bool) {
 	mutations := slices.Clone(f.Mutations())
 	slices.SortStableFunc(mutations, func(a, b flow.Mutation) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) })
 	for _, m := range mutations {
+		if m.Call != nil && handlers[m.Call.Body] {
+			continue // the handler has its own finding
+		}
 		for _, s := range f.Shared(m) {
 			from := lender(f, m, s, handlers)
 			if from == nil {
@@ -61,10 +64,14 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]bool) {
 		if _, field, ok := (flow.Ref{Path: path}).Split(); ok {
 			what = field.String() + " of the object"
 		}
+		who := "this"
+		if deep := l.mutations[0].Deep; deep != (flow.Place{}) {
+			who = "this call, at " + f.Where(deep, at) + ","
+		}
 		pass.Add(report.Finding{
 			At: flow.SiteSyntax(at), Level: f.Package.Level(at.Pos()), Defect: l.from.Pos(), Fix: fix(pass, f, l),
-			Message: fmt.Sprintf("this changes %s %s, which belongs to the informer's cache, so other readers see a change that the server may never get; "+
-				"change a DeepCopy", what, origin),
+			Message: fmt.Sprintf("%s changes %s %s, which belongs to the informer's cache, so other readers see a change that the server may never get; "+
+				"change a DeepCopy", who, what, origin),
 		})
 	}
 }

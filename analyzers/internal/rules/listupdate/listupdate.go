@@ -29,25 +29,29 @@ type leftToCaller struct{}
 func (*leftToCaller) AFact()         {}
 func (*leftToCaller) String() string { return "left to caller" }
 
-// A verdict says what becomes of a conflict. They are ordered from harmless to worst.
+// A verdict says what becomes of a conflict.
 type verdict int
 
 const (
-	handled verdict = iota
-	requeued
-	notRetried
-	runsOnce
+	notRetried verdict = iota
 	dropped
+	handled
+	requeued
+	runsOnce
 )
+
+// outweighs settles between the callers of one loop. Code that also runs where
+// it is retried gets its work done in the end, unless a caller needs it at start-up.
+func (v verdict) outweighs(other verdict) bool { return v > other }
 
 var consequences = map[verdict]string{
 	requeued:   "the rest of the list waits for the next run",
 	notRetried: "nothing retries it",
 	runsOnce:   "this code does not run again",
-	dropped:    "the error is not passed on",
+	dropped:    "the error is not passed on to a retry",
 }
 
-// A loop is one reported place with the worst that its callers do about it.
+// A loop is one reported place with what its callers do about it.
 type loop struct {
 	send    flow.Send
 	verdict verdict
@@ -61,12 +65,12 @@ func check(pass *report.Pass, pkg *flow.Package) {
 			return // a closure's sends are its function's too
 		}
 		for _, send := range f.Sends() {
-			if listOf(send) == nil {
+			if listOf(send) == nil || pkg.InTestFile(f.Syntax().Pos()) && !pkg.InTestFile(send.Site.Instr.Pos()) {
 				continue
 			}
 			// Only the top of a chain knows all that happens to the error. A recursive chain has no top.
 			found := &loop{send, judge(f, send), !f.Referenced}
-			if known := loops[send.Site]; known == nil || found.settled && (!known.settled || found.verdict > known.verdict) {
+			if known := loops[send.Site]; known == nil || found.settled && (!known.settled || found.verdict.outweighs(known.verdict)) {
 				loops[send.Site] = found
 			}
 			if obj := f.Object(); found.verdict == requeued && !send.Fate.Has(flow.Tested) && obj != nil && obj.Exported() {
@@ -108,7 +112,7 @@ func judge(f *flow.Func, send flow.Send) verdict {
 		return dropped
 	case send.Once || obj != nil && kube.IsRunnable(obj) && !send.Fate.Has(flow.Requeued):
 		return runsOnce
-	case send.Fate.Has(flow.Requeued|flow.Handed) || obj != nil && kube.IsReconcile(obj):
+	case send.Fate.Has(flow.Requeued | flow.Handed):
 		return requeued
 	case imports(f, kube.IsCommandLibrary) || f.Package.Types.Name() == "main":
 		return runsOnce
@@ -128,7 +132,7 @@ func isOursToReport(pass *report.Pass, own flow.Send, v verdict) bool {
 	if c.Body != nil || !slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Is(kube.List) && s.Via == c }) {
 		return true
 	}
-	return v >= runsOnce && c.Target != nil && pass.ImportObjectFact(c.Target, new(leftToCaller))
+	return (v == runsOnce || v == dropped) && c.Target != nil && pass.ImportObjectFact(c.Target, new(leftToCaller))
 }
 
 func add(pass *report.Pass, own flow.Send, l *loop) {

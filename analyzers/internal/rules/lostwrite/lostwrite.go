@@ -42,7 +42,7 @@ type checker struct {
 
 func (c checker) check() {
 	changes := c.f.Select(c.object, func(e *flow.Event) bool {
-		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure
+		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Mirrored
 	})
 	if len(changes) == 0 {
 		return
@@ -50,13 +50,27 @@ func (c checker) check() {
 	for _, request := range c.f.Select(c.object, func(e *flow.Event) bool { return !e.Unsure && (e.Kind == flow.Read || isPlainWrite(e)) }) {
 		pending := c.f.Leading(changes, request, func(change, e *flow.Event) bool {
 			return e.Kind == flow.Read || e.Kind == flow.Write && (e.Refills() || c.carries(e, change)) ||
-				e.Kind == flow.Escape && e.Field == "" || e.Kind == flow.Change && e.Field == "" || e.MakesBaseOf(request)
+				e.Kind == flow.Escape && e.Field == "" || e.Kind == flow.Change && e.Field == "" ||
+				c.handsOn(e, change)
 		})
-		left := slices.DeleteFunc(slices.Clone(pending), func(change *flow.Event) bool { return c.carries(request, change) })
-		if len(left) > 0 && !c.checkWiped(request, left) && request.Kind == flow.Write {
-			c.checkWrongWriter(request, left, len(left) == len(pending))
+		if slices.ContainsFunc(pending, func(e *flow.Event) bool { return e.Removes && e.Field.In(kube.Finalizers) && c.carries(request, e) }) {
+			continue // the object is about to go
+		}
+		if !c.checkWiped(request, c.leftBy(request, pending)) && request.Kind == flow.Write {
+			// A patch is not meant to send what its base already has.
+			c.checkWrongWriter(request, c.f.Leading(pending, request, func(_, e *flow.Event) bool { return e.MakesBaseOf(request) }))
 		}
 	}
+}
+
+// handsOn reports whether an event gives a change to another object, which may take it to the server.
+func (c checker) handsOn(e, change *flow.Event) bool {
+	return e.Kind == flow.Copy && !slices.ContainsFunc(c.f.Events(c.object), e.MakesBaseOf) || e.Kind == flow.Mirror && e.Field.Overlaps(change.Field)
+}
+
+// leftBy returns the changes that a request does not store.
+func (c checker) leftBy(request *flow.Event, changes []*flow.Event) []*flow.Event {
+	return slices.DeleteFunc(slices.Clone(changes), func(change *flow.Event) bool { return c.carries(request, change) })
 }
 
 func isPlainWrite(e *flow.Event) bool {
@@ -80,6 +94,9 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 			return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
 		}
 		setAgain := func(e *flow.Event) bool { return e.Alters(change.Field) && !c.assignsItself(e) || e.Patch.Helper }
+		if request.Kind == flow.Read && (!change.Field.In(kube.Status) || !c.existsBefore(change)) {
+			continue // code often fills an object, looks for it, and creates it if it is missing
+		}
 		var writes []*flow.Event
 		if request.Refills() {
 			writes = c.f.Next([]*flow.Event{request}, sends, setAgain)
@@ -103,6 +120,10 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 	return true
 }
 
+func (c checker) existsBefore(e *flow.Event) bool {
+	return slices.ContainsFunc(c.f.Versions([]flow.Ref{c.object}, e.Instr), func(s flow.Source) bool { return s.Origin != nil || !s.Ref.IsLocal() })
+}
+
 // assignsItself reports whether a change stores what the field already holds, as it does through an alias.
 func (c checker) assignsItself(e *flow.Event) bool {
 	store, ok := e.Instr.(*ir.Store)
@@ -116,25 +137,41 @@ func (c checker) assignsItself(e *flow.Event) bool {
 		})
 }
 
-// checkWrongWriter reports a write that drops changes which no other write sends. onlyThese says that it has nothing else to send.
-func (c checker) checkWrongWriter(write *flow.Event, left []*flow.Event, onlyThese bool) {
-	left = slices.DeleteFunc(slices.Clone(left), func(change *flow.Event) bool { return change.Instr == write.Instr })
-	if len(left) == 0 || !c.kinds.hasStatus(c.object.Type()) && !write.API.Status || !c.seesAllChanges(write) {
-		return
-	}
-	// Spec is often filled with defaults that are not meant to be stored, so that needs a write with no other purpose.
-	if !onlyThese && (write.API.Status || !c.object.IsLocal()) ||
-		slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
-			return e.Kind == flow.Write && c.carries(e, left[0]) && flow.Reaches(left[0].Instr, e.Instr)
-		}) {
+// checkWrongWriter reports a write that drops changes which no other write sends.
+func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
+	left := c.leftBy(write, changes)
+	sendsNothing := len(left) == len(changes)
+	left = slices.DeleteFunc(left, func(change *flow.Event) bool {
+		// A helper that copies a base, changes and patches has been checked by itself.
+		return change.Instr == write.Instr && write.API.Verb == kube.Patch ||
+			// Spec is often filled with defaults that are not meant to be stored.
+			!sendsNothing && write.API.Status && !change.Field.In(kube.Metadata) ||
+			slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
+				return c.carries(e, change) && (e.Instr == change.Instr || flow.Reaches(change.Instr, e.Instr) || isDeferred(e))
+			})
+	})
+	if len(left) == 0 || !sendsNothing && !c.isPrivate() || !c.kinds.hasStatus(c.object.Type()) && !write.API.Status || !c.seesAllChanges(write) {
 		return
 	}
 	at := write.Here()
+	if left[0].Instr == write.Instr {
+		at = write.Site
+	}
 	format := "the server ignores %s of %s, set at %s, in a write to the main resource; send it through the status writer"
 	if write.API.Status {
 		format = "the server ignores %s of %s, set at %s, in a write to the status subresource; send it with Update or Patch"
 	}
-	c.add(at, nil, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.where(left[0], at))
+	c.add(at, nil, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.f.Where(left[0].Place, at))
+}
+
+func isDeferred(e *flow.Event) bool {
+	_, ok := e.Instr.(*ir.Defer)
+	return ok
+}
+
+// isPrivate reports whether no caller can send the object later.
+func (c checker) isPrivate() bool {
+	return c.object.IsLocal() && c.f.Contains(c.object.Root.Node) && !c.f.HandsBack(c.object) && !c.f.Escapes(c.object)
 }
 
 // seesAllChanges reports whether everything that a write sends is changed in sight: since a base was copied, or since the object was read.
@@ -147,7 +184,7 @@ func (c checker) seesAllChanges(write *flow.Event) bool {
 		return false
 	}
 	versions := c.f.Versions([]flow.Ref{c.object}, write.Instr)
-	return c.object.IsLocal() && c.f.Contains(c.object.Root.Node) && !c.f.HandsBack(c.object) && len(versions) > 0 &&
+	return c.isPrivate() && len(versions) > 0 &&
 		!slices.ContainsFunc(versions, func(s flow.Source) bool { return s.Origin == nil && write.API.Verb != kube.Patch })
 }
 

@@ -39,7 +39,7 @@ func fix(pass *report.Pass, f *flow.Func, upsert *flow.Event, fields []string) *
 		return nil
 	}
 	name := e.Text(edit.Operand(object))
-	desired := e.FreshName(stmt.Pos(), "desired"+strings.ToUpper(name[:1])+name[1:])
+	desired := e.FreshName(stmt.Pos(), "desired", "desired"+kube.Named(kind).Name())
 	var body []string
 	for _, field := range fields {
 		switch {

@@ -45,7 +45,7 @@ func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
 	at := upsert.Here()
 	pass.Add(report.Finding{
 		At: flow.SiteSyntax(at), Level: level, Fix: fix(pass, f, upsert, fields),
-		Message: fmt.Sprintf("%s of %s, set at %s, applies only on creation: for an existing object the call reads over it, and the callback does not set it; assign it in the callback",
+		Message: fmt.Sprintf("only the creation of %[2]s applies %[1]s, set at %[3]s: an existing object is read over it, and the callback does not set it; assign it in the callback",
 			strings.Join(fields[:min(len(fields), 3)], ", "), f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(changes[0].Here().Pos()), at)),
 	})
 }
@@ -55,7 +55,7 @@ func desiredState(f *flow.Func, upsert *flow.Event) []*flow.Event {
 	immutable := kube.ImmutableFields(upsert.Object.Type())
 	isDesired := func(e *flow.Event) bool {
 		return e.Kind == flow.Change && e.Field != "" && e.Instr != upsert.Instr && !e.Field.In(immutable...) &&
-			(e.Field.In(kube.Labels) || !e.Field.In(kube.Metadata, kube.Status, "TypeMeta", "Object"))
+			(e.Field.In(kube.Labels) || !e.Field.In(kube.Metadata, kube.Status, "TypeMeta"))
 	}
 	changes := f.Leading(f.Select(upsert.Object, isDesired), upsert, func(_, e *flow.Event) bool {
 		return e.Kind == flow.Read || e.Kind == flow.Write || e.API.Verb == kube.CreateOrUpdate

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
@@ -28,6 +29,10 @@ func check(pass *report.Pass, f *flow.Func) {
 	}
 }
 
+// maxDepth is the helper calls that may lie between the two writes. Further apart, they
+// mostly belong to states of the object that exclude each other, which flow cannot see.
+const maxDepth = 2
+
 func conflicts(e *flow.Event) bool { return e.Kind == flow.Write && e.CarriesVersion() }
 
 // refreshes reports whether the object may have the server's version after the event.
@@ -40,11 +45,18 @@ func checkDroppedResult(pass *report.Pass, f *flow.Func, first *flow.Event) {
 	for _, second := range f.Next([]*flow.Event{first}, conflicts, refreshes) {
 		// If the result is kept, a variable that may hold either object holds the result on this path.
 		isSure := !second.Unsure && !first.Unsure
-		if second.Instr != first.Instr && (isSure || first.Result == flow.ResultDropped && !isReassigned(f, first, second)) {
+		if second.Instr != first.Instr && (!first.Object.Path.Has(flow.Entry) || shareOperand(f, first, second)) && (isSure || first.Result == flow.ResultDropped && !isReassigned(f, first, second)) {
 			add(pass, f, first, second, "the result of this write is not kept", keepResult(pass, f, first))
 			return
 		}
 	}
+}
+
+// shareOperand tells two writes of one entry of a list from writes of two.
+func shareOperand(f *flow.Func, first, second *flow.Event) bool {
+	return slices.ContainsFunc(f.CallOf(first.Instr).Operands(), func(v ir.Value) bool {
+		return kube.IsObjectLike(v.Type()) && slices.Contains(f.CallOf(second.Instr).Operands(), v)
+	})
 }
 
 // isReassigned reports whether the two writes may be given different objects.
@@ -78,8 +90,12 @@ func renames(f *flow.Func, copied flow.Ref) bool {
 
 func add(pass *report.Pass, f *flow.Func, first, second *flow.Event, cause string, fix *analysis.SuggestedFix) {
 	at := first.Here()
+	level := f.Package.Level(at.Pos())
+	if first.Depth+second.Depth > maxDepth {
+		level = report.Strict
+	}
 	pass.Add(report.Finding{
-		At: flow.SiteSyntax(at), Level: f.Package.Level(at.Pos()), Fix: fix,
+		At: flow.SiteSyntax(at), Level: level, Fix: fix,
 		Message: fmt.Sprintf("%s, so %s still has the old resourceVersion at %s, and that write conflicts whenever this one changed something; go on with the returned object or its version",
 			cause, f.CallOf(second.Here()).ObjectName(), f.Where(f.Package.PlaceOf(second.Here().Pos()), at)),
 	})
