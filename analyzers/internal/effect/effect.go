@@ -56,20 +56,19 @@ func run(pass *analysis.Pass) (any, error) {
 			}
 		}
 	}
-	var exported []*types.Func // in source order, so that every run breaks a cycle of calls at the same place
 	for _, file := range pass.Files {
 		for _, decl := range file.Decls {
 			if decl, ok := decl.(*ast.FuncDecl); ok {
 				if fn, ok := p.info.Defs[decl.Name].(*types.Func); ok {
-					if p.decls[fn] = decl; fn.Exported() {
-						exported = append(exported, fn)
-					}
+					p.decls[fn] = decl
 				}
 			}
 		}
 	}
-	for _, fn := range exported {
-		pass.ExportObjectFact(fn, p.summaryOf(fn))
+	for fn := range p.decls {
+		if fn.Exported() {
+			pass.ExportObjectFact(fn, p.summaryOf(fn))
+		}
 	}
 	return p, nil
 }
@@ -85,7 +84,7 @@ func (p *Package) summaryOf(fn *types.Func) *summary {
 	if decl.Body == nil {
 		return s
 	}
-	set := p.Func(decl.Body).of(decl.Body)
+	set := p.Func(decl.Body).of(nil, decl.Body)
 	s.Unknown = set.Unknown
 	var params []*types.Var
 	if recv := fn.Signature().Recv(); recv != nil {

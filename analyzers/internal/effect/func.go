@@ -44,14 +44,21 @@ func (p *Package) Func(body ast.Node) *Func { return &Func{pkg: p, body: body} }
 func (f *Func) Of(nodes ...ast.Node) Set {
 	f.pkg.mu.Lock()
 	defer f.pkg.mu.Unlock()
-	return f.of(nodes...)
+	return f.of(nil, nodes...)
 }
 
-func (f *Func) of(nodes ...ast.Node) Set {
-	w := walker{Func: f, Set: Set{Assigns: map[*types.Var]bool{}, Changes: map[*types.Var]bool{}}}
+// Besides returns what the function does apart from one of its calls.
+func (f *Func) Besides(call *ast.CallExpr) Set {
+	f.pkg.mu.Lock()
+	defer f.pkg.mu.Unlock()
+	return f.of(call, f.body)
+}
+
+func (f *Func) of(ignored *ast.CallExpr, nodes ...ast.Node) Set {
+	w := walker{Func: f, ignored: ignored, Set: Set{Assigns: map[*types.Var]bool{}, Changes: map[*types.Var]bool{}}}
 	for _, node := range nodes {
 		// A summary needs no more than the first unknown effect.
-		ast.Inspect(node, func(n ast.Node) bool { return !(w.Unknown && node == f.body) && w.visit(n) })
+		ast.Inspect(node, func(n ast.Node) bool { return (!w.Unknown || node != f.body) && w.visit(n) })
 	}
 	return w.Set
 }
@@ -59,6 +66,7 @@ func (f *Func) of(nodes ...ast.Node) Set {
 type walker struct {
 	*Func
 	Set
+	ignored *ast.CallExpr
 }
 
 func (w *walker) visit(node ast.Node) bool {
@@ -89,7 +97,9 @@ func (w *walker) visit(node ast.Node) bool {
 	case *ast.UnaryExpr:
 		w.Unknown = w.Unknown || node.Op == token.ARROW
 	case *ast.CallExpr:
-		w.call(node)
+		if node != w.ignored {
+			w.call(node)
+		}
 	}
 	return true
 }

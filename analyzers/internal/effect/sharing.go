@@ -58,8 +58,8 @@ func (f *Func) noteSharing(node ast.Node) {
 }
 
 func (f *Func) share(target, value ast.Expr) {
-	if target == nil || f.isInObject(target) {
-		return // or else each later change of the object would count as one of the value
+	if target == nil || f.isInData(target) {
+		return // or else each later change of the data would count as one of the value
 	}
 	if t := f.pkg.info.TypeOf(target); t != nil && canShare(t) {
 		for _, v := range f.roots(target) {
@@ -68,13 +68,16 @@ func (f *Func) share(target, value ast.Expr) {
 	}
 }
 
-func (f *Func) isInObject(expr ast.Expr) bool {
+// isInData reports whether expr is a part of an object, or of other API data that a pointer or a map leads to.
+func (f *Func) isInData(expr ast.Expr) bool {
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.SelectorExpr:
-		t := f.pkg.info.TypeOf(expr.X)
-		return t != nil && kube.IsObject(t) || f.isInObject(expr.X)
+		selection := f.pkg.info.Selections[expr]
+		return selection != nil && (kube.IsObject(selection.Recv()) || selection.Indirect() && kube.IsData(selection.Recv()) || f.isInData(expr.X))
 	case *ast.IndexExpr:
-		return f.isInObject(expr.X)
+		t := f.pkg.info.TypeOf(expr)
+		_, isValue := t.Underlying().(*types.Struct)
+		return isValue && kube.IsData(t) && !kube.IsObject(t) || f.isInData(expr.X)
 	}
 	return false
 }

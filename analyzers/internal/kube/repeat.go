@@ -60,7 +60,7 @@ func worksOnValues(path string) bool {
 	switch strings.TrimPrefix(path, "golang.org/x/exp/") {
 	case "", "bytes", "cmp", "context", "errors", "fmt", "maps", "math", "net/netip", "net/url", "path", "reflect", "regexp", "slices",
 		"sort", "strconv", "strings", "time", "unicode", "encoding/base64", "encoding/hex", "encoding/json", "github.com/pkg/errors",
-		"sigs.k8s.io/yaml", "k8s.io/utils/ptr", "k8s.io/utils/pointer", "k8s.io/utils/net", "k8s.io/utils/strings/slices":
+		"sigs.k8s.io/yaml", "k8s.io/utils/ptr", "k8s.io/utils/pointer", "k8s.io/utils/net", "k8s.io/utils/integer", "k8s.io/utils/strings/slices":
 		return true
 	}
 	part, ok := strings.CutPrefix(path, "k8s.io/apimachinery/pkg/")
@@ -107,7 +107,10 @@ func isQuery(fn types.Object, sig *types.Signature) bool {
 	if sig.Results().Len() == 0 || IsError(sig.Results().At(0).Type()) && ErrorUseOf(fn) == 0 || strings.Contains(fn.Name(), "Or") {
 		return false
 	}
-	words := []string{"Get", "Is", "Has", "Contains", "Find", "Equal", "Equals", "Compare", "Matches", "String", "Len", "Ignore"}
+	words := []string{
+		"Get", "Is", "Has", "Contains", "Find", "Equal", "Equals", "Compare", "Matches", "String", "Len", "Ignore",
+		"Enabled", "Greater", "Join", "Less", "Parse", "Recognizes", "Split", "To4", "To16",
+	}
 	return slices.Contains(words, firstWord(fn.Name())) || IsKeyOf(fn) || Name(fn) == MetaPath+".NewControllerRef"
 }
 
@@ -116,29 +119,4 @@ func firstWord(name string) string {
 		return name[:1+i]
 	}
 	return name
-}
-
-// IsKeyOf reports whether fn returns the name and namespace of the object that it is given, and nothing else.
-func IsKeyOf(fn types.Object) bool {
-	return Name(fn) == ClientPath+".ObjectKeyFromObject" || Name(fn) == cachePath+".MetaNamespaceKeyFunc" ||
-		strings.HasPrefix(PathOf(fn), "k8s.io/klog") && fn.Name() == "KObj"
-}
-
-// Getter returns the Get method of a client of type t.
-func Getter(t types.Type) (*types.Func, bool) {
-	get := Method(t, "Get")
-	if get == nil {
-		return nil, false
-	}
-	call, ok := Classify(get, get.Signature(), t)
-	return get, ok && call.Style != Cache
-}
-
-// IsReader reports whether t is controller-runtime's interface of a client that only reads.
-func IsReader(t types.Type) bool { return Is(t, ClientPath, "Reader") }
-
-// IsClusterMethod reports whether fn is the named method of a controller-runtime manager or cluster.
-func IsClusterMethod(fn types.Object, name string) bool {
-	path := PathOf(fn)
-	return (path == runtimeRoot+"/pkg/manager" || path == runtimeRoot+"/pkg/cluster") && fn.Name() == name
 }

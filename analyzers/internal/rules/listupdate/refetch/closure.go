@@ -20,6 +20,8 @@ type closure struct {
 	// skipped and updated name the flags that tell the loop how the retry ended, if it needs them.
 	skipped, updated string
 
+	code []ast.Node // what it takes from the loop
+
 	text     strings.Builder
 	pending  []condition // tests that end the attempt with the same statements, and can share an if
 	ending   string
@@ -29,6 +31,20 @@ type closure struct {
 
 // maxJoined is how long a line of joined tests may get.
 const maxJoined = 100
+
+func newClosure(r *rewrite) *closure {
+	c := &closure{rewrite: r, err: "err", declared: map[string]types.Type{}}
+	c.fresh = &view{text: r.FreshName(r.start(), "latest", "fresh"), pointer: true}
+	for _, s := range r.steps {
+		if s.role != stays && r.item.definedBy(s) == nil {
+			c.code = append(c.code, r.insideNodes(s)...)
+		}
+	}
+	if c.captures(func(id *ast.Ident) bool { return id.Name == c.err && !r.derived[r.local(id)] }) {
+		c.err = r.FreshName(r.start(), "apiErr")
+	}
+	return c
+}
 
 func (c *closure) printf(format string, args ...any) {
 	c.flush()
@@ -63,7 +79,6 @@ func (c *closure) skip(err string) string {
 
 // source returns the retry, with its closure.
 func (c *closure) source() (string, bool) {
-	c.declared = map[string]types.Type{}
 	if !c.addGet() {
 		return "", false
 	}
@@ -73,7 +88,7 @@ func (c *closure) source() (string, bool) {
 	}
 	if c.subject = c.fresh; c.refreshed != nil {
 		c.subject = c.refreshed
-		c.printf("\n%s = %s", c.subject.value(), c.fresh.value())
+		c.printf("\n%s", c.store(c.fresh.text))
 	}
 	for i, s := range c.steps {
 		if s.role == moved && s.from.IsValid() {
@@ -93,6 +108,14 @@ func (c *closure) source() (string, bool) {
 	}
 	retry := c.Import(c.start(), kube.RetryPath, "retry", "clientretry")
 	return fmt.Sprintf("%[1]sRetryOnConflict(%[1]sDefaultBackoff, func() error {%s\n})", retry, c.text.String()), !c.failed && c.namesAreVisible()
+}
+
+// store returns the statement that puts the object that a variable points to in the refreshed view.
+func (c *closure) store(variable string) string {
+	if c.repoints {
+		return c.refreshed.text + " = " + variable
+	}
+	return c.refreshed.value() + " = *" + variable
 }
 
 func (c *closure) field(v *view, name string) string {
@@ -123,7 +146,7 @@ func (c *closure) addComments(s *step, first bool) {
 // copiesInPlace reports whether stmt is item = item.DeepCopy(), which a fresh object has no need of.
 func (c *closure) copiesInPlace(stmt ast.Stmt) bool {
 	assign, ok := stmt.(*ast.AssignStmt)
-	if !ok || len(assign.Lhs) != 1 || c.refreshed != nil || c.viewOf(assign.Lhs[0]) != last(c.item.views) {
+	if !ok || len(assign.Lhs) != 1 || c.refreshed != nil && !c.repoints || c.viewOf(assign.Lhs[0]) != last(c.item.views) {
 		return false
 	}
 	source, _ := c.sourceOf(assign.Rhs[0])
@@ -152,9 +175,11 @@ func (c *closure) isUnused(id *ast.Ident) bool {
 	if !ok || v.Kind() != types.LocalVar {
 		return false
 	}
-	return !slices.ContainsFunc(c.steps, func(s *step) bool {
-		return s.role != stays && slices.ContainsFunc(c.insideNodes(s), func(n ast.Node) bool { return len(c.reads(v, n)) > 0 })
-	})
+	if slices.ContainsFunc(c.code, func(n ast.Node) bool { return len(c.reads(v, n)) > 0 }) {
+		return false
+	}
+	c.failed = c.failed || c.mentions(v, c.code...) // which would then assign the variable outside
+	return true
 }
 
 // exit returns what the closure does in the place of a statement that leaves the loop's round.
@@ -285,15 +310,25 @@ func (c *closure) addTest(s *step, init ast.Stmt, test condition, ending string)
 		c.endIf(test, ending)
 		return
 	}
+	if assign, ok := init.(*ast.AssignStmt); ok && assign.Tok == token.DEFINE && all(assign.Lhs, func(target ast.Expr) bool {
+		return isBlank(target) || c.isUnused(target.(*ast.Ident))
+	}) && c.isPure(asNodes(assign.Rhs)...) {
+		c.endIf(test, ending)
+		return
+	}
 	c.printf("\nif %s; %s {\n%s\n}", c.patched(init.Pos(), init.End(), c.patches(s, init)), test.text, ending)
 }
 
 // addWrite adds the write, and hands its results to the loop.
 func (c *closure) addWrite() {
-	write := c.patched(c.write.Pos(), c.write.End(), c.renamings(c.subject, c.write))
+	patches := c.renamings(c.subject, c.write)
+	if source, deep := c.sourceOf(c.request.object); deep && c.viewOf(source) != nil && c.refreshed == nil {
+		patches = append(patches, replacing(c.request.object, c.subject.address())) // a fresh object needs no copy
+	}
+	write := c.patched(c.write.Pos(), c.write.End(), patches)
 	var onSuccess []string
 	results := c.err
-	if c.send.Call.API.Style == kube.Typed {
+	if c.request.typed {
 		result := "_"
 		if c.outcome.result != nil || c.refreshed != nil {
 			result = c.FreshName(c.start(), "result", "written")
@@ -302,7 +337,7 @@ func (c *closure) addWrite() {
 			onSuccess = append(onSuccess, kept.Name()+" = "+result)
 			c.failed = c.failed || c.declared[kept.Name()] != nil
 		} else if c.refreshed != nil {
-			onSuccess = append(onSuccess, c.subject.value()+" = *"+result)
+			onSuccess = append(onSuccess, c.store(result))
 		}
 		results = result + ", " + c.err
 	}
@@ -325,19 +360,19 @@ func (c *closure) addWrite() {
 
 // namesAreVisible reports whether each name that the closure takes from outside means the same where the retry stands.
 func (c *closure) namesAreVisible() bool {
-	for _, s := range c.steps {
-		if s.role == stays || c.item.definedBy(s) != nil {
-			continue
-		}
-		for _, node := range c.insideNodes(s) {
-			if contains(node, func(id *ast.Ident) bool { return c.isCaptured(id) && c.Lookup(id.Name, c.start()) != c.Info.Uses[id] }) {
-				return false
-			}
-		}
-	}
-	// The retry refers to the listed item by this name all the way down.
 	root, _, _ := strings.Cut(c.listed.text, ".")
-	return c.declared[root] == nil && (c.listed.variable == nil || c.Lookup(root, c.start()) == c.listed.variable)
+	return !c.captures(c.isHidden) && c.declared[root] == nil && c.listedIsVisible(c.start())
+}
+
+func (c *closure) isHidden(id *ast.Ident) bool {
+	return c.Lookup(id.Name, c.start()) != c.Info.Uses[id]
+}
+
+// captures reports whether the closure takes a name from outside for which match is true.
+func (c *closure) captures(match func(*ast.Ident) bool) bool {
+	return slices.ContainsFunc(c.code, func(node ast.Node) bool {
+		return contains(node, func(id *ast.Ident) bool { return c.isCaptured(id) && match(id) })
+	})
 }
 
 // isCaptured reports whether id refers to something that is declared outside the closure, other than the item.
@@ -349,20 +384,5 @@ func (c *closure) isCaptured(id *ast.Ident) bool {
 	if selector, ok := c.Enclosing(id)[1].(*ast.SelectorExpr); ok && selector.Sel == id {
 		return false
 	}
-	return !slices.ContainsFunc(c.steps, func(s *step) bool {
-		return s.role != stays && slices.ContainsFunc(c.insideNodes(s), func(n ast.Node) bool { return declaredIn(obj, n) })
-	})
-}
-
-// errorName returns a name for the closure's own error that hides none that it reads.
-func (c *closure) errorName() string {
-	for _, s := range c.steps {
-		nodes := c.insideNodes(s)
-		if s.role != stays && slices.ContainsFunc(nodes, func(n ast.Node) bool {
-			return contains(n, func(id *ast.Ident) bool { return id.Name == "err" && c.isCaptured(id) && !c.derived[c.local(id)] })
-		}) {
-			return c.FreshName(c.start(), "apiErr")
-		}
-	}
-	return "err"
+	return !slices.ContainsFunc(c.code, func(node ast.Node) bool { return declaredIn(obj, node) })
 }

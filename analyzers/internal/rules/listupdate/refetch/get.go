@@ -1,6 +1,7 @@
 package refetch
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -12,23 +13,18 @@ import (
 
 // addGet starts the closure with the Get, and skips an item that is gone.
 func (c *closure) addGet() bool {
-	_, _, writer := c.callee(c.write)
-	if writer == nil {
-		return false
+	if c.request.typed {
+		return c.addTypedGet()
 	}
-	if c.send.Call.API.Style == kube.Typed {
-		return c.addTypedGet(writer)
-	}
-	reader, get := c.runtimeReader(writer)
-	ctx, ok := c.outer(c.write.Args[0])
-	name := kube.Named(c.item.object)
-	if get == nil || !ok || !name.Exported() && name.Pkg() != c.send.Call.In.Package.Types {
+	reader := c.runtimeReader()
+	ctx, ok := c.context()
+	if reader == "" || !ok {
 		return false
 	}
 	at := c.start()
 	client := c.Import(at, kube.ClientPath, "client", "ctrlclient")
 	key := fmt.Sprintf("%sObjectKey{Namespace: %s, Name: %s}", client, c.field(c.listed, "Namespace"), c.field(c.listed, "Name"))
-	if c.hasKeyFunction() {
+	if kube.HasObjectKeyFunc(c.request.call.Signature()) {
 		key = fmt.Sprintf("%sObjectKeyFromObject(%s)", client, c.listed.address())
 	}
 	c.printf("\n%s := &%s{}", c.fresh.text, c.TypeName(at, c.item.object))
@@ -39,35 +35,28 @@ func (c *closure) addGet() bool {
 	return true
 }
 
-// hasKeyFunction reports whether ObjectKeyFromObject has one result, as it has from controller-runtime v0.7.
-func (c *closure) hasKeyFunction() bool {
-	params := c.send.Call.Signature().Params()
-	option := kube.Named(params.At(params.Len() - 1).Type().(*types.Slice).Elem())
-	// A driver may hold only the declarations of a dependency that are in use, and Object came with v0.7.
-	return option.Pkg().Scope().Lookup("Object") != nil
+// context returns the context of the write, or else of the List.
+func (c *closure) context() (string, bool) {
+	for _, arg := range slices.Concat(c.write.Args, c.list.call.Syntax().Args) {
+		if kube.IsContext(c.Info.TypeOf(arg)) {
+			return c.outer(arg)
+		}
+	}
+	return "", false
 }
 
-func (c *closure) addTypedGet(writer ast.Expr) bool {
+func (c *closure) addTypedGet() bool {
+	_, _, writer := c.callee(c.write)
+	if writer == nil {
+		return false
+	}
 	get, ok := kube.Getter(c.Info.TypeOf(writer))
 	client, usable := c.outer(writer)
 	if !ok || !usable || !types.Identical(get.Signature().Results().At(0).Type(), types.NewPointer(c.item.object)) {
 		return false
 	}
+	args, ok := c.getArguments(get.Signature())
 	at := c.start()
-	var args []string
-	for i, param := range slices.Collect(get.Signature().Params().Variables()) {
-		switch t := param.Type(); {
-		case kube.IsContext(t) && kube.IsContext(c.Info.TypeOf(c.write.Args[0])):
-			ctx, usable := c.outer(c.write.Args[0])
-			args, ok = append(args, ctx), ok && usable
-		case types.Identical(t, types.Typ[types.String]) && !slices.Contains(args, c.field(c.listed, "Name")):
-			args = append(args, c.field(c.listed, "Name"))
-		case kube.Is(t, kube.MetaPath, "GetOptions") && !isPointer(t):
-			args = append(args, c.TypeName(at, t)+"{}")
-		default:
-			ok = ok && get.Signature().Variadic() && i == get.Signature().Params().Len()-1
-		}
-	}
 	errors := c.Import(at, kube.ErrorsPath, "apierrors", "k8serrors")
 	c.printf("\n%s, %s := %s.Get(%s)", c.fresh.text, c.err, client, strings.Join(args, ", "))
 	c.printf("\nif %sIsNotFound(%s) {\n%s\n}\nif %[2]s != nil {\nreturn %[2]s\n}", errors, c.err, c.skip("nil"))
@@ -75,37 +64,64 @@ func (c *closure) addTypedGet(writer ast.Expr) bool {
 	return ok
 }
 
+// getArguments returns what to pass to the Get of a typed client.
+func (c *closure) getArguments(get *types.Signature) (args []string, ok bool) {
+	params := slices.Collect(get.Params().Variables())
+	if get.Variadic() {
+		params = params[:len(params)-1]
+	}
+	named := false
+	for _, param := range params {
+		switch t := param.Type(); {
+		case kube.IsContext(t):
+			ctx, ok := c.context()
+			if !ok {
+				return nil, false
+			}
+			args = append(args, ctx)
+		case isString(t) && param.Name() == "namespace": // as in clients that are not made for one namespace
+			args = append(args, c.field(c.listed, "Namespace"))
+		case isString(t) && !named:
+			args, named = append(args, c.field(c.listed, "Name")), true
+		case kube.Is(t, kube.MetaPath, "GetOptions") && !isPointer(t):
+			args = append(args, c.TypeName(c.start(), t)+"{}")
+		default:
+			return nil, false
+		}
+	}
+	return args, named
+}
+
 // outer returns the source of an expression for the top of the closure, where the item is still the listed one.
 func (c *closure) outer(expr ast.Expr) (string, bool) {
 	ok := c.isPure(expr) && len(c.dataUses(expr)) == 0 && !c.readsDerived(expr) && !contains(expr, func(id *ast.Ident) bool {
 		v := c.local(id)
-		return v != nil && c.viewOf(id) == nil && c.isDeclaredInside(v) || c.isCaptured(id) && c.Lookup(id.Name, c.start()) != c.Info.Uses[id]
+		return v != nil && c.viewOf(id) == nil && c.isDeclaredInside(v) || c.isCaptured(id) && c.isHidden(id)
 	})
 	return c.patched(expr.Pos(), expr.End(), c.renamings(c.listed, expr)), ok
 }
 
-// runtimeReader returns the client to read with, and its Get. An uncached one
-// sees the change that caused a conflict at once. The next best is that of the
-// List: another may have no cache of the kind yet, nor the right to start one.
-func (c *closure) runtimeReader(writer ast.Expr) (string, *types.Func) {
-	if _, _, client := c.callee(writer); client != nil && c.send.Call.API.Status {
-		writer = client
+// runtimeReader returns the client to read with, or "". An uncached one sees the
+// change that caused a conflict at once. The next best is that of the List:
+// another may have no cache of the kind yet, nor the right to start one.
+func (c *closure) runtimeReader() string {
+	var clients []ast.Expr
+	if c.list.call.API.Style == kube.Runtime {
+		clients = append(clients, c.list.call.ArgSyntax(0))
 	}
-	for _, client := range []ast.Expr{c.list.call.ArgSyntax(0), writer} {
-		if client == nil {
-			continue
+	if _, _, writer := c.callee(c.write); writer != nil && !c.viaHelper() {
+		if _, _, client := c.callee(writer); client != nil && c.request.call.API.Status {
+			writer = client
 		}
+		clients = append(clients, writer)
+	}
+	for _, client := range slices.DeleteFunc(clients, func(e ast.Expr) bool { return e == nil }) {
 		get, ok := kube.Getter(c.Info.TypeOf(client))
-		text, usable := c.outer(client)
-		if !ok || !usable || !c.isStable(client) {
-			continue
+		if text, usable := c.outer(client); ok && get.Signature().Results().Len() == 1 && usable && c.isStable(client) {
+			return cmp.Or(c.apiReader(client), text)
 		}
-		if uncached := c.apiReader(client); uncached != "" {
-			return uncached, get
-		}
-		return text, get
 	}
-	return "", nil
+	return ""
 }
 
 // isStable reports whether the variables in expr keep the values that they have there.

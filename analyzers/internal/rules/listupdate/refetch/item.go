@@ -32,7 +32,7 @@ type view struct {
 
 // findItem follows the written object back to the loop's header.
 func (r *rewrite) findItem() bool {
-	written := r.send.Call.ArgSyntax(r.send.Call.API.Object)
+	written := r.request.object
 	index, value := r.loopVariables()
 	pointer, ok := r.Info.TypeOf(written).Underlying().(*types.Pointer)
 	if !ok || !kube.IsObject(pointer) {

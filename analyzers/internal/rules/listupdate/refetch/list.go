@@ -77,7 +77,23 @@ func (r *rewrite) noteListUse(use *ast.Ident) bool {
 		r.list.vars = append(r.list.vars, r.local(assign.Lhs[0]))
 		return true
 	}
-	return r.isLogged(use)
+	return r.isLogged(use) || r.isOnOtherPath(use)
+}
+
+// isOnOtherPath reports whether node is in a block that returns, so that the loop cannot follow it.
+func (r *rewrite) isOnOtherPath(node ast.Node) bool {
+	for _, outer := range r.Enclosing(node) {
+		if _, isClosure := outer.(*ast.FuncLit); isClosure || within(r.loop, outer) {
+			break
+		}
+		if block, ok := outer.(*ast.BlockStmt); ok {
+			_, returns := last(block.List).(*ast.ReturnStmt)
+			if returns && all(r.exits(block), func(exit ast.Stmt) bool { _, ok := exit.(*ast.ReturnStmt); return ok }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // onlyCounts reports whether a use of the list says nothing of what is in its items.

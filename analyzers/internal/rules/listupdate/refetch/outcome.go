@@ -44,7 +44,7 @@ func (r *rewrite) findOutcome() bool {
 // findResults requires that the write runs whenever its statement does.
 func (r *rewrite) findResults() bool {
 	o := &r.outcome
-	typed := r.send.Call.API.Style == kube.Typed
+	typed := r.request.typed
 	for i, node := range r.Enclosing(r.write)[1:] {
 		switch node := node.(type) {
 		case *ast.CallExpr, *ast.SelectorExpr, *ast.ParenExpr:
@@ -158,6 +158,12 @@ func (r *rewrite) testsFailure(cond ast.Expr) bool {
 func (r *rewrite) testsSuccess(cond ast.Expr) bool {
 	test, ok := cond.(*ast.BinaryExpr)
 	return ok && test.Op == token.EQL && r.isFailure(test.X) && r.Info.Types[test.Y].IsNil()
+}
+
+// followsSuccess reports whether node runs only if the write succeeded.
+func (r *rewrite) followsSuccess(node ast.Node) bool {
+	o := &r.outcome
+	return o.stops && node.Pos() > last(o.handling).End() || o.check != nil && o.check.Else != nil && within(node, o.check.Else)
 }
 
 // outerTails returns, by level, the code after the if and switch statements around the write that the retry can go on to.

@@ -26,6 +26,7 @@ type plan struct {
 	listed  *view               // names the item outside the retry
 	// refreshed is the view that the fresh object is stored in, if code after the write looks at the item.
 	refreshed *view
+	repoints  bool // it points into a cache, so it gets a new pointer and not new content
 	// resumes is set if code after an if or switch around the write also runs for items that fail its test.
 	resumes bool
 }
@@ -155,8 +156,13 @@ func (r *rewrite) isDeclaredInside(v *types.Var) bool {
 // isUsedOutside reports whether code that follows a step, and is not moved, uses v.
 func (r *rewrite) isUsedOutside(v *types.Var, after *step) bool {
 	return !declaredIn(v, r.body) || contains(r.body, func(id *ast.Ident) bool {
-		return r.Info.Uses[id] == v && id.Pos() >= after.stmt.End() && !r.isInside(id)
+		return r.Info.Uses[id] == v && id.Pos() >= after.stmt.End() && !r.isInside(id) && !r.namesItemAfterWrite(id)
 	})
+}
+
+// namesItemAfterWrite reports whether a use of a view, in the write's own block, would do as well with any other view.
+func (r *rewrite) namesItemAfterWrite(use *ast.Ident) bool {
+	return r.viewOf(use) != nil && r.write.End() <= use.Pos() && use.Pos() < r.innermost().close && r.onlyIdentifies(use) && !r.feedsOtherWrite(use)
 }
 
 // lowerCutToUnused moves a step whose variable would be left without a use, and so all steps after it.
@@ -256,11 +262,6 @@ func (r *rewrite) outsideIsIndependent() bool {
 	return true
 }
 
-func isBasic(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Basic)
-	return ok
-}
-
 // findResumption works out where the loop goes on when the fresh item fails a test.
 func (r *rewrite) findResumption() bool {
 	outermost, innermost := -1, -1
@@ -293,9 +294,9 @@ func (r *rewrite) findRefreshed() bool {
 	written := last(it.views)
 	used := false
 	for _, use := range r.dataUses(r.afterWrite()...) {
-		switch assign := r.outcome.assign; {
-		case within(use, r.write), assign != nil && slices.Contains(assign.Lhs, use):
-		case it.viewNamed(r.outcome.result) == r.viewOf(use) && r.outcome.result != nil && !r.resumes && r.outcome.stops && use.Pos() > last(r.outcome.handling).End():
+		switch o := &r.outcome; {
+		case within(use, r.write), o.assign != nil && slices.Contains(o.assign.Lhs, use):
+		case o.result != nil && r.local(use) == o.result && !r.resumes && r.followsSuccess(use): // it holds the write's result
 		case it.shares(r.viewOf(use), written):
 			used = true
 		case !r.isLogged(use):
@@ -306,7 +307,7 @@ func (r *rewrite) findRefreshed() bool {
 	if r.list.usedLater = r.list.usedLater || slices.ContainsFunc(r.afterWrite(), r.usesOtherItems); r.list.usedLater {
 		if inList {
 			used = true
-		} else if r.changesList() {
+		} else if r.viaHelper() || r.changesList() {
 			return false
 		}
 	}
@@ -314,8 +315,11 @@ func (r *rewrite) findRefreshed() bool {
 		return true
 	}
 	r.refreshed = r.listed
-	cached := r.list.call.API.Style == kube.Cache && !slices.ContainsFunc(it.views, func(v *view) bool { return v.copied })
-	return it.shares(r.listed, written) && !cached && !r.isSentAgain()
+	r.repoints = inList && r.list.call.API.Style == kube.Cache
+	if r.repoints && (len(it.views) > 1 || r.listed.variable == nil || r.list.usedLater) {
+		return false
+	}
+	return it.shares(r.listed, written) && !r.isSentAgain()
 }
 
 // changesList reports whether the loop changes memory that a copy of the item shares with the list.
@@ -327,7 +331,7 @@ func (r *rewrite) changesList() bool {
 
 // isSentAgain reports whether a later write takes the item, although this one does not give it its new version.
 func (r *rewrite) isSentAgain() bool {
-	return r.send.Call.API.Style == kube.Typed && r.outcome.result == nil && slices.ContainsFunc(r.send.Call.In.Sends(), func(other flow.Send) bool {
+	return r.request.typed && r.outcome.result == nil && slices.ContainsFunc(r.send.Call.In.Sends(), func(other flow.Send) bool {
 		call := other.Call.Syntax()
 		return call != nil && call != r.write && len(r.dataUses(call)) > 0 &&
 			slices.ContainsFunc(r.afterWrite(), func(n ast.Node) bool { return within(call, n) })
@@ -342,7 +346,9 @@ func (r *rewrite) localsStayCurrent() bool {
 				continue
 			}
 			if r.isDeclaredInside(v) && slices.ContainsFunc(r.afterWrite(), func(n ast.Node) bool {
-				return contains(n, func(id *ast.Ident) bool { return r.Info.Uses[id] == v && !within(id, r.write) })
+				return contains(n, func(id *ast.Ident) bool {
+					return r.Info.Uses[id] == v && !within(id, r.write) && !r.namesItemAfterWrite(id)
+				})
 			}) {
 				return false
 			}

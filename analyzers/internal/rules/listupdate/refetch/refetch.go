@@ -42,6 +42,12 @@ import (
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
 )
 
+// Limits in bytes of source. Each fix searches its whole function, and compares the statements of its loop in pairs.
+const (
+	maxFunction = 100_000
+	maxLoop     = 10_000
+)
+
 // A rewrite is the fix of one write. Each phase fills in one of its parts.
 type rewrite struct {
 	*edit.Editor
@@ -50,6 +56,7 @@ type rewrite struct {
 	write   *ast.CallExpr
 	top     ast.Node // the body of the top-level function
 
+	request request
 	route
 	list    listing
 	item    item
@@ -60,16 +67,16 @@ type rewrite struct {
 // Fix returns the fix for a write in a loop over the items of a List, or nil.
 func Fix(pass *analysis.Pass, effects *effect.Package, send flow.Send) *analysis.SuggestedFix {
 	write := send.Call.Syntax()
-	if write == nil || send.Call.API.Verb == 0 {
+	top := bodyOf(send.Call.In.Top().Syntax())
+	if write == nil || top.End()-top.Pos() > maxFunction {
 		return nil
 	}
 	editor := edit.New(pass, write.Pos())
 	if editor == nil {
 		return nil
 	}
-	top := bodyOf(send.Call.In.Top().Syntax())
 	r := &rewrite{Editor: editor, effects: effects.Func(top), send: send, write: write, top: top}
-	if r.findRoute() && r.findList() && r.findItem() && r.findOutcome() && r.makePlan() && r.render() {
+	if r.findRequest(effects) && r.findRoute() && r.findList() && r.findItem() && r.findOutcome() && r.makePlan() && r.render() {
 		return r.Fix("Read the item again and retry on conflict")
 	}
 	return nil

@@ -21,14 +21,12 @@ type frame struct {
 
 // render replaces the steps from the cut on by the retry.
 func (r *rewrite) render() bool {
-	c := &closure{rewrite: r, fresh: &view{text: r.FreshName(r.start(), "latest", "fresh"), pointer: true}}
-	c.err = c.errorName()
-	f := &frame{closure: c}
+	f := &frame{closure: newClosure(r)}
 	if !f.declareFlags() {
 		return false
 	}
-	retry, ok := c.source()
-	if !ok || !f.assignResults(retry) || !f.addSkip() || !r.keepsLoopVariables() {
+	retry, ok := f.source()
+	if !ok || !f.assignResults(retry) || !f.addSkip(retry) || !r.keepsLoopVariables() {
 		return false
 	}
 	first := r.steps[r.cut]
@@ -36,7 +34,14 @@ func (r *rewrite) render() bool {
 	if first == r.writeStep() {
 		from = first.stmt.Pos()
 	}
+	renamed, visible := f.renameMovedViews()
+	f.patches = append(f.patches, renamed...)
 	success, to, ok := f.successCode()
+	for _, p := range renamed {
+		if p.from >= to {
+			r.ReplaceRange(p.from, p.to, p.text)
+		}
+	}
 	own := r.patched(r.outcome.stmt.Pos(), r.EndWithComment(last(r.outcome.handling)), f.patches)
 	text := strings.Join(append(f.prelude, own), "\n") + success
 	r.ReplaceStatements(from, to, text)
@@ -46,19 +51,43 @@ func (r *rewrite) render() bool {
 			ok = ok && r.keepsComments(r.StartWithComments(s.stmt), r.EndWithComment(s.stmt), text)
 		}
 	}
-	return ok && r.keepsComments(from, to, text)
+	return ok && visible && r.keepsComments(from, to, text)
+}
+
+// renameMovedViews returns the patches that name the listed item where code after the write names a view that is gone.
+func (f *frame) renameMovedViews() (patches []patch, visible bool) {
+	visible = true
+	for _, v := range f.item.views {
+		if v.def == nil || v.def.role != moved {
+			continue
+		}
+		for _, use := range f.laterReads(v.variable) {
+			patches = append(patches, f.renaming(use, v, f.listed))
+			visible = visible && f.listedIsVisible(use.Pos())
+		}
+	}
+	return patches, visible
+}
+
+// listedIsVisible reports whether nothing hides the name of the listed item at pos.
+func (r *rewrite) listedIsVisible(pos token.Pos) bool {
+	if v := r.listed.variable; v != nil {
+		return r.Lookup(v.Name(), pos) == v
+	}
+	return r.MeansTheSameAt(r.findElement(r.body), pos)
 }
 
 // successCode returns the code after the error handling, if it has to move, and the end of the source to replace.
 func (f *frame) successCode() (text string, end token.Pos, ok bool) {
 	o := &f.outcome
 	handled := f.EndWithComment(last(o.handling))
+	patches := slices.DeleteFunc(slices.Clone(f.patches), func(p patch) bool { return p.from <= handled })
 	switch {
 	case f.steps[f.cut].level < f.writeStep().level:
-		text, end = f.Between(handled, f.innermost().close), f.levels[f.steps[f.cut].level].holder().End()
+		text, end = f.patched(handled, f.innermost().close, patches), f.levels[f.steps[f.cut].level].holder().End()
 	case f.resumes && len(o.success) > 0:
 		end = f.EndWithComment(last(o.success))
-		text = f.Between(handled, end)
+		text = f.patched(handled, end, patches)
 	default:
 		return "", handled, true
 	}
@@ -133,7 +162,7 @@ func (f *frame) declareFlags() bool {
 	skips, wrote := "", ""
 	if f.declaresResult() {
 		// It stays nil unless the write succeeds.
-		if !f.isFree(o.result.Name(), o.result) || !all(f.laterReads(o.result), f.followsSuccess) {
+		if !f.isFree(o.result.Name(), o.result) || !all(asNodes(f.laterReads(o.result)), f.followsSuccess) {
 			return false
 		}
 		f.prelude = append(f.prelude, "var "+o.result.Name()+" "+f.TypeName(f.start(), o.result.Type()))
@@ -163,11 +192,6 @@ func (f *frame) declaresResult() bool {
 	return result != nil && declaredIn(result, f.outcome.stmt)
 }
 
-func (f *frame) followsSuccess(id *ast.Ident) bool {
-	o := &f.outcome
-	return o.stops && id.Pos() > last(o.handling).End() || o.check != nil && o.check.Else != nil && within(id, o.check.Else)
-}
-
 // assignResults puts the retry in the place of the write.
 func (f *frame) assignResults(retry string) bool {
 	o := &f.outcome
@@ -194,7 +218,7 @@ func (f *frame) assignResults(retry string) bool {
 }
 
 // addSkip keeps the code after the write from running for an item that was skipped.
-func (f *frame) addSkip() bool {
+func (f *frame) addSkip(retry string) bool {
 	o := &f.outcome
 	skip := " {\ncontinue\n}"
 	after := func(pos token.Pos, text string) { f.patches = append(f.patches, patch{pos, pos, text}) }
@@ -213,8 +237,7 @@ func (f *frame) addSkip() bool {
 	case o.err != nil:
 		after(check.Cond.Pos(), o.err.Name()+" == nil && "+f.skips+skip+" else if ")
 	case f.dropsError():
-		f.patches = slices.DeleteFunc(f.patches, func(p patch) bool { return p.from != f.write.Pos() })
-		f.patches[0] = patch{o.stmt.Pos(), o.stmt.End(), "if err := " + f.patches[0].text + "; err == nil && " + f.skips + skip}
+		f.patches = []patch{replacing(o.stmt, "if err := "+retry+"; err == nil && "+f.skips+skip)}
 	default:
 		return false
 	}

@@ -73,7 +73,7 @@ func (r *rewrite) findRoute() bool {
 			return false
 		}
 	}
-	if r.loop == nil || !within(r.write, r.body) || r.jumps() {
+	if r.loop == nil || !within(r.write, r.body) || r.body.End()-r.body.Pos() > maxLoop || r.jumps() {
 		return false
 	}
 	for depth, l := range r.levels {
@@ -115,7 +115,6 @@ func (r *rewrite) asGuard(stmt ast.Stmt) *ast.IfStmt {
 
 func (r *rewrite) forksOf(stmt ast.Stmt) []*fork {
 	switch stmt := stmt.(type) {
-	case *ast.BlockStmt:
 	case *ast.IfStmt:
 		return r.forksOfIf(stmt)
 	case *ast.SwitchStmt:

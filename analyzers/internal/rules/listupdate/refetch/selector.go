@@ -8,7 +8,6 @@ import (
 	"go/types"
 	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,11 +22,10 @@ func (c *closure) addSelectors() bool {
 	if call.API.Style == kube.Runtime {
 		options = options[2:]
 	}
-	return all(options, func(option ast.Expr) bool { return kube.IsContext(c.Info.TypeOf(option)) || c.addOption(option) })
-}
-
-func all[T any](list []T, ok func(T) bool) bool {
-	return !slices.ContainsFunc(list, func(x T) bool { return !ok(x) })
+	return all(options, func(option ast.Expr) bool {
+		t := c.Info.TypeOf(option)
+		return kube.IsContext(t) || isString(t) || c.addOption(option) // a plain string is the namespace
+	})
 }
 
 func (c *closure) addOption(option ast.Expr) bool {
@@ -312,8 +310,10 @@ func (c *closure) addFieldTest(path string, differs bool, value string, untyped 
 	} else {
 		c.skipIf("%s != %s", field, value)
 	}
-	return types.Identical(t.Underlying(), types.Typ[types.String])
+	return isString(t.Underlying())
 }
+
+func isString(t types.Type) bool { return types.Identical(t, types.Typ[types.String]) }
 
 func jsonField(t types.Type, name string) *types.Var {
 	if fields, ok := t.Underlying().(*types.Struct); ok {

@@ -45,6 +45,15 @@ func last[T any](list []T) (zero T) {
 	return list[len(list)-1]
 }
 
+func all[T any](list []T, ok func(T) bool) bool {
+	return !slices.ContainsFunc(list, func(x T) bool { return !ok(x) })
+}
+
+func isBasic(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Basic)
+	return ok
+}
+
 func isPointer(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Pointer)
 	return ok
@@ -86,7 +95,7 @@ func (r *rewrite) mentions(v *types.Var, nodes ...ast.Node) bool {
 func (r *rewrite) reads(v *types.Var, node ast.Node) []*ast.Ident {
 	return slices.DeleteFunc(edit.Uses(r.Info, node, v), func(id *ast.Ident) bool {
 		assign, ok := r.Enclosing(id)[1].(*ast.AssignStmt)
-		return ok && slices.Contains(assign.Lhs, ast.Expr(id))
+		return ok && (assign.Tok == token.ASSIGN || assign.Tok == token.DEFINE) && slices.Contains(assign.Lhs, ast.Expr(id))
 	})
 }
 
