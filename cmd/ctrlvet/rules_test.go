@@ -1,0 +1,136 @@
+package main
+
+import (
+	"bytes"
+	"go/format"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ctrlvet/ctrlvet/analyzers"
+	"github.com/ctrlvet/ctrlvet/internal/testmodule"
+)
+
+// withRules runs the command with the real rules, and returns its standard output.
+func withRules(t *testing.T, want exitCode, args ...string) string {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	if code := run(args, analyzers.New, &stdout, &stderr); code != want {
+		t.Fatalf("ctrlvet %q exited with %d, want %d\n%s%s", args, code, want, &stdout, &stderr)
+	}
+	return stdout.String()
+}
+
+// places reduces text output to the file, line and rule of each finding.
+func places(text string) (found []string) {
+	for _, match := range regexp.MustCompile(`(?m)^(\S.*\.go:\d+):\d+: .* (\(\w+\))$`).FindAllStringSubmatch(text, -1) {
+		found = append(found, filepath.ToSlash(match[1])+" "+match[2])
+	}
+	return found
+}
+
+func TestDemoIsFoundAndFixed(t *testing.T) {
+	dir := t.TempDir()
+	testmodule.Copy(t, dir, "../../examples/operator")
+	want := []string{
+		"controller/reconciler.go:31 (patchbase)", "upgrade/upgrade.go:31 (listupdate)",
+		"webhook/defaulter.go:18 (defaulterfinalizer)", "webhook/mutator.go:31 (webhookconflict)",
+	}
+	if got := places(withRules(t, exitFindings, "-C", dir)); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	withRules(t, exitClean, "-C", dir, "-fix")
+	if diff := withRules(t, exitClean, "-C", dir, "-diff"); diff != "" {
+		t.Errorf("a second run would change more:\n%s", diff)
+	}
+}
+
+func TestRuleFlags(t *testing.T) {
+	dir := testmodule.Operator(t, "../..")
+	for flag, want := range map[string]struct{ present, absent string }{
+		"-disable=listupdate": {"(brokenretry)", "(listupdate)"},
+		"-enable=listupdate":  {"(listupdate)", "(brokenretry)"},
+		"-strict=listupdate":  {"strict.go", "ignored.go"},
+		"-strict=brokenretry": {"across.go", "strict.go"},
+	} {
+		got := strings.Join(places(withRules(t, exitFindings, "-C", dir, flag, "./sweep")), "\n")
+		if !strings.Contains(got, want.present) || strings.Contains(got, want.absent) {
+			t.Errorf("%s: want %s but not %s in\n%s", flag, want.present, want.absent, got)
+		}
+	}
+}
+
+// TestSourceForms checks that the way a file is saved changes neither findings nor fixes.
+func TestSourceForms(t *testing.T) {
+	original := testmodule.Operator(t, "../..")
+	sources := testmodule.GoFiles(t, original)
+	wantPlaces := places(withRules(t, exitFindings, "-C", original))
+	withRules(t, exitFindings, "-C", original, "-fix") // the misspelt ignore comment remains
+	wantFixed := testmodule.GoFiles(t, original)
+	if maps.Equal(sources, wantFixed) {
+		t.Fatal("nothing was fixed")
+	}
+	foreignNames := regexp.MustCompile(`\b(deployment|pod|secret|old)\b`)
+	for name, form := range map[string]struct {
+		convert   func(string) string
+		formatted bool // so the fixed file must be exactly the converted one
+	}{
+		"CRLF":        {func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }, true},
+		"BOM":         {func(s string) string { return "\uFEFF" + s }, true},
+		"unformatted": {strings.NewReplacer("\t", "  ", " := ", ":=", " {\n", "{  \n").Replace, false},
+		"non-ASCII":   {func(s string) string { return foreignNames.ReplaceAllString(s, "${1}é名") }, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := filepath.Join(t.TempDir(), "my prójects", "an operator")
+			for _, file := range []string{"go.mod", "go.sum"} {
+				testmodule.Write(t, filepath.Join(dir, file), testmodule.Read(t, original, file))
+			}
+			for file, src := range sources {
+				testmodule.Write(t, filepath.Join(dir, file), form.convert(src))
+			}
+			if got := places(withRules(t, exitFindings, "-C", dir)); !slices.Equal(got, wantPlaces) {
+				t.Errorf("got %q, want %q", got, wantPlaces)
+			}
+			withRules(t, exitFindings, "-C", dir, "-fix")
+			for file, got := range testmodule.GoFiles(t, dir) {
+				want := form.convert(wantFixed[file])
+				if !form.formatted {
+					got, want = gofmt(t, got), gofmt(t, want)
+				}
+				if got != want {
+					t.Errorf("%s after -fix:\n%s\nwant:\n%s", file, got, want)
+				}
+			}
+		})
+	}
+}
+
+func gofmt(t *testing.T, src string) string {
+	t.Helper()
+	out, err := format.Source([]byte(src))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(out)
+}
+
+func TestStandardLibraryIsClean(t *testing.T) {
+	if out := withRules(t, exitClean, "-strict", "std"); out != "" {
+		t.Error(out)
+	}
+}
+
+func TestHelp(t *testing.T) {
+	help := withRules(t, exitClean, "help")
+	for _, rule := range allRules() {
+		if !strings.Contains(help, "\n  "+rule.Name+" ") || !strings.Contains(withRules(t, exitClean, "help", rule.Name), rule.Doc) {
+			t.Errorf("help lacks %s", rule.Name)
+		}
+	}
+	if withRules(t, exitClean, "-h") != help {
+		t.Error("-h differs from help")
+	}
+}
