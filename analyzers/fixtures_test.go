@@ -44,16 +44,30 @@ func fixtureModules(t *testing.T) []string {
 	return dirs
 }
 
+func currentFixtures(t testing.TB) string {
+	t.Helper()
+	dir, err := filepath.Abs("../testdata/fixtures")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
 var strict = analyzers.Options{Strict: []string{"all"}}
 
 // lint checks a fixture module, which must compile, with some of its files replaced.
 func lint(t *testing.T, dir string, opts analyzers.Options, overlay map[string][]byte) *check.Result {
 	t.Helper()
+	return lintPackages(t, dir, *only, opts, overlay)
+}
+
+func lintPackages(t *testing.T, dir, pattern string, opts analyzers.Options, overlay map[string][]byte) *check.Result {
+	t.Helper()
 	suite, err := analyzers.New(opts)
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := check.Run(load.Config{Dir: dir, Patterns: []string{*only}, Tests: true, Overlay: overlay}, suite, nil)
+	result, err := check.Run(load.Config{Dir: dir, Patterns: []string{pattern}, Tests: true, Overlay: overlay}, suite, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

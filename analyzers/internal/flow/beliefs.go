@@ -229,12 +229,13 @@ func (f *Func) beliefsAt(instr ir.Instruction) beliefs {
 			b = f.assume(branch.Cond, [...]Truth{NonZero, Zero}[slices.Index(block.Preds[0].Succs, block)], b)
 		}
 	}
-	// A variable may have been assigned since its test, unless the test leads straight here.
+	// A variable may have been assigned since the outermost of those tests.
+	assigns := func(user ir.Instruction) bool {
+		_, isStore := user.(*ir.Store)
+		return isStore && guarded[len(guarded)-1].Dominates(user.Block()) && user.Block() != guarded[0].Preds[0] && Reaches(user, instr)
+	}
 	for _, known := range b {
-		if isVariable(known.about) && slices.ContainsFunc(*known.about.Referrers(), func(user ir.Instruction) bool {
-			_, assigns := user.(*ir.Store)
-			return assigns && guarded[len(guarded)-1].Dominates(user.Block()) && user.Block() != guarded[0].Preds[0] && Dominates(user, instr)
-		}) {
+		if isVariable(known.about) && (len(*known.about.Referrers()) > maxSummary || slices.ContainsFunc(*known.about.Referrers(), assigns)) {
 			b = b.with(known.about, Unknown)
 		}
 	}

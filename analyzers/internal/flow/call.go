@@ -135,7 +135,7 @@ func (c *Call) callee() *Summary {
 func (c *Call) Passed() []*Call {
 	var passed []*Call
 	for _, arg := range c.Operands() {
-		if _, ok := Unwrap(arg).Type().Underlying().(*types.Signature); !ok || IsNil(arg) {
+		if !isFunction(arg) {
 			continue
 		}
 		target := c.In.callable(Unwrap(arg))
@@ -154,6 +154,11 @@ func (c *Call) Passed() []*Call {
 		}
 	}
 	return passed
+}
+
+func isFunction(v ir.Value) bool {
+	_, ok := Unwrap(v).Type().Underlying().(*types.Signature)
+	return ok && !IsNil(v)
 }
 
 // Opaque reports whether nothing is known of what the call does.
@@ -205,15 +210,17 @@ func (c *Call) ArgSyntax(i int) ast.Expr {
 	return syntax.Args[i]
 }
 
-// ObjectName returns the name, for a message, of the object that the call is about.
+// ObjectName returns the name, for a message, of the one object that the call is given, or else "the object".
 func (c *Call) ObjectName() string {
+	var names []string
 	for i, arg := range c.Args {
 		isObject := i == c.API.Object && i > 0 || c.API.Object == 0 && arg != nil && kube.IsObjectLike(arg.Type())
 		if expr := c.ArgSyntax(i); isObject && expr != nil {
-			if name := strings.TrimPrefix(types.ExprString(expr), "&"); len(name) <= maxNameLen {
-				return name
-			}
+			names = append(names, strings.TrimSuffix(strings.TrimLeft(types.ExprString(expr), "&*"), ".DeepCopy()"))
 		}
+	}
+	if names = slices.Compact(names); len(names) == 1 && len(names[0]) <= maxNameLen && !strings.Contains(names[0], "(") {
+		return names[0]
 	}
 	return "the object"
 }

@@ -42,6 +42,7 @@ type Action struct {
 	Mirrored bool // a Change whose value is the same field of another object
 	Removes  bool // a Change that takes an entry out of a list or map
 	Idle     bool // an Escape to CreateOrUpdate whose callback at most sets an owner
+	Empties  bool // a Change to nil or to an empty literal
 	AsBase   bool // a Copy made by a patch helper
 
 	API    kube.Call // of a Read or a Write
@@ -81,6 +82,12 @@ type Event struct {
 
 // Direct reports whether the event is in the function that was asked, or else in one of its helpers or closures.
 func (e *Event) Direct() bool { return e.run.direct }
+
+// Deferred reports whether the event happens when the function returns.
+func (e *Event) Deferred() bool {
+	_, ok := e.Instr.(*ir.Defer)
+	return ok
+}
 
 // Here returns where a finding about the event belongs: at the event if it is in the function
 // that was asked or in a closure of it, else at the call to the helper.
@@ -239,7 +246,7 @@ func (t *timeline) addOne(instr ir.Instruction, object Ref, action Action, other
 
 func (t *timeline) addChanges(m Mutation) {
 	for _, place := range m.Places {
-		action := Action{Kind: Change, Removes: m.Removes, Unsure: len(m.Places) > 1}
+		action := Action{Kind: Change, Removes: m.Removes, Empties: m.empties(), Unsure: len(m.Places) > 1}
 		object, field, inObject := place.Split()
 		store, isStore := m.Instr.(*ir.Store)
 		switch {
@@ -339,10 +346,22 @@ func (t *timeline) addCall(c *Call) {
 	if c.callee() == nil {
 		t.splicePassed(c)
 	}
-	if c.Opaque() && c.Callee == nil {
+	if c.runsUnknownFunction() {
 		t.callbacks = append(t.callbacks, c)
 	}
 }
+
+// runsUnknownFunction reports whether c calls a function value that is out of sight, or has a helper do so.
+func (c *Call) runsUnknownFunction() bool {
+	if summary := c.callee(); summary != nil && summary.CallsBack {
+		functions := slices.DeleteFunc(c.Operands(), func(v ir.Value) bool { return !isFunction(v) })
+		return c.runsClosure() || len(functions) > len(c.Passed())
+	}
+	return c.Opaque() && c.Callee == nil
+}
+
+// CallsBack reports whether f runs a function value that is out of sight, and may be a closure over anything.
+func (f *Func) CallsBack() bool { return len(f.history().callbacks) > 0 }
 
 func (t *timeline) splicePassed(c *Call) {
 	for _, passed := range c.Passed() {
@@ -356,7 +375,7 @@ func (f *Func) isIdle(callback ir.Value, object Ref) bool {
 	if body == nil || body.family != f.family {
 		return IsNil(Unwrap(callback))
 	}
-	return !body.Escapes(object) && !slices.ContainsFunc(body.Calls(), func(c *Call) bool { return c.Opaque() && c.IsDynamic() }) &&
+	return !body.Escapes(object) && !body.CallsBack() &&
 		!slices.ContainsFunc(body.Events(object), func(e *Event) bool { return !e.Field.In(kube.OwnerReferences) })
 }
 

@@ -246,26 +246,6 @@ func wrapsOperand(c *Call, i int) bool {
 	return i >= 1 && i <= len(verbs) && format[verbs[i-1]] == 'w'
 }
 
-// FormatVerbs returns the offset of the verb letter that each operand of a format gets.
-// It fails if the format picks its operands by index or with a star.
-func FormatVerbs(format string) (offsets []int, ok bool) {
-	for i := 0; i < len(format); i++ {
-		if format[i] != '%' {
-			continue
-		}
-		for i++; i < len(format) && strings.IndexByte("+-# .0123456789", format[i]) >= 0; {
-			i++
-		}
-		if i == len(format) || format[i] == '[' || format[i] == '*' {
-			return nil, false
-		}
-		if format[i] != '%' {
-			offsets = append(offsets, i)
-		}
-	}
-	return offsets, true
-}
-
 // onFailure returns what the code does because the tested error is not nil, apart from passing it on.
 func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 	owner := e.f.Owner(test)

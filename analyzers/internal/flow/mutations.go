@@ -74,6 +74,22 @@ func (f *Func) ownMutation(instr ir.Instruction) Mutation {
 	return m
 }
 
+func (m Mutation) empties() bool {
+	if store, ok := m.Instr.(*ir.Store); ok {
+		return isEmpty(store.Val)
+	}
+	return m.Call != nil && m.Call.Effect.Action == kube.Sets && isEmpty(m.Call.Args[1])
+}
+
+// isEmpty reports whether v is nil or a slice literal with no elements.
+func isEmpty(v ir.Value) bool {
+	if slice, ok := v.(*ir.Slice); ok {
+		array, ok := slice.X.(*ir.Alloc)
+		return ok && array.Comment() == "slicelit" && Elements(v) == nil
+	}
+	return IsNil(v)
+}
+
 // isTruncated reports whether v is s[:n], so that appending to it overwrites the rest of s.
 func isTruncated(v ir.Value) bool {
 	slice, ok := v.(*ir.Slice)

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -49,6 +48,7 @@ type Package struct {
 
 	mu       sync.Mutex // rules run in parallel, and queries fill caches
 	pass     *analysis.Pass
+	module   string
 	funcs    map[*ir.Function]*Func
 	declared map[*types.Func]*Func
 	callers  map[*Func][]*Call
@@ -99,40 +99,6 @@ func (p *Package) FuncOf(obj types.Object) *Func {
 	return nil
 }
 
-// InTestFile reports whether pos is in a _test.go file.
-func (p *Package) InTestFile(pos token.Pos) bool {
-	return strings.HasSuffix(p.Fset.Position(pos).Filename, "_test.go")
-}
-
-// Level returns the level of a finding at pos that is reported by default outside tests.
-// Tests race with nobody, and their fake clients forgive what a server does not.
-func (p *Package) Level(pos token.Pos) report.Level {
-	if p.InTestFile(pos) {
-		return report.Strict
-	}
-	return report.Default
-}
-
-// A Place is a line of source, in a form that outlives its package.
-type Place struct {
-	File string // without its folder
-	Line int
-}
-
-// PlaceOf returns the line that pos is on.
-func (p *Package) PlaceOf(pos token.Pos) Place {
-	position := p.Fset.Position(pos)
-	return Place{filepath.Base(position.Filename), position.Line}
-}
-
-// From spells the place for a message reported at other: "line 12" or "store.go:12".
-func (p Place) From(other Place) string {
-	if p.File == other.File {
-		return fmt.Sprintf("line %d", p.Line)
-	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
-}
-
 func run(pass *analysis.Pass) (any, error) {
 	p := &Package{
 		Types: pass.Pkg, Info: pass.TypesInfo, Fset: pass.Fset, Files: pass.Files, pass: pass,
@@ -144,6 +110,7 @@ func run(pass *analysis.Pass) (any, error) {
 		return p, nil
 	}
 	pass.ExportPackageFact(new(usesKubernetes))
+	p.module = pass.Module.Path
 	failures := report.Protect(pass.Files[0].Package, "package "+pass.Pkg.Name(), p.build)
 	p.failures = append(p.failures, failures...)
 	// A driver may withdraw its facts once this analyzer returns, so every call is resolved now.

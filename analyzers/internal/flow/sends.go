@@ -194,7 +194,7 @@ func (f *Func) summariseSends() []SendSummary {
 		if len(s.From) == 0 && !(listed && s.Looped) && !hidden && f.Parent == nil {
 			continue
 		}
-		if !slices.ContainsFunc(summaries, s.equal) {
+		if len(summaries) < 4*maxSummary && !slices.ContainsFunc(summaries, s.equal) {
 			summaries = append(summaries, s)
 		}
 	}

@@ -53,6 +53,13 @@ func (f *Func) Versions(objects []Ref, at ir.Instruction) []Source {
 	return f.Sources(plus(objects, versionPath), at)
 }
 
+// MayHaveVersion reports whether the object may have a resourceVersion when at runs. One that the code builds itself has none.
+func (f *Func) MayHaveVersion(object Ref, at ir.Instruction) bool {
+	return slices.ContainsFunc(f.Versions([]Ref{object}, at), func(s Source) bool {
+		return s.Origin != nil || s.Via == nil && !f.startsEmpty(s.Ref.Root)
+	})
+}
+
 // trace follows links back from refs. It tells of each place that it passes, and each source that it ends in.
 func (f *Func) trace(refs []Ref, at ir.Instruction, passes func(Ref, ir.Instruction, Sharing), ends func(Source)) {
 	f.family.link()

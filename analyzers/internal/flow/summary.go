@@ -15,12 +15,13 @@ const maxSummary = 64
 // A Summary is what a function does, as far as its callers can tell.
 // Its exported fields are its encoding as a fact; rules read it through [Func].
 type Summary struct {
-	Links   []Link
-	Traces  []Trace
-	Changes []Changed // memory that it changes in place
-	Escapes []Slot    // memory that it hands to unknown code
-	Sends   []SendSummary
-	Errors  []Fate // by parameter: what it does with an error that it is given
+	Links     []Link
+	Traces    []Trace
+	Changes   []Changed // memory that it changes in place
+	Escapes   []Slot    // memory that it hands to unknown code
+	Sends     []SendSummary
+	Errors    []Fate // by parameter: what it does with an error that it is given
+	CallsBack bool   // it runs a function value that is out of its sight
 	// Bound is set in the fact of a field or variable that holds a method value.
 	Bound bool
 }
@@ -108,7 +109,7 @@ func (f *Func) summary() *Summary {
 		f.family.link()
 		f.memo = &Summary{
 			Links: f.summariseLinks(), Traces: f.summariseTraces(), Changes: f.summariseMutations(),
-			Escapes: f.summariseEscapes(), Sends: f.summariseSends(), Errors: f.summariseErrors(),
+			Escapes: f.summariseEscapes(), Sends: f.summariseSends(), Errors: f.summariseErrors(), CallsBack: f.CallsBack(),
 		}
 	}) {
 		f.family.broken = true

@@ -45,7 +45,7 @@ func (t *transcriber) write(v ir.Value) {
 	case *ir.Call:
 		t.writeCall(t.f.CallOf(v))
 	case *ir.Slice:
-		if array, ok := v.X.(*ir.Alloc); ok && Elements(v) == nil && array.Comment() == "slicelit" {
+		if isEmpty(v) {
 			t.WriteString("[]")
 		}
 		t.WriteString("?")

@@ -29,9 +29,11 @@ type Step struct {
 // splice adds the events of a callee at its call.
 func (t *timeline) splice(c *Call) {
 	summary := c.callee()
-	for _, trace := range summary.Traces {
+	for i, trace := range summary.Traces {
 		objects := c.locate(trace.Object)
-		unsure := len(objects) > 1 || trace.Object.Path.Has(Entry)
+		// A result that is one of several objects has a trace for each.
+		isOneOfSeveral := slices.ContainsFunc(slices.Concat(summary.Traces[:i], summary.Traces[i+1:]), func(other Trace) bool { return other.Object == trace.Object })
+		unsure := len(objects) > 1 || trace.Object.Path.Has(Entry) || isOneOfSeveral
 		for _, object := range objects {
 			if outer, field, nested := object.Split(); !nested {
 				t.add(c.instantiate(trace, object, unsure))

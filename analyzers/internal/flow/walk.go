@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -9,6 +10,10 @@ import (
 
 // maxBeliefSets bounds how often a walk enters one block with different beliefs.
 const maxBeliefSets = 8
+
+// horizon bounds the instructions that a search from one event looks at. That is
+// more than a function of a thousand lines has, and keeps many searches linear.
+const horizon = 10_000
 
 // A Visitor is told what a walk meets. It may hear of one event several times.
 type Visitor struct {
@@ -25,7 +30,12 @@ func (f *Func) Walk(from []*Event, v Visitor) {
 	if len(from) == 0 {
 		return
 	}
-	w := f.newWalker(from[0].Object, v)
+	f.newWalker(from[0].Object, v).walk(from)
+}
+
+func (w *walker) walk(from []*Event) {
+	f := w.f
+	w.budget *= len(from)
 	for _, e := range from {
 		here := cursor{instr: e.Instr, beliefs: f.beliefsAt(e.Instr)}
 		if deferring, ok := e.Instr.(*ir.Defer); ok {
@@ -50,12 +60,17 @@ func (f *Func) WalkFromEntry(object Ref, v Visitor) {
 // Next returns the events for which found is true that can follow one of from,
 // on a path with no event for which ends is true. A path also ends at what it finds.
 func (f *Func) Next(from []*Event, found, ends func(*Event) bool) (result []*Event) {
-	f.Walk(from, search(&result, found, ends))
+	if len(from) > 0 && slices.ContainsFunc(f.Events(from[0].Object), found) {
+		f.Walk(from, search(&result, found, ends))
+	}
 	return result
 }
 
 // NextAfter is like [Func.Next] for the paths that start when a call has succeeded.
 func (f *Func) NextAfter(c *Call, object Ref, found, ends func(*Event) bool) (result []*Event) {
+	if !slices.ContainsFunc(f.Events(object), found) {
+		return nil
+	}
 	w := f.newWalker(object, search(&result, found, ends))
 	w.follow(nil, Edges{Exits: []Outcome{c.success()}}, cursor{c.Instr, len(w.sequencesAt(c.Instr)), f.beliefsAt(c.Instr)})
 	w.finish()
@@ -86,9 +101,20 @@ func (f *Func) Leading(from []*Event, target *Event, ends func(from, e *Event) b
 	near := sort.Search(len(from), func(i int) bool { return from[i].Instr.Pos() > target.Instr.Pos() })
 	var result []*Event
 	for _, e := range from[max(0, near-maxSummary):min(len(from), near+maxSummary)] {
-		if f.Next([]*Event{e}, func(x *Event) bool { return x == target }, func(x *Event) bool { return ends(e, x) }) != nil {
-			result = append(result, e)
+		if e.Instr != target.Instr && !e.Deferred() && !target.Deferred() && !Reaches(e.Instr, target.Instr) {
+			continue
 		}
+		var w *walker
+		w = f.newWalker(e.Object, Visitor{Event: func(x *Event) bool {
+			if x == target && w.budget > 0 {
+				result, w.budget = append(result, e), 0
+			}
+			return x != target && !ends(e, x)
+		}})
+		if !target.Deferred() {
+			w.last = target.Instr
+		}
+		w.walk([]*Event{e})
 	}
 	return result
 }
@@ -122,6 +148,7 @@ type walker struct {
 	object    Ref
 	fromEntry bool
 	last      ir.Instruction // no event comes after it in the flow of control; nil if exits matter
+	budget    int            // of instructions
 	todo      []cursor
 	seen      map[cursor]bool
 	passed    map[passage]bool
@@ -135,8 +162,9 @@ type passage struct {
 
 func (f *Func) newWalker(object Ref, v Visitor) *walker {
 	w := &walker{Visitor: v, f: f, object: object, seen: map[cursor]bool{}, passed: map[passage]bool{}, entered: map[*ir.BasicBlock]int{}}
+	w.budget = math.MaxInt32
 	if v.Exit == nil {
-		w.last = f.history().lastEvent(object)
+		w.last, w.budget = f.history().lastEvent(object), horizon
 	}
 	return w
 }
@@ -147,7 +175,7 @@ func (t *timeline) lastEvent(object Ref) (last ir.Instruction) {
 		return known
 	}
 	for _, e := range t.events[object] {
-		if _, deferred := e.Instr.(*ir.Defer); deferred {
+		if e.Deferred() {
 			last = nil
 			break
 		}
@@ -197,7 +225,7 @@ func (w *walker) advance(c cursor) {
 	block := c.instr.Block()
 	for i := int(c.instr.ID() - block.Instrs[0].ID()); i < len(block.Instrs); i, c.sequence = i+1, 0 {
 		c.instr = block.Instrs[i]
-		if w.last != nil && isPast(c.instr, w.last) {
+		if w.budget--; w.budget < 0 || w.last != nil && isPast(c.instr, w.last) {
 			return
 		}
 		if c.sequence == 0 {

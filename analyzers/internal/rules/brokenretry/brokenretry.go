@@ -62,13 +62,13 @@ func (r retry) checkSend(send flow.Send) {
 		if hidden {
 			finding.Fix = nil // mending one of the two faults leaves the retry broken
 		}
+	} else if read := r.readThatHidesConflict(c); read != nil {
+		finding.Message = fmt.Sprintf("after a conflict on %s the retry is given the result of the read at %s, so it reports success with nothing written; "+
+			"return the write's error after the read", c.ObjectName(), r.where(read.Instr, c))
 	} else if hidden {
 		finding.Message = fmt.Sprintf("the retry cannot see a conflict on %s, because the error is replaced or reduced to text on its way out; "+
 			"return it as it is, or wrap it with %%w", c.ObjectName())
 		finding.Fix = r.wrap(c)
-	} else if read := r.readThatHidesConflict(c); read != nil {
-		finding.Message = fmt.Sprintf("after a conflict on %s the retry is given the result of the read at %s, so it reports success with nothing written; "+
-			"return the write's error after the read", c.ObjectName(), r.where(read.Instr, c))
 	} else if change, read := r.wipedChange(c); change != nil {
 		finding.Defect = read.Pos()
 		finding.Message = fmt.Sprintf("the change of %s at %s is wiped by the read at %s, so the retry writes %s without it; make the change inside the retry, after the read",
@@ -114,7 +114,7 @@ func (r retry) isNeverRefreshed(send flow.Send) bool {
 // mayRefresh reports whether an attempt may bring the object up to date in a way that its versions do not show.
 func (r retry) mayRefresh(object flow.Ref) bool {
 	return slices.ContainsFunc(r.parts, func(f *flow.Func) bool {
-		return f.Escapes(object) ||
+		return f.Escapes(object) || f.CallsBack() ||
 			slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool { return c.Opaque() && c.IsDynamic() }) ||
 			slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
 				return e.Kind == flow.Read || e.Kind == flow.Escape && e.Field == "" || e.Refills() && !e.CarriesVersion() ||

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/edit"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
@@ -88,12 +89,13 @@ func (r retry) changesOnlyFor(write *flow.Call, object flow.Ref) bool {
 }
 
 // addRead starts the body with a Get of the written object. It is withheld
-// unless the whole change is inside the body, since the Get wipes any other.
+// unless the whole change is inside the body, since the Get wipes any other. A test of the
+// object before the retry is part of the change: after a conflict it may no longer hold.
 func (r retry) addRead(write *flow.Call) *analysis.SuggestedFix {
 	literal, isLiteral := r.body.Syntax().(*ast.FuncLit)
 	written := r.written(write)
 	e := edit.New(r.pass.Pass, write.Instr.Pos())
-	if e == nil || !isLiteral || write.API.Verb != kube.Update || len(written) != 1 || !r.changesOnlyFor(write, written[0]) || !r.isAsRead(written[0]) {
+	if e == nil || !isLiteral || write.API.Verb != kube.Update || len(written) != 1 || !r.changesOnlyFor(write, written[0]) || !r.isAsRead(written[0]) || r.isConsulted(written[0]) {
 		return nil
 	}
 	first, object, client := literal.Body.List[0], write.ArgSyntax(write.API.Object), write.ArgSyntax(0)
@@ -150,4 +152,27 @@ func (r retry) isAsRead(object flow.Ref) bool {
 		!slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
 			return e.Instr != r.call.Instr && e.Alters("") && e.IsContent() && !e.Initial && flow.Reaches(e.Instr, r.call.Instr)
 		})
+}
+
+// isConsulted reports whether the function around the retry looks at the object's content before the retry.
+func (r retry) isConsulted(object flow.Ref) bool {
+	f := r.call.In
+	isContent := func(v ir.Value) bool {
+		return slices.ContainsFunc(f.Refs(v), func(place flow.Ref) bool {
+			_, field, _ := place.Split()
+			return place.Within(object) && !field.In(kube.Metadata+".Name", kube.Metadata+".Namespace")
+		})
+	}
+	for instr := range f.Instructions() {
+		var operands []ir.Value
+		if load, ok := instr.(*ir.Load); ok {
+			operands = []ir.Value{load.X}
+		} else if c := f.CallOf(instr); c != nil && c.API.Verb == 0 && !kube.IsLogging(c.Callee) {
+			operands = c.Operands()
+		}
+		if instr != r.call.Instr && flow.Reaches(instr, r.call.Instr) && slices.ContainsFunc(operands, isContent) {
+			return true
+		}
+	}
+	return false
 }

@@ -4,6 +4,7 @@ package listupdate
 import (
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -116,11 +117,13 @@ func judge(f *flow.Func, send flow.Send) verdict {
 		return requeued
 	case imports(f, kube.IsCommandLibrary) || f.Package.Types.Name() == "main":
 		return runsOnce
-	case imports(f, kube.IsControllerLibrary):
-		return requeued
+	case imports(f, kube.IsControllerLibrary) || controllerFolder.MatchString(f.Package.Folder()) || listOf(send).Call.Style == kube.Cache:
+		return requeued // only a controller has a cache to list from
 	}
 	return notRetried
 }
+
+var controllerFolder = regexp.MustCompile(`controller|reconcile`)
 
 func imports(f *flow.Func, is func(path string) bool) bool {
 	return slices.ContainsFunc(f.Package.Types.Imports(), func(p *types.Package) bool { return is(p.Path()) })

@@ -24,7 +24,7 @@ var Rule = &report.Rule{
 			kinds := findKinds(pass, pkg)
 			pkg.Each(func(f *flow.Func) {
 				for _, object := range f.Objects() {
-					c := checker{pass, f, object, kinds}
+					c := checker{pass: pass, f: f, object: object, kinds: kinds}
 					c.check()
 				}
 			})
@@ -34,10 +34,11 @@ var Rule = &report.Rule{
 
 // A checker checks one object in one function.
 type checker struct {
-	pass   *report.Pass
-	f      *flow.Func
-	object flow.Ref
-	kinds  kinds
+	pass    *report.Pass
+	f       *flow.Func
+	object  flow.Ref
+	kinds   kinds
+	patches []*flow.Event
 }
 
 func (c checker) check() {
@@ -47,6 +48,7 @@ func (c checker) check() {
 	if len(changes) == 0 {
 		return
 	}
+	c.patches = c.f.Select(c.object, func(e *flow.Event) bool { return e.Kind == flow.Write && e.Other != nil })
 	for _, request := range c.f.Select(c.object, func(e *flow.Event) bool { return !e.Unsure && (e.Kind == flow.Read || isPlainWrite(e)) }) {
 		pending := c.f.Leading(changes, request, func(change, e *flow.Event) bool {
 			return e.Kind == flow.Read || e.Kind == flow.Write && (e.Refills() || c.carries(e, change)) ||
@@ -65,7 +67,7 @@ func (c checker) check() {
 
 // handsOn reports whether an event gives a change to another object, which may take it to the server.
 func (c checker) handsOn(e, change *flow.Event) bool {
-	return e.Kind == flow.Copy && !slices.ContainsFunc(c.f.Events(c.object), e.MakesBaseOf) || e.Kind == flow.Mirror && e.Field.Overlaps(change.Field)
+	return e.Kind == flow.Copy && !slices.ContainsFunc(c.patches, e.MakesBaseOf) || e.Kind == flow.Mirror && e.Field.Overlaps(change.Field)
 }
 
 // leftBy returns the changes that a request does not store.
@@ -94,11 +96,15 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 			return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
 		}
 		setAgain := func(e *flow.Event) bool { return e.Alters(change.Field) && !c.assignsItself(e) || e.Patch.Helper }
-		if request.Kind == flow.Read && (!change.Field.In(kube.Status) || !c.existsBefore(change)) {
+		if request.Kind == flow.Read && (!change.Field.In(kube.Status) || !c.f.MayHaveVersion(c.object, change.Instr)) {
 			continue // code often fills an object, looks for it, and creates it if it is missing
 		}
 		var writes []*flow.Event
-		if request.Refills() {
+		if request.Kind == flow.Read {
+			// A read is meant to refresh, so only a write nearby that has nothing else to send shows a mistake.
+			writes = c.f.Next([]*flow.Event{request}, func(e *flow.Event) bool { return sends(e) && e.Depth+request.Depth <= 1 },
+				func(e *flow.Event) bool { return e.Kind == flow.Write || e.Alters(flow.FieldPath(kube.Status)) })
+		} else if request.Refills() {
 			writes = c.f.Next([]*flow.Event{request}, sends, setAgain)
 		} else if call := c.f.CallOf(request.Instr); request.Direct() && request.Result == flow.ResultKept {
 			// A typed client leaves its argument alone, but code that goes on with the result is in the same spot.
@@ -118,10 +124,6 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 	c.add(at, c.fix(request, lost), "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",
 		lost[0].Field, c.f.CallOf(at).ObjectName(), c.where(lost[0], at), c.where(later, at))
 	return true
-}
-
-func (c checker) existsBefore(e *flow.Event) bool {
-	return slices.ContainsFunc(c.f.Versions([]flow.Ref{c.object}, e.Instr), func(s flow.Source) bool { return s.Origin != nil || !s.Ref.IsLocal() })
 }
 
 // assignsItself reports whether a change stores what the field already holds, as it does through an alias.
@@ -147,7 +149,7 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 			// Spec is often filled with defaults that are not meant to be stored.
 			!sendsNothing && write.API.Status && !change.Field.In(kube.Metadata) ||
 			slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
-				return c.carries(e, change) && (e.Instr == change.Instr || flow.Reaches(change.Instr, e.Instr) || isDeferred(e))
+				return c.carries(e, change) && (e.Instr == change.Instr || flow.Reaches(change.Instr, e.Instr) || e.Deferred())
 			})
 	})
 	if len(left) == 0 || !sendsNothing && !c.isPrivate() || !c.kinds.hasStatus(c.object.Type()) && !write.API.Status || !c.seesAllChanges(write) {
@@ -162,11 +164,6 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 		format = "the server ignores %s of %s, set at %s, in a write to the status subresource; send it with Update or Patch"
 	}
 	c.add(at, nil, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.f.Where(left[0].Place, at))
-}
-
-func isDeferred(e *flow.Event) bool {
-	_, ok := e.Instr.(*ir.Defer)
-	return ok
 }
 
 // isPrivate reports whether no caller can send the object later.

@@ -9,6 +9,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
 )
 
@@ -39,7 +40,7 @@ func checkOwnBase(pass *report.Pass, f *flow.Func, write *flow.Event) {
 		return
 	}
 	pass.Add(report.Finding{
-		At: flow.SiteSyntax(write.Here()), Fix: fix(pass, f, write, nil),
+		At: flow.SiteSyntax(write.Here()), Level: f.Package.Level(c.Instr.Pos()), Fix: fix(pass, f, write, nil),
 		Message: fmt.Sprintf("this patch is always empty, because its base is %s itself; take a DeepCopy as the base before changing it", c.ObjectName()),
 	})
 }
@@ -68,13 +69,15 @@ func checkLateCopy(pass *report.Pass, f *flow.Func, write *flow.Event) {
 	}
 	snapshot := copies[0]
 	alters := func(e *flow.Event) bool { return e != write && e.Kind != flow.Copy }
-	if f.Next(copies, alters, func(e *flow.Event) bool { return e == write }) != nil || slices.ContainsFunc(f.Events(copied), alters) ||
+	if slices.ContainsFunc(f.Events(original), func(e *flow.Event) bool {
+		return alters(e) && (e.Instr == snapshot.Instr || flow.Reaches(snapshot.Instr, e.Instr)) && (e.Instr == write.Instr || flow.Reaches(e.Instr, write.Instr))
+	}) || slices.ContainsFunc(f.Events(copied), alters) ||
 		mayChangeUnseen(f, snapshot.Instr, write.Instr) {
 		return
 	}
 	at := write.Here()
 	pass.Add(report.Finding{
-		At: flow.SiteSyntax(at), Defect: snapshot.Instr.Pos(), Fix: fix(pass, f, write, snapshot),
+		At: flow.SiteSyntax(at), Level: f.Package.Level(at.Pos()), Defect: snapshot.Instr.Pos(), Fix: fix(pass, f, write, snapshot),
 		Message: fmt.Sprintf("this patch is always empty, because nothing changes %s after its base is copied at %s; take the copy before the changes",
 			f.CallOf(at).ObjectName(), f.Where(snapshot.Place, at)),
 	})
@@ -97,11 +100,12 @@ func mayChangeUnseen(f *flow.Func, from, to ir.Instruction) bool {
 // checkPartial reports, at the strict level, a change that comes before the copy that a later patch is based on.
 func checkPartial(pass *report.Pass, f *flow.Func, snapshot *flow.Event) {
 	object := snapshot.Object
-	if !snapshot.AsBase && !slices.ContainsFunc(f.Events(object), snapshot.MakesBaseOf) {
+	patches := f.Select(object, snapshot.MakesBaseOf)
+	if !snapshot.AsBase && patches == nil {
 		return
 	}
 	for _, change := range pending(f, snapshot) {
-		if change.Instr == snapshot.Instr {
+		if change.Instr == snapshot.Instr || !snapshot.AsBase && patches[0].API.Status != change.Field.In(kube.Status) {
 			continue
 		}
 		at := change.Here()

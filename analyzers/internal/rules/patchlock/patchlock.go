@@ -66,6 +66,9 @@ func loss(change, write *flow.Event) (report.Level, bool) {
 	kind := change.Object.Type()
 	for _, list := range kube.SharedLists {
 		if change.Field.In(list.Field) && list.In(kind) {
+			if change.Empties {
+				return report.Strict, true // emptying the list is meant to take everybody's entries
+			}
 			// Removing the last finalizer sends null, which no merge key can save.
 			return report.Default, write.Patch.Type == kube.MergePatch || !list.Keyed || change.Removes && list.Field == kube.Finalizers
 		}

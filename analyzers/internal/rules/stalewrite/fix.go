@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -14,13 +16,14 @@ import (
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
 )
 
-// Both fixes take only the version from the answer, because the answer lacks
-// whatever is still pending in the object, such as its status:
+// Both fixes take from the answer the part of the object that the write stored:
 //
 //	updated, err := client.Update(ctx, w, opts)
 //	if err != nil { ... }
-//	w.ResourceVersion = updated.ResourceVersion
+//	w.ObjectMeta, w.Spec = updated.ObjectMeta, updated.Spec
 //
+// The whole answer would lack what is still pending, here the status. The version
+// alone would let the second write erase what a webhook added to the first.
 // They are withheld if the write is in a helper or its error is not checked at
 // once, and if the object may belong to a cache.
 
@@ -38,7 +41,7 @@ func keepResult(pass *report.Pass, f *flow.Func, first *flow.Event) *analysis.Su
 		if checked.First == ast.Stmt(checked.Check) && checked.Assign.Tok == token.DEFINE || !edit.IsPlace(result) {
 			return nil
 		}
-		return copyVersion(e, checked, object, e.Text(result))
+		return answer{f, first, first.Object}.takeFrom(e, checked, object, e.Text(result))
 	}
 	pos := checked.First.Pos()
 	name := e.FreshName(pos, "updated", "stored")
@@ -61,15 +64,17 @@ func keepResult(pass *report.Pass, f *flow.Func, first *flow.Event) *analysis.Su
 		}
 		e.ReplaceRange(pos, checked.Check.Cond.Pos(), fmt.Sprintf("%s, %s := %s\n%sif ", name, errName, e.Text(c.Syntax()), e.Indent(pos)))
 	}
-	return copyVersion(e, checked, object, name)
+	return answer{f, first, first.Object}.takeFrom(e, checked, object, name)
 }
 
-// keepCopy is also withheld if the second write would undo the first, or if the first may have built on a newer version.
-func keepCopy(pass *report.Pass, f *flow.Func, copying, first, second *flow.Event) *analysis.SuggestedFix {
+// keepCopy is also withheld if the original has changed since the copy, or if the write may have built on a newer version.
+func keepCopy(pass *report.Pass, f *flow.Func, copying, first *flow.Event) *analysis.SuggestedFix {
 	c := f.CallOf(first.Instr)
 	e, checked, ok := editable(pass, f, first, copying.Object)
-	isChanged := slices.ContainsFunc(f.Events(first.Object), func(e *flow.Event) bool { return e.Alters("") })
-	if !ok || !copying.Direct() || !first.Refills() || !first.CarriesVersion() || isChanged && first.API.Status == second.API.Status {
+	isChanged := slices.ContainsFunc(f.Events(copying.Object), func(e *flow.Event) bool {
+		return e.Alters("") && flow.Reaches(copying.Instr, e.Instr) && flow.Reaches(e.Instr, first.Instr)
+	})
+	if !ok || !copying.Direct() || !first.Refills() || !first.CarriesVersion() || isChanged {
 		return nil
 	}
 	original, written := f.CallOf(copying.Instr).ArgSyntax(0), c.ArgSyntax(c.API.Object)
@@ -77,12 +82,12 @@ func keepCopy(pass *report.Pass, f *flow.Func, copying, first, second *flow.Even
 		return nil
 	}
 	if edit.IsPlace(written) {
-		return copyVersion(e, checked, original, e.Text(edit.Operand(written)))
+		return answer{f, first, copying.Object}.takeFrom(e, checked, original, e.Text(edit.Operand(written)))
 	}
 	name := e.FreshName(checked.First.Pos(), "updated", "stored")
 	e.InsertBefore(checked.First, name+" := "+e.Text(written))
 	e.Replace(written, name)
-	return copyVersion(e, checked, original, name)
+	return answer{f, first, copying.Object}.takeFrom(e, checked, original, name)
 }
 
 // editable returns the statements of a write, if the version of object can be set after them.
@@ -100,14 +105,46 @@ func editable(pass *report.Pass, f *flow.Func, write *flow.Event, object flow.Re
 	return e, checked, ok && checked.Leaves() && !mayBeCached
 }
 
-func copyVersion(e *edit.Editor, checked edit.Checked, object ast.Expr, from string) *analysis.SuggestedFix {
-	format := "%s.ResourceVersion = %s.ResourceVersion"
-	if t := e.Info.TypeOf(object); !kube.IsObject(t) || kube.IsUnstructured(t) {
-		if kube.Method(t, "SetResourceVersion") == nil {
-			return nil
-		}
-		format = "%s.SetResourceVersion(%s.GetResourceVersion())"
+// An answer is what a write returns, and the object that is to take it.
+type answer struct {
+	f      *flow.Func
+	write  *flow.Event
+	object flow.Ref
+}
+
+// storedFields returns the fields of the object that the write settled, or nil if they cannot be told from pending ones.
+func (a answer) storedFields(kind types.Type) (fields []string) {
+	if !kube.IsObject(kind) || kube.IsUnstructured(kind) {
+		return nil
 	}
-	e.InsertAfter(checked.Check, fmt.Sprintf(format, e.Text(edit.Operand(object)), from))
-	return e.Fix("Take the new resourceVersion from the answer")
+	if !a.write.API.Status {
+		for field := range kube.Named(kind).Type().Underlying().(*types.Struct).Fields() {
+			if !field.Exported() {
+				return nil
+			} else if field.Name() != "TypeMeta" && field.Name() != kube.Status {
+				fields = append(fields, field.Name())
+			}
+		}
+		return fields
+	}
+	// The status write of a built-in kind stores most metadata too, but not all of it.
+	if !kube.IsBuiltIn(kind) {
+		return []string{"ResourceVersion", kube.Status}
+	}
+	if a.object.IsLocal() && !slices.ContainsFunc(a.f.Events(a.object), func(e *flow.Event) bool {
+		return e.Alters(flow.FieldPath(kube.Metadata)) && flow.Reaches(e.Instr, a.write.Instr)
+	}) {
+		return []string{kube.Metadata, kube.Status}
+	}
+	return nil
+}
+
+func (a answer) takeFrom(e *edit.Editor, checked edit.Checked, object ast.Expr, source string) *analysis.SuggestedFix {
+	fields := a.storedFields(e.Info.TypeOf(object))
+	if fields == nil {
+		return nil
+	}
+	list := func(of string) string { return of + "." + strings.Join(fields, ", "+of+".") }
+	e.InsertAfter(checked.Check, list(e.Text(edit.Operand(object)))+" = "+list(source))
+	return e.Fix("Take what was stored from the answer")
 }

@@ -20,7 +20,7 @@ func check(pass *report.Pass, f *flow.Func) {
 	for _, object := range f.Objects() {
 		for _, e := range f.Events(object) {
 			switch {
-			case e.Kind == flow.Write && e.API.Style == kube.Typed && e.API.Verb == kube.Update:
+			case e.Kind == flow.Write && e.API.Style == kube.Typed && e.API.Verb == kube.Update && f.MayHaveVersion(object, e.Instr):
 				checkDroppedResult(pass, f, e)
 			case e.Kind == flow.Copy && !e.AsBase && !e.Unsure && len(e.Other) == 1:
 				checkThrowawayCopy(pass, f, e)
@@ -73,8 +73,8 @@ func checkThrowawayCopy(pass *report.Pass, f *flow.Func, copying *flow.Event) {
 			continue
 		}
 		for _, second := range f.NextAfter(f.CallOf(first.Instr), copying.Object, conflicts, refreshes) {
-			if !second.Unsure {
-				add(pass, f, first, second, "this writes a copy", keepCopy(pass, f, copying, first, second))
+			if !second.Unsure && f.MayHaveVersion(copying.Object, copying.Instr) {
+				add(pass, f, first, second, "this writes a copy", keepCopy(pass, f, copying, first))
 				return
 			}
 		}
@@ -96,7 +96,7 @@ func add(pass *report.Pass, f *flow.Func, first, second *flow.Event, cause strin
 	}
 	pass.Add(report.Finding{
 		At: flow.SiteSyntax(at), Level: level, Fix: fix,
-		Message: fmt.Sprintf("%s, so %s still has the old resourceVersion at %s, and that write conflicts whenever this one changed something; go on with the returned object or its version",
+		Message: fmt.Sprintf("%s, so %s still has the old resourceVersion at %s, and that write conflicts whenever this one changed something; go on with the returned object",
 			cause, f.CallOf(second.Here()).ObjectName(), f.Where(f.Package.PlaceOf(second.Here().Pos()), at)),
 	})
 }

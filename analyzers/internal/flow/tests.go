@@ -1,0 +1,36 @@
+package flow
+
+import (
+	"go/ast"
+	"go/token"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+)
+
+// InTestFile reports whether pos is in a _test.go file.
+func (p *Package) InTestFile(pos token.Pos) bool {
+	return strings.HasSuffix(p.Fset.Position(pos).Filename, "_test.go")
+}
+
+// Level returns the level of a finding at pos that is reported by default outside tests and the code that
+// supports them. Tests race with nobody, and their fake clients forgive what a server does not.
+func (p *Package) Level(pos token.Pos) report.Level {
+	if p.InTestFile(pos) || testFolder.MatchString(p.Folder()) || slices.ContainsFunc(p.Files, func(file *ast.File) bool {
+		return file.FileStart <= pos && pos <= file.FileEnd &&
+			slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return testLibrary.MatchString(spec.Path.Value) })
+	}) {
+		return report.Strict
+	}
+	return report.Default
+}
+
+var (
+	testFolder  = regexp.MustCompile(`(?i)/(tests?|testing|test-?utils?|e2e|fakes?)(/|$)`)
+	testLibrary = regexp.MustCompile(`^"(testing"|github.com/onsi/|github.com/stretchr/testify/)`)
+)
+
+// Folder returns the path of the package within its module, such as "/pkg/controller".
+func (p *Package) Folder() string { return strings.TrimPrefix(p.Types.Path(), p.module) }

@@ -1,0 +1,111 @@
+package analyzers_test
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/tools/go/analysis/checker"
+
+	"github.com/ctrlvet/ctrlvet/analyzers"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/internal/load"
+)
+
+const (
+	signature  = "(ctx context.Context, c client.Client, w *api.Widget) (err error) {\n"
+	emptyPatch = "return c.Patch(ctx, w, client.MergeFrom(w))\n}\n"
+)
+
+func repeat(n int, format string) string {
+	var code strings.Builder
+	for i := range n {
+		fmt.Fprintf(&code, format, i)
+	}
+	return code.String()
+}
+
+// shapes generates code of size n, in statements or in tenths of a call, with one patchbase bug at its end.
+var shapes = map[string]func(n int) string{
+	"stores": func(n int) string {
+		return "func f" + signature + repeat(n, "w.Spec.Size = %d\n") + emptyPatch
+	},
+	"branches": func(n int) string {
+		return "func f" + signature + repeat(n/3, "if w.Spec.Size == %d { w.Spec.Size++ }\n") + emptyPatch
+	},
+	"writes": func(n int) string {
+		return "func f" + signature + "defer func() { log.Print(err, w.Name) }()\n" +
+			repeat(n/5, "w.Status.Ready = %d\nif err = c.Status().Update(ctx, w); err != nil { return err }\n") + emptyPatch
+	},
+	"objects": func(n int) string {
+		return "func f" + signature + repeat(n/7, "o%d := w.DeepCopy()\no%[1]d.Spec.Size++\n_ = c.Get(ctx, client.ObjectKey{}, o%[1]d)\n"+
+			"if err := c.Update(ctx, o%[1]d); err != nil { return err }\n") + emptyPatch
+	},
+	"chain": func(n int) string {
+		var code strings.Builder
+		for i := range n / 10 {
+			fmt.Fprintf(&code, "func f%d%sw.Spec.Size++\nif err := c.Update(ctx, w); err != nil { return err }\nreturn f%d(ctx, c, w)\n}\n", i, signature, i+1)
+		}
+		return fmt.Sprintf("%sfunc f%d%s%s", &code, n/10, signature, emptyPatch)
+	},
+}
+
+func TestLargeCodeIsChecked(t *testing.T) {
+	t.Parallel()
+	dir, overlay := currentFixtures(t), map[string][]byte{}
+	for name, generate := range shapes {
+		overlay[filepath.Join(dir, "large", name, "large.go")] = withImports(generate(10_000))
+	}
+	var found []string
+	for _, f := range lintPackages(t, dir, "./large/...", analyzers.Options{}, overlay).Findings {
+		if found = append(found, filepath.Base(filepath.Dir(f.Start.Filename))); f.Rule != "patchbase" {
+			t.Errorf("%s: %s", f.Start, f.Message)
+		}
+	}
+	if want := slices.Sorted(maps.Keys(shapes)); !slices.Equal(found, want) {
+		t.Errorf("found the bug in %v, want %v", found, want)
+	}
+}
+
+func TestOversizedFunctionIsNamed(t *testing.T) {
+	t.Parallel()
+	dir := currentFixtures(t)
+	code := shapes["stores"](flow.MaxStatements) + "func small" + signature + emptyPatch
+	findings := lintPackages(t, dir, "./huge", analyzers.Options{}, map[string][]byte{filepath.Join(dir, "huge", "huge.go"): withImports(code)}).Findings
+	if len(findings) != 2 || findings[0].Category != analyzers.CategoryUnchecked || !strings.HasPrefix(findings[0].Message, "f was not checked") || findings[1].Rule != "patchbase" {
+		t.Errorf("want f skipped and small reported, got %+v", findings)
+	}
+}
+
+// BenchmarkGrowth reports how much longer the analysis of ten times the code takes. Linear growth gives 10.
+func BenchmarkGrowth(b *testing.B) {
+	dir := currentFixtures(b)
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		b.Run(name, func(b *testing.B) {
+			analysis := func(n int) func() time.Duration {
+				overlay := map[string][]byte{filepath.Join(dir, "large", "large.go"): withImports(shapes[name](n))}
+				loaded, err := load.Packages(load.Config{Dir: dir, Patterns: []string{"./large"}, Overlay: overlay})
+				if err != nil {
+					b.Fatal(err)
+				}
+				return func() time.Duration {
+					start := time.Now()
+					if _, err := checker.Analyze(analyzers.All(), loaded, nil); err != nil {
+						b.Fatal(err)
+					}
+					return time.Since(start)
+				}
+			}
+			small, large := analysis(1_000), analysis(10_000)
+			var smallTime, largeTime time.Duration
+			for b.Loop() {
+				smallTime, largeTime = smallTime+small(), largeTime+large()
+			}
+			b.ReportMetric(float64(largeTime)/float64(smallTime), "growth")
+		})
+	}
+}
