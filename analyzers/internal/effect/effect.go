@@ -43,25 +43,30 @@ type Package struct {
 	summaries map[*types.Func]*summary
 }
 
-func run(pass *analysis.Pass) (any, error) {
-	p := &Package{info: pass.TypesInfo, decls: map[*types.Func]*ast.FuncDecl{}, summaries: map[*types.Func]*summary{}}
-	if !flow.IsFirstParty(pass) {
-		return p, nil
+func newPackage(info *types.Info, files []*ast.File) *Package {
+	p := &Package{info: info, decls: map[*types.Func]*ast.FuncDecl{}, summaries: map[*types.Func]*summary{}}
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok {
+				if fn, ok := info.Defs[decl.Name].(*types.Func); ok {
+					p.decls[fn] = decl
+				}
+			}
+		}
 	}
+	return p
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	if !flow.IsFirstParty(pass) {
+		return newPackage(pass.TypesInfo, nil), nil
+	}
+	p := newPackage(pass.TypesInfo, pass.Files)
 	// A driver may withdraw its facts once this analyzer returns.
 	for _, obj := range pass.TypesInfo.Uses {
 		if fn, ok := obj.(*types.Func); ok && fn.Pkg() != nil && fn.Pkg() != pass.Pkg && p.summaries[fn.Origin()] == nil {
 			if fact := new(summary); pass.ImportObjectFact(fn.Origin(), fact) {
 				p.summaries[fn.Origin()] = fact
-			}
-		}
-	}
-	for _, file := range pass.Files {
-		for _, decl := range file.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok {
-				if fn, ok := p.info.Defs[decl.Name].(*types.Func); ok {
-					p.decls[fn] = decl
-				}
 			}
 		}
 	}

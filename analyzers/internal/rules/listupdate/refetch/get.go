@@ -70,7 +70,14 @@ func (c *closure) getArguments(get *types.Signature) (args []string, ok bool) {
 	if get.Variadic() {
 		params = params[:len(params)-1]
 	}
-	named := false
+	// A client that is not made for one namespace takes it before the name.
+	key := []string{c.field(c.listed, "Namespace"), c.field(c.listed, "Name")}
+	switch texts := slices.DeleteFunc(slices.Clone(params), func(p *types.Var) bool { return !isString(p.Type()) }); {
+	case len(texts) == 1:
+		key = key[1:]
+	case len(texts) != 2 || texts[0].Name() == "name":
+		return nil, false
+	}
 	for _, param := range params {
 		switch t := param.Type(); {
 		case kube.IsContext(t):
@@ -79,17 +86,15 @@ func (c *closure) getArguments(get *types.Signature) (args []string, ok bool) {
 				return nil, false
 			}
 			args = append(args, ctx)
-		case isString(t) && param.Name() == "namespace": // as in clients that are not made for one namespace
-			args = append(args, c.field(c.listed, "Namespace"))
-		case isString(t) && !named:
-			args, named = append(args, c.field(c.listed, "Name")), true
+		case isString(t):
+			args, key = append(args, key[0]), key[1:]
 		case kube.Is(t, kube.MetaPath, "GetOptions") && !isPointer(t):
 			args = append(args, c.TypeName(c.start(), t)+"{}")
 		default:
 			return nil, false
 		}
 	}
-	return args, named
+	return args, true
 }
 
 // outer returns the source of an expression for the top of the closure, where the item is still the listed one.
