@@ -22,6 +22,10 @@ type T struct {
 
 var global T
 
+type fileLogger struct{}
+
+func (fileLogger) Infof(string) { os.Stderr.Sync() }
+
 func (t *T) grow()        { t.n++ }
 func (t T) growCopy()     { t.n++ }
 func (t T) mark()         { t.m["k"] = "v" }
@@ -68,7 +72,7 @@ func TestSummary(t *testing.T) {
 	std := importer.Default()
 	for want, bodies := range map[string][]string{
 		"": {
-			"v.n = 1", "a = b", "c := *a; c.n++", "a.growCopy()", `log.Print(a.n); fmt.Fprintln(os.Stderr, a)`,
+			"v.n = 1", "a = b", "c := *a; c.n++", "a.growCopy()", "fileLogger{}.Infof(``)", `log.Print(a.n); fmt.Fprintln(os.Stderr, a)`,
 			`m := maps.Clone(a.m); m["k"] = "v"`, "_ = slices.ContainsFunc(a.list, isLarge)", "var s strings.Builder; s.WriteString(a.m[``])",
 		},
 		"a": {

@@ -205,7 +205,7 @@ func (p *Package) effectOf(callee types.Object, sig *types.Signature, recv types
 	}
 	_, isAccessor := kube.Accessor(callee, sig, recv)
 	_, isRequest := kube.Classify(callee, sig, recv)
-	if isFunc && !isAccessor && !isRequest && !kube.IsLogging(fn) {
+	if isFunc && !isAccessor && !isRequest && !kube.OnlyLogs(fn) {
 		if s := p.summaryOf(fn.Origin()); s != nil {
 			return s.Changes, !s.Unknown
 		}

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -30,12 +31,20 @@ func Repeatable(fn types.Object, sig *types.Signature, recv types.Type) (changed
 		return nil, true
 	}
 	switch path := PathOf(fn); {
-	case IsLogging(fn), IsAssertion(fn), path == "sync" && strings.HasSuffix(strings.ToLower(fn.Name()), "lock"), selectsClient(sig, recv):
+	case OnlyLogs(fn), IsAssertion(fn), path == "sync" && strings.HasSuffix(strings.ToLower(fn.Name()), "lock"), selectsClient(sig, recv):
 		return nil, true
 	case worksOnValues(path):
 		return changedValues(fn, sig, recv), true
 	}
 	return nil, isQuery(fn, sig)
+}
+
+var logMethod = regexp.MustCompile(`^(Trace|Debug|Info|Notice|Warn|Warning|Error|Print)(f|ln|w)?$`)
+
+// OnlyLogs reports whether fn belongs to a logging library, or is a method such as Infof of some other logger.
+func OnlyLogs(fn types.Object) bool {
+	recv := receiverOf(fn)
+	return IsLogging(fn) || recv != nil && Named(recv) != nil && strings.HasSuffix(strings.ToLower(Named(recv).Name()), "logger") && logMethod.MatchString(fn.Name())
 }
 
 // IsAssertion reports whether fn belongs to a library of test assertions.
