@@ -13,7 +13,7 @@ import (
 
 // addGet starts the closure with the Get, and skips an item that is gone.
 func (c *closure) addGet() bool {
-	if c.request.typed {
+	if c.request.typed || c.readsCache() {
 		return c.addTypedGet()
 	}
 	reader := c.runtimeReader()
@@ -45,14 +45,21 @@ func (c *closure) context() (string, bool) {
 	return "", false
 }
 
+// readsCache reports whether the Get must go to the lister, because a loop
+// over a cache may not turn into a request for each item that needs no write.
+func (c *closure) readsCache() bool { return c.list.call.API.Style == kube.Cache && c.filtersInside() }
+
 func (c *closure) addTypedGet() bool {
-	_, _, writer := c.callee(c.write)
-	if writer == nil {
+	_, _, reader := c.callee(c.write)
+	if c.readsCache() {
+		reader = c.list.call.ArgSyntax(0)
+	}
+	if reader == nil {
 		return false
 	}
-	get, ok := kube.Getter(c.Info.TypeOf(writer))
-	client, usable := c.outer(writer)
-	if !ok || !usable || !types.Identical(get.Signature().Results().At(0).Type(), types.NewPointer(c.item.object)) {
+	get := kube.Method(c.Info.TypeOf(reader), "Get")
+	client, ok := c.outer(reader)
+	if !ok || !c.isStable(reader) || get == nil || !c.returnsItem(get.Signature()) {
 		return false
 	}
 	args, ok := c.getArguments(get.Signature())
@@ -62,6 +69,11 @@ func (c *closure) addTypedGet() bool {
 	c.printf("\nif %sIsNotFound(%s) {\n%s\n}\nif %[2]s != nil {\nreturn %[2]s\n}", errors, c.err, c.skip("nil"))
 	c.declared[c.err] = types.Universe.Lookup("error").Type()
 	return ok
+}
+
+func (c *closure) returnsItem(get *types.Signature) bool {
+	results := get.Results()
+	return results.Len() == 2 && types.Identical(results.At(0).Type(), types.NewPointer(c.item.object)) && kube.IsError(results.At(1).Type())
 }
 
 // getArguments returns what to pass to the Get of a typed client.
@@ -123,6 +135,9 @@ func (c *closure) runtimeReader() string {
 	for _, client := range slices.DeleteFunc(clients, func(e ast.Expr) bool { return e == nil }) {
 		get, ok := kube.Getter(c.Info.TypeOf(client))
 		if text, usable := c.outer(client); ok && get.Signature().Results().Len() == 1 && usable && c.isStable(client) {
+			if c.filtersInside() {
+				return text // spare the API server
+			}
 			return cmp.Or(c.apiReader(client), text)
 		}
 	}

@@ -202,6 +202,9 @@ func (f *frame) assignResults(retry string) bool {
 	target, op := f.Text(last(o.assign.Lhs)), token.ASSIGN
 	if err := o.err; err != nil && (declaredIn(err, o.assign) || f.isDeclaredInside(err)) {
 		op = token.DEFINE
+		if o.assign != o.stmt && f.mentions(err, f.afterWrite()[1:]...) {
+			return false // it would now end with the if statement
+		}
 		if o.assign == o.stmt && !f.isFree(err.Name(), err) {
 			// Another error of that name is in the way, and can be used in its place unless it is still needed.
 			other, _ := f.Lookup(err.Name(), f.start()).(*types.Var)
