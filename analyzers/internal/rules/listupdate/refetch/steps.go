@@ -180,6 +180,10 @@ func (c *closure) forkEndsOtherwise(s *step) bool {
 }
 
 func (c *closure) addTest(s *step, init ast.Stmt, test condition, ending string) {
+	if c.changesItem(s) { // a change would be easy to overlook among other tests
+		c.flush()
+		defer c.flush()
+	}
 	if init == nil {
 		c.endIf(test, ending)
 		return
