@@ -3,6 +3,7 @@ package admission
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -39,11 +40,14 @@ type holder struct {
 	filled   ir.Instruction // nil for a parameter
 }
 
+// maxHolders bounds the search for a place for the guard. Later variables are copies of earlier ones.
+const maxHolders = 4
+
 // holdersOf returns the variables that hold the given object in a typed form, each after those that dominate it.
 func (h *Handler) holdersOf(object Inputs) []holder {
 	var holders []holder
 	add := func(v *types.Var, filled ir.Instruction) {
-		if v != nil && v.Name() != "_" && v.Name() != "" && kube.IsObjectLike(v.Type()) {
+		if len(holders) < maxHolders && v != nil && v.Name() != "_" && v.Name() != "" && kube.IsObjectLike(v.Type()) {
 			holders = append(holders, holder{v, filled})
 		}
 	}
@@ -79,5 +83,5 @@ func (h *Handler) holdersOf(object Inputs) []holder {
 
 // hasArrived reports whether the new object has been decoded when at runs. What denies earlier rejects the request's form.
 func (h *Handler) hasArrived(at ir.Instruction) bool {
-	return len(h.news) == 0 || h.news[0].filled == nil || len(h.news) > 1 && h.news[1].filled.Pos() < at.Pos() || flow.Reaches(h.news[0].filled, at)
+	return len(h.news) == 0 || slices.ContainsFunc(h.news, func(object holder) bool { return object.filled == nil || flow.Reaches(object.filled, at) })
 }

@@ -137,7 +137,7 @@ func (g *guard) placeAfter(decode ir.Instruction) bool {
 	g.after, g.before = nil, nil
 	list := bodyOf(g.Func.Syntax()).List
 	if decode != nil {
-		if g.after, list = g.Editor.Statement(decode.Source()); g.after == nil || first < g.after.End() {
+		if g.after, list = g.Statement(decode.Source()); g.after == nil || first < g.after.End() {
 			return false
 		}
 		list = list[slices.Index(list, g.after)+1:]
@@ -187,14 +187,23 @@ func (g *guard) canUse(object holder) bool {
 	return !slices.ContainsFunc(unfilled, func(block *ir.BasicBlock) bool { return targets[block] && block != object.filled.Block() })
 }
 
-// blockAtPlace returns the block in which the statement after the guard starts, or nil.
+// blockAtPlace returns the first block that runs code from after the guard, or nil if its list of statements ends there.
 func (g *guard) blockAtPlace() *ir.BasicBlock {
+	if g.before == nil {
+		return nil
+	}
+	_, list := g.Statement(g.before)
+	var first *ir.BasicBlock
 	for instr := range g.Func.Instructions() {
-		if source := instr.Source(); g.before != nil && source != nil && !is[*ir.Phi](instr) && !is[*ir.Alloc](instr) && g.before.Pos() <= source.Pos() && source.End() <= g.before.End() {
-			return instr.Block()
+		source := instr.Source()
+		if source == nil || is[*ir.Phi](instr) || is[*ir.Alloc](instr) || source.Pos() < g.pos || list[len(list)-1].End() < source.End() {
+			continue
+		}
+		if first == nil || instr.Block().Dominates(first) {
+			first = instr.Block()
 		}
 	}
-	return nil
+	return first
 }
 
 // seesOnlyUpdates reports whether no other operation gets as far as the guard.

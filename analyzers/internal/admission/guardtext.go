@@ -27,24 +27,19 @@ func (g *guard) text() string {
 		above = "// Answer a stale update with 409, so that its client reads the object again and retries."
 	}
 	rv := g.FreshName(g.pos, "rv", "version")
-	test := func(also, storedVersion string) string {
-		return lines(
-			fmt.Sprintf(`if %[1]s := %s; %s%[1]s != "" && %[1]s != "0" && %[1]s != %[4]s {`, rv, versionOf(g.object.variable), also, storedVersion),
-			within, "return "+g.conflict(request), "}")
-	}
-	var body string
-	switch {
-	case g.stored.variable == nil:
+	var decode, storedVersion string
+	if g.stored.variable != nil {
+		storedVersion = versionOf(g.stored.variable)
+	} else {
 		name := g.FreshName(g.pos, "old", "stored")
-		body = lines(
+		storedVersion, decode = name+".ResourceVersion", lines(
 			fmt.Sprintf("var %s %sPartialObjectMetadata", name, g.meta()),
 			fmt.Sprintf("if err := %sUnmarshal(%s.OldObject.Raw, &%s); err != nil {", g.importOf("json", "encoding/json", kube.JSONPath), request.text, name),
-			"return "+g.badRequest(request), "}", test("", name+".ResourceVersion"))
-	case fetch == "" && isUpdate != "":
-		return lines(above, test(isUpdate+" && ", versionOf(g.stored.variable)))
-	default:
-		body = test("", versionOf(g.stored.variable))
+			"return "+g.badRequest(request), "}")
 	}
+	body := lines(decode,
+		fmt.Sprintf(`if %[1]s := %[2]s; %[1]s != "" && %[1]s != "0" && %[1]s != %[3]s {`, rv, versionOf(g.object.variable), storedVersion),
+		within, "return "+g.conflict(request), "}")
 	if isUpdate == "" {
 		return lines(above, body)
 	}

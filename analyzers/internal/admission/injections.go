@@ -159,6 +159,9 @@ var (
 
 // patchesFinalizers recognises a JSON patch operation that adds a finalizer: a struct, a map, a call or a text.
 func (e *evaluation) patchesFinalizers(instr ir.Instruction) (object Inputs, manner Manner, adds bool) {
+	if v, ok := instr.(ir.Value); ok && flow.Unwrap(v) != v {
+		return 0, 0, false // whatever uses the conversion is the operation
+	}
 	var buffer [8]*ir.Value
 	mentions := func(v ir.Value) bool { return v != nil && strings.Contains(flow.StringOf(v), kube.FinalizersPointer) }
 	if !slices.ContainsFunc(instr.Operands(buffer[:0]), func(v *ir.Value) bool { return mentions(*v) }) {

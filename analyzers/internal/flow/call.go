@@ -288,6 +288,11 @@ func Elements(v ir.Value) []ir.Value {
 	}
 	var values []ir.Value
 	for _, user := range *array.Referrers() {
+		if store, ok := user.(*ir.Store); ok {
+			if literal, ok := store.Val.(*ir.CompositeValue); ok {
+				return literal.Values
+			}
+		}
 		if addr, ok := user.(*ir.IndexAddr); ok {
 			for _, user := range *addr.Referrers() {
 				if store, ok := user.(*ir.Store); ok {
