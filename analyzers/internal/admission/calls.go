@@ -20,7 +20,8 @@ func (e *evaluation) call(c *flow.Call) []Value {
 	delete(e.arrivals, c.Instr)
 	var results []Value
 	if summary := e.pkg.calleeOf(c); summary != nil {
-		results = e.apply(summary, c.Instr, argumentsOf(c))
+		inputs := argumentsOf(c)
+		results = e.apply(summary, c.Instr, inputs, e.valuesOf(inputs))
 	} else {
 		results = e.library(c)
 	}
@@ -38,18 +39,29 @@ func argumentsOf(c *flow.Call) []ir.Value {
 	return c.Args
 }
 
-// closure evaluates a function literal as what it would return, since whoever is given it may run it.
+// closure evaluates a function literal that is passed on as what it returns, since its receiver may run it.
 func (e *evaluation) closure(made *ir.MakeClosure) Value {
 	result := Value{When: alwaysSet}
 	body := e.Function(made)
-	if body == nil || body.Parent == nil || e.pkg.isHandler(body) || slices.ContainsFunc(*made.Referrers(), func(user ir.Instruction) bool {
-		call, ok := user.(ir.CallInstruction)
-		return ok && call.Common().Value == made
-	}) {
+	if body == nil || body.Parent == nil || e.pkg.isHandler(body) {
 		return result
 	}
+	var entry Deps // its arguments are taken to be entries of what it is passed with
+	for _, user := range *made.Referrers() {
+		if call, ok := user.(ir.CallInstruction); ok && call.Common().Value == made {
+			return result
+		} else if ok {
+			for _, operand := range call.Operands(nil) {
+				if *operand != made {
+					entry = entry.or(e.valueOf(*operand).Deps.narrow(kube.SettablePart))
+				}
+			}
+		}
+	}
 	if summary := e.pkg.summaryOf(body); summary != nil {
-		for _, v := range e.apply(summary, made, slices.Concat(make([]ir.Value, len(body.IR.Params)), made.Bindings)) {
+		n := len(body.IR.Params)
+		args := append(slices.Repeat([]Value{computed(entry)}, n), e.valuesOf(made.Bindings)...)
+		for _, v := range e.apply(summary, made, append(make([]ir.Value, n), made.Bindings...), args) {
 			result.Deps = result.Deps.or(v.Deps)
 		}
 	}

@@ -64,9 +64,8 @@ func (e *evaluation) summarise() *Summary {
 	return s
 }
 
-// apply evaluates a run of a summarised function.
-func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value) []Value {
-	args := e.valuesOf(inputs)
+// apply evaluates a run of a summarised function. args holds what is known of its inputs, of which some may be nil.
+func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, args []Value) []Value {
 	for _, fill := range s.Fills {
 		if fill.Input >= len(inputs) || inputs[fill.Input] == nil {
 			continue
