@@ -38,6 +38,21 @@ type evaluation struct {
 type reach struct {
 	cases   Cases
 	control Deps
+	flags   Flags
+}
+
+// Flags holds the parameters that a function has found to be set, or not, such as isCreate or old.
+// Only a caller can tell what that says about the request.
+type Flags struct{ Set, Unset Inputs }
+
+// with returns f after a test of v, which may be any value.
+func (f Flags) with(e *evaluation, v ir.Value, isSet bool) Flags {
+	if i := slices.Index(e.inputs, flow.Unwrap(v)); i >= 0 && isSet {
+		f.Set |= parameter(i)
+	} else if i >= 0 {
+		f.Unset |= parameter(i)
+	}
+	return f
 }
 
 func evaluate(pkg *survey, f *flow.Func) *evaluation {
@@ -105,20 +120,24 @@ func (e *evaluation) enter(block *ir.BasicBlock) {
 		e.reach[0] = reach{cases: anyCase}
 		return
 	}
-	var r reach
+	r := reach{flags: e.reach[block.Idom().Index].flags}
 	for _, from := range block.Preds {
 		edge := e.edge(from, block)
-		r = reach{r.cases | edge.cases, r.control.or(edge.control)}
+		r.cases, r.control = r.cases|edge.cases, r.control.or(edge.control)
 	}
 	if e.survivors.rejoinsAt(block) {
 		r.control = e.reach[block.Idom().Index].control
 	}
-	e.reach[block.Index] = r
 	if branch, ok := block.Preds[0].Control().(*ir.If); ok && len(block.Preds) == 1 {
-		if tested, setIfTrue, ok := zeroTest(branch.Cond); ok && setIfTrue == (block == branch.Block().Succs[0]) {
-			e.nonNil[variableOf(tested)] = block
+		tested, isSet := branch.Cond, block == branch.Block().Succs[0]
+		if operand, setIfTrue, ok := zeroTest(tested); ok {
+			if tested, isSet = operand, isSet == setIfTrue; isSet {
+				e.nonNil[variableOf(tested)] = block
+			}
 		}
+		r.flags = r.flags.with(e, tested, isSet)
 	}
+	e.reach[block.Index] = r
 }
 
 // edge says for which requests control passes from one block to another, and what decides that.

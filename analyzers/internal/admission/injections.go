@@ -32,6 +32,7 @@ type Injection struct {
 	Manner    Manner
 	Cases     Cases
 	Condition Deps
+	Flags     Flags
 	site      *site // nil in a fact
 }
 
@@ -69,6 +70,7 @@ func (e *evaluation) allInjections() []Injection {
 // place puts j in the current block, as done by at.
 func (e *evaluation) place(j Injection, at ir.Instruction) Injection {
 	j.Cases, j.Condition = j.Cases&e.here().cases, j.Condition.or(e.here().control)
+	j.Flags = Flags{j.Flags.Set | e.here().flags.Set, j.Flags.Unset | e.here().flags.Unset}
 	if j.Condition.Parts[kube.FinalizerPart] != 0 && j.Manner == Appends {
 		j.Manner = AddsIfMissing
 	}
@@ -78,10 +80,21 @@ func (e *evaluation) place(j Injection, at ir.Instruction) Injection {
 	return j
 }
 
-func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, args []Value) {
+func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []ir.Value, args []Value) {
 	delete(e.injections, at)
 	for _, j := range s.Injections {
 		j.Object, j.Condition = whole(j.Object).given(args).Parts[kube.Whole], j.Condition.given(args)
+		needs := j.Flags
+		j.Flags = Flags{}
+		for i, input := range inputs {
+			if isSet := needs.Set&parameter(i) != 0; input != nil && (isSet || needs.Unset&parameter(i) != 0) {
+				when := e.isSet(input).When
+				if !isSet {
+					when = when.negated()
+				}
+				j.Cases, j.Flags = j.Cases&when.Set, j.Flags.with(e, input, isSet)
+			}
+		}
 		if j.Object != 0 {
 			e.injections[at] = append(e.injections[at], e.place(j, at))
 		}

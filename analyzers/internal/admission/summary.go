@@ -80,7 +80,7 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, arg
 	if s.Patches {
 		e.patches[at] = true
 	}
-	e.inheritInjections(s, at, args)
+	e.inheritInjections(s, at, inputs, args)
 	e.bypasses[at] = Deps{Versions: s.Bypasses}.given(args).Versions
 	conflict := slices.ContainsFunc(args, func(arg Value) bool { return arg.Conflict })
 	results := slices.Clone(s.Results)

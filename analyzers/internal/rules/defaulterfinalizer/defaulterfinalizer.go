@@ -45,7 +45,9 @@ func check(pass *report.Pass) {
 			if found.Cases.Has(admission.Deleting) && !j.duringDeletion {
 				j.duringDeletion, j.handler = true, h.Name()
 			}
-			j.onSettable, j.Manner = j.onSettable || h.DependsOnSettable(found), max(j.Manner, found.Manner)
+			// A webhook on Pods or claims has no other way to pick those that are its business.
+			j.onSettable = j.onSettable || h.DependsOnSettable(found) && !h.AdmitsBuiltIn()
+			j.Manner = max(j.Manner, found.Manner)
 		}
 	})
 	flow.Check(pass, func(pkg *flow.Package) {
