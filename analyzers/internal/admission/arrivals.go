@@ -86,10 +86,10 @@ func (h *Handler) hasArrived(at ir.Instruction) bool {
 	return len(h.news) == 0 || slices.ContainsFunc(h.news, func(object holder) bool { return object.filled == nil || flow.Reaches(object.filled, at) })
 }
 
-// AdmitsBuiltIn reports whether the handler's object is of a kind that Kubernetes itself defines.
+// AdmitsBuiltIn reports whether the handler's object is of a type that Kubernetes itself defines, unstructured ones included.
 func (h *Handler) AdmitsBuiltIn() bool {
 	return slices.ContainsFunc(h.news, func(object holder) bool {
 		t := object.variable.Type()
-		return kube.IsObject(t) && kube.IsBuiltIn(t) && !kube.IsUnstructured(t)
+		return kube.IsObject(t) && kube.IsBuiltIn(t)
 	})
 }

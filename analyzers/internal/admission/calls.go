@@ -161,7 +161,10 @@ func (e *evaluation) decode(c *flow.Call) (source Deps) {
 		case kube.IsRequest(t) && strings.Contains(nameOf(c), "Old"):
 			return whole(oldObject)
 		case kube.IsRequest(t):
-			source = whole(newObject)
+			// A request may be built only to make the decoder read another object.
+			if source = e.valueOf(operand).Deps; source != whole(oldObject) {
+				source = whole(newObject)
+			}
 		case i != target && (i > 0 || len(operands) == 2) || !isPointerLike(t):
 			source = source.or(e.valueOf(operand).Deps)
 		}
@@ -205,7 +208,7 @@ func (e *evaluation) libraryError(c *flow.Call, read Value) Value {
 		return Value{Deps: read.Deps, When: eitherWay, Conflict: read.Conflict}
 	}
 	// That an unknown function is given both objects does not show that it fails because they differ.
-	result := Value{When: eitherWay, Conflict: read.Conflict}
+	result := Value{When: eitherWay, Conflict: read.Conflict, Incidental: true}
 	for _, operand := range c.Operands() {
 		result.Deps = result.Deps.or(e.valueOf(operand).Deps.narrow(kube.PartReadBy(c.Callee)))
 	}

@@ -60,12 +60,20 @@ type Value struct {
 	When     When
 	Conflict bool // it is made from status 409, reason Conflict or a conflict error
 	Parsed   bool // it comes from a comparison of versions as numbers
-	Growth   Growth
+	// Incidental is set for an error or a denial that only passes on the failure of a library call, such as a Get.
+	Incidental bool
+	Growth     Growth
 }
 
 // computed returns a value of which only the dependencies are known.
 func computed(deps Deps) Value { return Value{Deps: deps, When: eitherWay} }
 
 func (v Value) or(w Value) Value {
-	return Value{v.Deps.or(w.Deps), v.When.or(w.When), v.Conflict || w.Conflict, v.Parsed || w.Parsed, max(v.Growth, w.Growth)}
+	return Value{
+		Deps: v.Deps.or(w.Deps), When: v.When.or(w.When), Growth: max(v.Growth, w.Growth),
+		Conflict: v.Conflict || w.Conflict, Parsed: v.Parsed || w.Parsed,
+		Incidental: (v.Incidental || w.Incidental) && !v.isDeliberate() && !w.isDeliberate(),
+	}
 }
+
+func (v Value) isDeliberate() bool { return !v.Incidental && v.When.Set.Has(realCase) }

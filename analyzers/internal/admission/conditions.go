@@ -38,6 +38,7 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 	text := flow.StringOf(op.X) + flow.StringOf(op.Y)
 	switch cases, isOperation := operations[text]; {
 	case isOperation:
+		e.expectsUpdates = e.expectsUpdates || cases.Has(updates|Create)
 		result.When = setExactlyIn(cases)
 		result.When.Unset |= other // which stands for two operations
 	case x.Deps.Parts[kube.VersionPart] != 0 && y.Deps.Parts[kube.VersionPart] != 0:
@@ -55,7 +56,7 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 // isSet evaluates the test that v is not nil, zero or empty.
 func (e *evaluation) isSet(v ir.Value) Value {
 	value := e.valueOf(v)
-	result := Value{Deps: value.Deps, When: When{Unset: value.When.Unset, Set: value.When.Set | value.When.Allows}}
+	result := Value{Deps: value.Deps, Incidental: value.Incidental, When: When{Unset: value.When.Unset, Set: value.When.Set | value.When.Allows}}
 	switch d := value.Deps; {
 	case d.isOnly(kube.DeletionPart):
 		result.When = When{Unset: anyCase &^ Deleting, Set: anyCase &^ (Create | Current)}

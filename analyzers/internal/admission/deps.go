@@ -144,3 +144,6 @@ func (d Deps) given(args []Value) (result Deps) {
 	}
 	return result
 }
+
+// unpaired returns d without what it says about inputs that were weighed against each other.
+func (d Deps) unpaired() Deps { return Deps{Parts: d.Parts} }

@@ -16,9 +16,10 @@ const loopRounds = 3
 // An evaluation works out the values of one function.
 type evaluation struct {
 	*flow.Func
-	pkg       *survey
-	inputs    []ir.Value // the parameters, then the captured variables
-	survivors survivors
+	pkg            *survey
+	inputs         []ir.Value // the parameters, then the captured variables
+	survivors      survivors
+	expectsUpdates bool
 
 	block    *ir.BasicBlock // the one being evaluated
 	reach    []reach        // by block index
@@ -39,6 +40,7 @@ type reach struct {
 	cases   Cases
 	control Deps
 	flags   Flags
+	failing bool // it runs only after an incidental error
 }
 
 // Flags holds the parameters that a function has found to be set, or not, such as isCreate or old.
@@ -120,19 +122,21 @@ func (e *evaluation) enter(block *ir.BasicBlock) {
 		e.reach[0] = reach{cases: anyCase}
 		return
 	}
-	r := reach{flags: e.reach[block.Idom().Index].flags}
+	above := e.reach[block.Idom().Index]
+	r := reach{flags: above.flags, failing: above.failing}
 	for _, from := range block.Preds {
 		edge := e.edge(from, block)
 		r.cases, r.control = r.cases|edge.cases, r.control.or(edge.control)
 	}
 	if e.survivors.rejoinsAt(block) {
-		r.control = e.reach[block.Idom().Index].control
+		r.control = above.control
 	}
 	if branch, ok := block.Preds[0].Control().(*ir.If); ok && len(block.Preds) == 1 {
 		tested, isSet := branch.Cond, block == branch.Block().Succs[0]
 		if operand, setIfTrue, ok := zeroTest(tested); ok {
 			if tested, isSet = operand, isSet == setIfTrue; isSet {
 				e.nonNil[variableOf(tested)] = block
+				r.failing = r.failing || kube.IsError(tested.Type()) && e.values[branch.ID()].Incidental
 			}
 		}
 		r.flags = r.flags.with(e, tested, isSet)
@@ -209,6 +213,7 @@ func (e *evaluation) step(instr ir.Instruction) {
 		*result = e.valueOf(instr.Cond)
 	case *ir.ConstantSwitch:
 		*result = e.valueOf(instr.Tag)
+		e.expectsUpdates = e.expectsUpdates || slices.ContainsFunc(instr.Conds, func(v ir.Value) bool { return operations[flow.StringOf(v)] == updates })
 	case *ir.Store:
 		e.store(instr)
 	case *ir.MapUpdate:
@@ -238,9 +243,13 @@ func chosen(v Value, t types.Type, r reach) Value {
 	v.When = v.When.within(r.cases)
 	switch {
 	case kube.IsError(t) || kube.IsResponse(t):
-		// Of a verdict, only the reasons to refuse matter.
-		if v.Deps = v.Deps.and(r.control); !v.When.Set.Has(realCase) {
+		// Of a verdict, only the reasons to refuse matter. A comparison that leads
+		// to a lookup is not the reason why the lookup fails.
+		v.Deps, v.Incidental = v.Deps.and(r.control), v.Incidental || r.failing
+		if !v.When.Set.Has(realCase) {
 			v.Deps = Deps{}
+		} else if v.Incidental {
+			v.Deps = v.Deps.unpaired()
 		}
 	case !isAdmitted(v, t):
 		v.Deps = v.Deps.and(r.control)

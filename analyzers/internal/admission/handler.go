@@ -31,6 +31,8 @@ type Handler struct {
 	Mutating bool
 	// Cases holds the requests that reach it, as far as markers and the handlers that call it show.
 	Cases Cases
+	// MayBeCreateOnly is set if neither a marker nor its code shows that updates reach it.
+	MayBeCreateOnly bool
 	// Callers and Callees are the handlers of this package that it works with.
 	Callers, Callees []*Handler
 
@@ -189,13 +191,16 @@ func (s *survey) place(h *Handler, w *wiring) {
 		h.Cases |= call.caller.Cases & call.caller.eval.reachOf(call.at).cases
 		h.Mutating = h.Mutating || call.isOnMutatingPath()
 	}
-	if len(h.calls) == 0 {
-		h.Cases = anyCase
-		if name := h.Func.Top().Name(); createName.MatchString(name) && !strings.Contains(name, "Update") && h.Func.Top().Object() != nil && receiver(h.Func) != nil {
-			h.Cases = Create
-		} else if h.Mutating {
-			h.Cases = w.verbsOf(h, registered)
-		}
+	if len(h.calls) > 0 {
+		return
+	}
+	switch name, verbs := h.Func.Top().Name(), w.verbsOf(h, registered); {
+	case h.Mutating && verbs != 0:
+		h.Cases = verbs
+	case receiver(h.Func) != nil && createName.MatchString(name) && !strings.Contains(name, "Update"):
+		h.Cases = Create // such as OnCreate, which a dispatcher out of sight calls
+	default:
+		h.Cases, h.MayBeCreateOnly = anyCase, h.Kind != Defaulter && !h.unordered && !h.eval.expectsUpdates
 	}
 }
 

@@ -14,6 +14,8 @@ type Summary struct {
 	Fills      []Fill
 	Injections []Injection
 	Patches    bool
+	// Updates is set if it reads the old object or tests the operation, which shows that updates reach it.
+	Updates bool
 	// Bypasses holds the inputs that it accepts without its checks when their versions differ.
 	Bypasses Pairs
 	// Judged is set for a handler that has its own findings, which its callers must not repeat.
@@ -34,7 +36,7 @@ type Fill struct {
 
 func (e *evaluation) summarise() *Summary {
 	results := e.IR.Signature.Results()
-	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), Patches: len(e.patches) > 0}
+	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), Patches: len(e.patches) > 0, Updates: e.expectsUpdates}
 	for ret := range e.Returns() {
 		refuses := e.refuses(ret.Block())
 		for i, v := range e.returned[ret] {
@@ -77,6 +79,7 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, arg
 			e.addTo(inputs[fill.Input], computed(deps.and(e.here().control)))
 		}
 	}
+	e.expectsUpdates = e.expectsUpdates || s.Updates
 	if s.Patches {
 		e.patches[at] = true
 	}
@@ -89,7 +92,7 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, arg
 	}
 	if s.Judged && !seesMore(results[0].Deps, s.Results[0].Deps) {
 		for i := range results {
-			results[i].Deps.Contents, results[i].Deps.Versions = Pairs{}, Pairs{}
+			results[i].Deps = results[i].Deps.unpaired()
 		}
 		delete(e.bypasses, at)
 	}

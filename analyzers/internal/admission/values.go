@@ -156,6 +156,7 @@ func (e *evaluation) field(of ir.Value, i int) Value {
 	outer, t := e.valueOf(of), of.Type()
 	switch name := fieldName(t, i); {
 	case kube.IsRawRequest(t):
+		e.expectsUpdates = e.expectsUpdates || requestMembers[name] == oldObject
 		return computed(whole(requestMembers[name]))
 	case kube.IsRawResponse(t) && name == "Allowed":
 		return Value{Deps: outer.Deps, When: When{Set: outer.When.Allows, Unset: outer.When.Set}}

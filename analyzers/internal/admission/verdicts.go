@@ -12,18 +12,19 @@ import (
 // An exit is a return, seen as the answer to a request.
 type exit struct {
 	denies, accepts Cases
-	reason          Deps // of the values, without the branches that lead here
-	conflict        bool
+	refusal         Value // the errors and responses that deny, with the branches that lead here
+	merged          bool  // the refusal was decided elsewhere in the function
 }
 
 func (e *evaluation) exitAt(ret *ir.Return) exit {
-	cases := e.reachOf(ret).cases
-	x := exit{accepts: cases}
+	r := e.reachOf(ret)
+	x := exit{accepts: r.cases}
 	// An error overrides the response that comes with it.
 	for i, v := range slices.Backward(e.returned[ret]) {
 		if t := ret.Results[i].Type(); kube.IsError(t) || kube.IsResponse(t) {
 			if denies := x.accepts & v.When.Set; denies != 0 {
-				x.denies, x.reason, x.conflict = x.denies|denies, x.reason.or(v.Deps), x.conflict || v.Conflict
+				x.denies, x.refusal = x.denies|denies, x.refusal.or(chosen(v, t, r))
+				x.merged = x.merged || is[*ir.Phi](ret.Results[i])
 			}
 			x.accepts &= v.When.Unset | v.When.Allows
 		}
@@ -56,19 +57,22 @@ func (h *Handler) findChecks() {
 	for ret := range e.Returns() {
 		x := e.exitAt(ret)
 		syntax, _ := ret.Source().(*ast.ReturnStmt)
-		if syntax == nil || x.conflict || !x.denies.Has(updates&h.Cases) || !h.hasArrived(ret) {
+		if syntax == nil || x.refusal.Conflict || !x.denies.Has(updates&h.Cases) || !h.hasArrived(ret) {
 			continue
 		}
-		last := x.reason
+		var last Deps
+		for _, v := range e.returned[ret] {
+			last = last.or(v.Deps)
+		}
 		for _, from := range ret.Block().Preds {
 			last = last.or(e.values[from.Control().ID()].Deps)
 		}
-		all := x.reason.and(e.reachOf(ret).control)
+		all := x.refusal.Deps
 		check := Check{
 			Return: syntax, block: ret.Block(), Cases: x.denies & h.Cases,
 			OnContent:  all.content()&(h.old|h.new) != 0,
 			OnBoth:     all.Contents.has(h.old, h.new),
-			Direct:     all.Contents.has(h.old, h.new) && last.Contents.has(h.old, h.new),
+			Direct:     all.Contents.has(h.old, h.new) && last.Contents.has(h.old, h.new) && !x.merged,
 			OnVersions: x.denies&updates == Stale && all.Versions.has(h.old, h.new),
 		}
 		if all.inputs()&(h.old|h.new|requester) != 0 {

@@ -173,7 +173,7 @@ func (w *wiring) handleMethodsBeside(h *Handler) (n int) {
 	return n
 }
 
-// verbsOf returns the requests that a mutating handler is registered for. With no marker, that may be all.
+// verbsOf returns the requests that a mutating handler is registered for. It is empty if no marker says.
 func (w *wiring) verbsOf(h *Handler, r registration) Cases {
 	if r.verbs != 0 && h.Kind != Defaulter {
 		return r.verbs
@@ -189,9 +189,6 @@ func (w *wiring) verbsOf(h *Handler, r registration) Cases {
 	verbs := r.verbs
 	for _, m := range candidates {
 		verbs |= m.verbs
-	}
-	if verbs == 0 {
-		return anyCase
 	}
 	return verbs
 }

@@ -42,7 +42,7 @@ func check(pass *report.Pass) {
 				j = &injection{Injection: found, owner: h.Func, handler: h.Name()}
 				bySite[site], all = j, append(all, j)
 			}
-			if found.Cases.Has(admission.Deleting) && !j.duringDeletion {
+			if found.Cases.Has(admission.Deleting) && !h.MayBeCreateOnly && !j.duringDeletion {
 				j.duringDeletion, j.handler = true, h.Name()
 			}
 			// A webhook on Pods or claims has no other way to pick those that are its business.
