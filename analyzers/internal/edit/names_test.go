@@ -29,7 +29,8 @@ func g(elsewhere int) {}
 			t.Errorf("FreshName(%v) = %s, want %s", names, got, want)
 		}
 	}
-	if e := f.editor(); e.FreshName(pos, "x") == e.FreshName(pos, "x") {
+	e := f.editor()
+	if first, second := e.FreshName(pos, "x"), e.FreshName(pos, "x"); first == second {
 		t.Error("one fix got the same name twice")
 	}
 }
