@@ -174,18 +174,17 @@ func (f *Func) after(instr ir.Instruction, b beliefs) beliefs {
 		}
 	case *ir.Phi, *ir.Extract: // set on the way into the block, and by the call
 	case *ir.Call:
-		c := f.CallOf(instr)
-		for i := range c.Signature().Results().Len() {
-			b = b.with(c.Result(i), Unknown)
-		}
-		// A closure that runs here may set the variables that it captured.
 		for _, known := range b {
-			if isVariable(known.about) && f.runsClosureAt(instr) {
+			// Its results are new, and a closure that runs here may set the variables that it captured.
+			result, _ := known.about.(*ir.Extract)
+			if known.about == ir.Value(instr) || result != nil && result.Tuple == ir.Value(instr) || isVariable(known.about) && f.runsClosureAt(instr) {
 				b = b.with(known.about, Unknown)
 			}
 		}
 	case ir.Value:
-		return b.with(instr, Unknown) // a loop came round
+		if b.about(instr) != Unknown {
+			return b.with(instr, Unknown) // a loop came round
+		}
 	}
 	return b
 }

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ const (
 	Tested                     // code asks whether it is a conflict
 	Retried                    // a retry, a poll or a timer runs the code again
 	Requeued                   // a work queue or a reconcile result runs the code again
-	Handed                     // to a field, a channel or unknown code
+	Handed                     // to a field, a channel or unknown code, or as a flag
 	leaves                     // a function around the closure returns it
 )
 
@@ -253,6 +254,7 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 	if slices.ContainsFunc(owner.requeues(), func(c *Call) bool { return Reaches(test, c.Instr) }) {
 		fate |= Requeued
 	}
+	signalled := false
 	_, isNotEqual := nilTest(test)
 	for _, user := range *test.Referrers() {
 		if _, ok := user.(*ir.If); !ok {
@@ -263,6 +265,9 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 			failed = user.Block().Succs[0]
 		}
 		for _, block := range Region(failed) {
+			if owner.signalsFailure(block, failed) {
+				signalled = true
+			}
 			ret, ok := block.Control().(*ir.Return)
 			if !ok {
 				continue
@@ -276,7 +281,43 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 			}
 		}
 	}
+	if signalled && !(known | fate).Has(Returned|Flattened|leaves) {
+		fate |= Handed
+	}
 	return fate
+}
+
+var asksForRerun = regexp.MustCompile(`(?i)queue|retry|(add|append)err`)
+
+// signalsFailure reports whether a block of the branch for an error tells other code of
+// it without the error: by a flag, a list of messages, or a helper named for that.
+func (f *Func) signalsFailure(block, branch *ir.BasicBlock) bool {
+	var values []ir.Value
+	for _, instr := range block.Instrs {
+		switch instr := instr.(type) {
+		case *ir.Return:
+			values = append(values, instr.Results...)
+		case *ir.Store:
+			if _, isArgument := instr.Addr.(*ir.IndexAddr); !isArgument {
+				values = append(values, instr.Val)
+			}
+		case *ir.Call:
+			if c := f.CallOf(instr); c.Builtin == "append" || c.Callee != nil && asksForRerun.MatchString(c.Callee.Name()) {
+				return true
+			}
+		}
+	}
+	for _, next := range block.Succs {
+		if !branch.Dominates(next) {
+			for _, phi := range next.Phis() {
+				values = append(values, phi.(*ir.Phi).Edges[slices.Index(next.Preds, block)])
+			}
+		}
+	}
+	return slices.ContainsFunc(values, func(v ir.Value) bool {
+		_, isConstant := v.(*ir.Const)
+		return isConstant && f.truth(v, beliefs{}) == NonZero
+	})
 }
 
 // Region returns the blocks that run only if a branch is taken to first, up to a bound.

@@ -20,11 +20,12 @@ type Send struct {
 
 // A Delivery says how a write is run and what becomes of its error, as seen from one function.
 type Delivery struct {
-	API    kube.Call
-	Place  Place // of the API call
-	Fate   Fate
-	Looped bool // it runs for many objects after one read
-	Once   bool // it runs once in the life of the process
+	API        kube.Call
+	Place      Place // of the API call
+	Fate       Fate
+	Looped     bool // it runs for many objects after one read
+	Reconciled bool // it runs as part of a reconciler
+	Once       bool // it runs once in the life of the process
 }
 
 // A SendSummary is a Send in a summary.
@@ -125,8 +126,11 @@ func (f *Func) addSend(c *Call, send Send) {
 	if f.Parent == nil && send.Fate.Has(leaves) {
 		send.Fate = send.Fate&^leaves | Returned
 	}
-	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) && send.Fate.Has(Returned|Flattened) {
-		send.Fate |= Requeued
+	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) {
+		send.Reconciled = true
+		if send.Fate.Has(Returned | Flattened) {
+			send.Fate |= Requeued
+		}
 	}
 	f.sends = append(f.sends, send)
 }

@@ -151,17 +151,11 @@ type walker struct {
 	budget    int            // of instructions
 	todo      []cursor
 	seen      map[cursor]bool
-	passed    map[passage]bool
 	entered   map[*ir.BasicBlock]int
 }
 
-type passage struct {
-	event *Event
-	at    cursor
-}
-
 func (f *Func) newWalker(object Ref, v Visitor) *walker {
-	w := &walker{Visitor: v, f: f, object: object, seen: map[cursor]bool{}, passed: map[passage]bool{}, entered: map[*ir.BasicBlock]int{}}
+	w := &walker{Visitor: v, f: f, object: object, seen: map[cursor]bool{}, entered: map[*ir.BasicBlock]int{}}
 	w.budget = math.MaxInt32
 	if v.Exit == nil {
 		w.last, w.budget = f.history().lastEvent(object), horizon
@@ -213,7 +207,7 @@ func (w *walker) push(c cursor) {
 }
 
 func (w *walker) finish() {
-	for len(w.todo) > 0 {
+	for len(w.todo) > 0 && w.budget > 0 {
 		c := w.todo[len(w.todo)-1]
 		w.todo = w.todo[:len(w.todo)-1]
 		w.advance(c)
@@ -225,7 +219,7 @@ func (w *walker) advance(c cursor) {
 	block := c.instr.Block()
 	for i := int(c.instr.ID() - block.Instrs[0].ID()); i < len(block.Instrs); i, c.sequence = i+1, 0 {
 		c.instr = block.Instrs[i]
-		if w.budget--; w.budget < 0 || w.last != nil && isPast(c.instr, w.last) {
+		if w.budget--; w.budget <= 0 || w.last != nil && isPast(c.instr, w.last) {
 			return
 		}
 		if c.sequence == 0 {
@@ -282,23 +276,31 @@ func (w *walker) enterSequence(c cursor) bool {
 	return true
 }
 
-// follow takes the edges of the sequence at c.
+// follow takes the edges of the sequence at c, and goes on from each way out of it that they lead to.
 func (w *walker) follow(s *sequence, edges Edges, c cursor) {
-	for _, i := range edges.Steps {
-		if p := (passage{s.events[i], c}); !w.passed[p] {
-			w.passed[p] = true
-			if w.Event(p.event) {
-				w.follow(s, p.event.next, c)
+	var passed [maxSummary]bool
+	var exits []Outcome
+	for todo := []Edges{edges}; len(todo) > 0 && w.budget > 0; todo = todo[1:] {
+		for _, i := range todo[0].Steps {
+			if !passed[i] {
+				passed[i] = true
+				if w.Event(s.events[i]) {
+					todo = append(todo, s.events[i].next)
+				}
+			}
+		}
+		for _, outcome := range todo[0].Exits {
+			if !slices.Contains(exits, outcome) {
+				exits = append(exits, outcome)
 			}
 		}
 	}
-	for _, outcome := range edges.Exits {
+	call := w.f.CallOf(c.instr)
+	for _, outcome := range exits {
 		next := cursor{c.instr, c.sequence + 1, c.beliefs}
-		if call := w.f.CallOf(c.instr); call != nil {
-			for i, truth := range outcome {
-				if truth != Unknown {
-					next.beliefs = next.beliefs.with(call.Result(i), truth)
-				}
+		for i, truth := range outcome {
+			if truth != Unknown && call != nil {
+				next.beliefs = next.beliefs.with(call.Result(i), truth)
 			}
 		}
 		w.push(next)

@@ -113,11 +113,11 @@ func judge(f *flow.Func, send flow.Send) verdict {
 		return dropped
 	case send.Once || obj != nil && kube.IsRunnable(obj) && !send.Fate.Has(flow.Requeued):
 		return runsOnce
-	case send.Fate.Has(flow.Requeued | flow.Handed):
+	case send.Fate.Has(flow.Requeued):
 		return requeued
 	case imports(f, kube.IsCommandLibrary) || f.Package.Types.Name() == "main":
 		return runsOnce
-	case imports(f, kube.IsControllerLibrary) || controllerFolder.MatchString(f.Package.Folder()) || listOf(send).Call.Style == kube.Cache:
+	case send.Fate.Has(flow.Handed) || imports(f, kube.IsControllerLibrary) || controllerFolder.MatchString(f.Package.Folder()) || listOf(send).Call.Style == kube.Cache:
 		return requeued // only a controller has a cache to list from
 	}
 	return notRetried
@@ -141,7 +141,9 @@ func isOursToReport(pass *report.Pass, own flow.Send, v verdict) bool {
 func add(pass *report.Pass, own flow.Send, l *loop) {
 	c := own.Call
 	level := c.In.Package.Level(c.Instr.Pos())
-	if l.verdict == requeued {
+	// A reconciler runs again when its objects change. There, only a loop that itself sees the error and lets it go is worth a look.
+	dropsIt := c.ReturnsError() && own.Fate == 0 && c.In.Fate(c) == 0
+	if l.verdict == requeued || l.verdict == dropped && l.send.Reconciled && !dropsIt {
 		level = report.Strict
 	}
 	subject := c.ObjectName()

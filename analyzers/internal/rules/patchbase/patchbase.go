@@ -25,7 +25,7 @@ func check(pass *report.Pass, f *flow.Func) {
 				checkPartial(pass, f, e)
 			case e.Patch.Type != 0 && e.Other[0] == object:
 				checkOwnBase(pass, f, e)
-			case e.Patch.Type != 0 || e.Patch.Helper:
+			case e.Patch.Type != 0, e.Patch.Helper && f.CallOf(e.Site).Variadic() == nil: // a helper's options add changes
 				checkLateCopy(pass, f, e)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
@@ -31,7 +32,7 @@ func check(pass *report.Pass, f *flow.Func) {
 
 // checkDiff checks a patch that is the difference between the object and a base.
 func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
-	if slices.Contains(write.Other, write.Object) || hasVersionInBody(f, write) {
+	if slices.Contains(write.Other, write.Object) || copiesItsOwnBase(write) {
 		return
 	}
 	changes := f.Select(write.Object, func(e *flow.Event) bool {
@@ -39,8 +40,12 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 		_, loses := loss(e, write)
 		return loses && e.Instr != write.Instr
 	})
-	changes = f.Leading(changes, write, func(_, e *flow.Event) bool { return e.Refills() || e.MakesBaseOf(write) })
-	if len(changes) == 0 {
+	ends := func(e *flow.Event) bool { return e.Refills() || e.MakesBaseOf(write) }
+	// One search from all of them mostly shows that none arrives.
+	if f.Next(changes, func(e *flow.Event) bool { return e == write }, ends) == nil || hasVersionInBody(f, write) {
+		return
+	}
+	if changes = f.Leading(changes, write, func(_, e *flow.Event) bool { return ends(e) }); len(changes) == 0 {
 		return
 	}
 	change := slices.MinFunc(changes, func(a, b *flow.Event) int {
@@ -56,6 +61,11 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
 			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(change.Here().Pos()), at)),
 	})
+}
+
+// copiesItsOwnBase reports whether a helper takes the base and patches, so that no change of its caller is in the patch.
+func copiesItsOwnBase(write *flow.Event) bool {
+	return len(write.Other) == 1 && write.Other[0].Root.Node == ir.Node(write.Instr)
 }
 
 // loss reports whether a change makes the patch replace a list, and at which level that matters.

@@ -11,4 +11,6 @@ type Helper struct{}
 
 func NewHelper(client.Object, client.Client) (*Helper, error) { return &Helper{}, nil }
 
-func (*Helper) Patch(context.Context, client.Object) error { return nil }
+type WithStatusObservedGeneration struct{}
+
+func (*Helper) Patch(context.Context, client.Object, ...any) error { return nil }
