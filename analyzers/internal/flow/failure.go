@@ -1,0 +1,119 @@
+package flow
+
+import (
+	"regexp"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+)
+
+// onFailure returns what the code does because the tested error is not nil, apart from passing it on.
+func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
+	owner := e.f.Owner(test)
+	var fate Fate
+	if slices.ContainsFunc(owner.requeues(), func(c *Call) bool { return Reaches(test, c.Instr) }) {
+		fate |= Requeued
+	}
+	signalled := false
+	_, isNotEqual := nilTest(test)
+	for _, user := range *test.Referrers() {
+		if _, ok := user.(*ir.If); !ok {
+			continue
+		}
+		failed := user.Block().Succs[1]
+		if isNotEqual {
+			failed = user.Block().Succs[0]
+		}
+		for _, block := range Region(failed) {
+			if owner.signalsFailure(block, failed) {
+				signalled = true
+			}
+			ret, ok := block.Control().(*ir.Return)
+			if !ok {
+				continue
+			}
+			for _, result := range ret.Results {
+				if result = storedResult(result); asksForRequeue(result) {
+					fate |= Requeued
+				} else if kube.IsError(result.Type()) && !IsNil(result) && !known.Has(Returned|leaves) {
+					fate |= e.returnedBy(ret).flattened()
+				}
+			}
+		}
+	}
+	if signalled && !(known | fate).Has(Returned|Flattened|leaves) {
+		fate |= Handed
+	}
+	return fate
+}
+
+var asksForRerun = regexp.MustCompile(`(?i)queue|retry|(add|append)err`)
+
+// signalsFailure reports whether a block of the branch for an error tells other code of
+// it without the error: by a flag, a list of messages, or a helper named for that.
+func (f *Func) signalsFailure(block, branch *ir.BasicBlock) bool {
+	var values []ir.Value
+	for _, instr := range block.Instrs {
+		switch instr := instr.(type) {
+		case *ir.Return:
+			values = append(values, instr.Results...)
+		case *ir.Store:
+			if _, isArgument := instr.Addr.(*ir.IndexAddr); !isArgument {
+				values = append(values, instr.Val)
+			}
+		case *ir.Call:
+			if c := f.CallOf(instr); c.Builtin == "append" || c.Callee != nil && asksForRerun.MatchString(c.Callee.Name()) {
+				return true
+			}
+		}
+	}
+	for _, next := range block.Succs {
+		if !branch.Dominates(next) {
+			for _, phi := range next.Phis() {
+				values = append(values, phi.(*ir.Phi).Edges[slices.Index(next.Preds, block)])
+			}
+		}
+	}
+	return slices.ContainsFunc(values, func(v ir.Value) bool {
+		_, isConstant := v.(*ir.Const)
+		return isConstant && f.truth(v, beliefs{}) == NonZero
+	})
+}
+
+// Region returns the blocks that run only if a branch is taken to first, up to a bound.
+func Region(first *ir.BasicBlock) []*ir.BasicBlock {
+	if len(first.Preds) != 1 {
+		return nil
+	}
+	blocks := []*ir.BasicBlock{first}
+	for i := 0; i < len(blocks) && len(blocks) < maxSummary; i++ {
+		blocks = append(blocks, blocks[i].Dominees()...)
+	}
+	return blocks
+}
+
+// storedResult sees through the variable in which a function with deferred calls keeps a result.
+func storedResult(v ir.Value) ir.Value {
+	if load, ok := v.(*ir.Load); ok {
+		for _, instr := range slices.Backward(load.Block().Instrs) {
+			if store, ok := instr.(*ir.Store); ok && store.Addr == load.X && store.ID() < load.ID() {
+				return store.Val
+			}
+		}
+	}
+	return v
+}
+
+func asksForRequeue(result ir.Value) bool {
+	_, isZero := result.(ir.Constant)
+	return kube.IsReconcileResult(result.Type()) && !isZero
+}
+
+func (f *Func) requeues() []*Call {
+	if f.requeuing == nil {
+		f.requeuing = slices.DeleteFunc(append([]*Call{}, f.Calls()...), func(c *Call) bool { return !kube.Requeues(c.Callee) })
+	}
+	return f.requeuing
+}
