@@ -53,6 +53,10 @@ func checkUnit(unit *load.Unit, analyzers []*analysis.Analyzer, facts *factStore
 	for _, e := range unit.Errors {
 		errs = append(errs, Error{e.Pos, e.Msg})
 	}
+	if unit.Root && unit.Module != nil && !unit.FirstParty && !unit.IllTyped && len(unit.GoFiles) > 0 {
+		// The rules pass over dependencies, which must not look like a clean result.
+		return nil, []Error{{Message: "it belongs to a dependency; run ctrlvet in a checkout of " + unit.Module.Path}}
+	}
 	if unit.IllTyped {
 		return nil, errs
 	}

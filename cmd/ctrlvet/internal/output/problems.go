@@ -66,7 +66,7 @@ func (r *Report) brokenPackage(failure check.Failure) Problem {
 			problem.Details = append(problem.Details, r.errorLine(e))
 		}
 	}
-	problem.Details = firstFew(problem.Details, "error")
+	problem.Details = firstFew(slices.Compact(problem.Details), "error") // go list and the parser can say the same
 	return problem
 }
 
