@@ -25,13 +25,14 @@ var Requires = []*analysis.Analyzer{flow.Analyzer, analyzer}
 
 // Each visits the handlers of the package of the pass, outside its tests.
 func Each(pass *report.Pass, visit func(*Handler)) {
-	handlers := pass.ResultOf[analyzer].(*survey).handlers
-	flow.Check(pass, func(pkg *flow.Package) {
-		pkg.Each(func(f *flow.Func) {
-			if h := handlers[f]; h != nil && h.eval != nil {
-				visit(h)
-			}
-		})
+	flow.Check(pass, func(pkg *flow.Package) { pass.ResultOf[analyzer].(*survey).each(pkg, visit) })
+}
+
+func (s *survey) each(pkg *flow.Package, visit func(*Handler)) {
+	pkg.Each(func(f *flow.Func) {
+		if h := s.handlers[f]; h != nil && h.eval != nil {
+			visit(h)
+		}
 	})
 }
 

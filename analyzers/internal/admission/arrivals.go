@@ -90,6 +90,6 @@ func (h *Handler) hasArrived(at ir.Instruction) bool {
 func (h *Handler) AdmitsBuiltIn() bool {
 	return slices.ContainsFunc(h.news, func(object holder) bool {
 		t := object.variable.Type()
-		return kube.IsObject(t) && kube.IsBuiltIn(t)
+		return kube.IsBuiltIn(t) || kube.IsUnstructured(t)
 	})
 }

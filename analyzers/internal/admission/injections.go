@@ -3,9 +3,7 @@ package admission
 import (
 	"go/ast"
 	"go/types"
-	"regexp"
 	"slices"
-	"strings"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -147,96 +145,19 @@ func (e *evaluation) growth(c *flow.Call) Growth {
 	if !ok || !isBasic(slice.Elem(), types.IsString) || flow.Elements(entries) == nil {
 		return 0
 	}
-	isList := func(d Deps) Inputs { return d.Parts[kube.FinalizerPart] | d.Parts[kube.Whole] }
-	source := isList(e.valueOf(list).Deps)
-	for _, entry := range flow.Elements(entries) {
-		if root, _ := rootOf(entry); !is[*ir.Const](root) && !is[*ir.Global](root) && isList(e.valueOf(entry).Deps)&source != 0 && !is[*ir.Parameter](entry) {
-			return 0 // a filter, which copies the entries that stay
-		}
+	// In a helper, the list is a parameter, and so is whole.
+	listOf := func(v ir.Value) Inputs {
+		parts := e.valueOf(v).Deps.Parts
+		return parts[kube.FinalizerPart] | parts[kube.Whole]
 	}
+	source, control := listOf(list), e.here().control
 	switch {
 	case source == 0:
 		return 0
-	case e.here().control.content()&source != 0 && e.here().control.Parts[kube.FinalizerPart]|e.here().control.Parts[kube.Whole] != 0,
-		e.here().control.Parts[kube.SettablePart]&e.valueOf(list).Deps.Parts[kube.Whole] != 0:
+	case slices.ContainsFunc(flow.Elements(entries), func(entry ir.Value) bool { return listOf(entry)&source != 0 }):
+		return 0 // a filter, which copies the entries that stay
+	case control.Parts[kube.FinalizerPart]&source != 0, control.content()&e.valueOf(list).Deps.Parts[kube.Whole] != 0:
 		return grownIfMissing
 	}
 	return grownBlindly
-}
-
-var (
-	addingOperation = regexp.MustCompile(`(?i)^(add|replace)$|"op"\s*:\s*"(add|replace)"`)
-	addingFunction  = regexp.MustCompile(`Add|Replace`)
-	listInText      = regexp.MustCompile(`"value"\s*:\s*\[\s*"`)
-)
-
-// patchesFinalizers recognises a JSON patch operation that adds a finalizer: a struct, a map, a call or a text.
-func (e *evaluation) patchesFinalizers(instr ir.Instruction) (object Inputs, manner Manner, adds bool) {
-	if v, ok := instr.(ir.Value); ok && flow.Unwrap(v) != v {
-		return 0, 0, false // whatever uses the conversion is the operation
-	}
-	var buffer [8]*ir.Value
-	mentions := func(v ir.Value) bool { return v != nil && strings.Contains(flow.StringOf(v), kube.FinalizersPointer) }
-	if !slices.ContainsFunc(instr.Operands(buffer[:0]), func(v *ir.Value) bool { return mentions(*v) }) {
-		return 0, 0, false
-	}
-	members := e.membersOf(instr)
-	i := slices.IndexFunc(members, mentions)
-	c := e.CallOf(instr)
-	if i < 0 || c != nil && kube.IsLogging(c.Callee) || (c == nil || !addingFunction.MatchString(nameOf(c))) &&
-		!slices.ContainsFunc(members, func(v ir.Value) bool { return addingOperation.MatchString(flow.StringOf(v)) }) {
-		return 0, 0, false
-	}
-	looked := e.here().control.Parts[kube.FinalizerPart] != 0
-	switch text := flow.StringOf(members[i]); {
-	case strings.Contains(text, kube.FinalizersPointer+"/"):
-		return newObject, Appends, true
-	case listInText.MatchString(text) && looked:
-		return newObject, AddsIfMissing, true
-	case listInText.MatchString(text):
-		return newObject, Replaces, true
-	}
-	for _, member := range members {
-		if is[*types.Slice](flow.Unwrap(member).Type().Underlying()) {
-			manner, adds = e.mannerOf(member)
-		}
-	}
-	return newObject, manner, adds
-}
-
-// membersOf returns the values that make up one literal or call together with the operands of instr.
-func (e *evaluation) membersOf(instr ir.Instruction) (members []ir.Value) {
-	if c := e.CallOf(instr); c != nil && c.Builtin == "" {
-		return c.Operands()
-	}
-	switch instr := instr.(type) {
-	case *ir.MapUpdate:
-		if made, ok := instr.Map.(*ir.MakeMap); ok {
-			for _, user := range *made.Referrers() {
-				if update, ok := user.(*ir.MapUpdate); ok {
-					members = append(members, update.Value)
-				}
-			}
-			return members
-		}
-	case *ir.Store:
-		if field, ok := instr.Addr.(*ir.FieldAddr); ok && field.X.Referrers() != nil {
-			for _, sibling := range *field.X.Referrers() {
-				if sibling, ok := sibling.(*ir.FieldAddr); ok {
-					for _, user := range *sibling.Referrers() {
-						if store, ok := user.(*ir.Store); ok {
-							members = append(members, store.Val)
-						}
-					}
-				}
-			}
-			return members
-		}
-	}
-	for _, operand := range instr.Operands(nil) {
-		if *operand != nil {
-			members = append(members, *operand)
-		}
-	}
-	return members
 }

@@ -81,3 +81,8 @@ func (h *Handler) findChecks() {
 	}
 	slices.SortFunc(h.Checks, func(a, b Check) int { return int(a.Return.Pos() - b.Return.Pos()) })
 }
+
+// Unguarded returns the checks of some kind that a stale update can reach.
+func (h *Handler) Unguarded(match func(Check) bool) []Check {
+	return slices.DeleteFunc(slices.Clone(h.Checks), func(c Check) bool { return !c.Cases.Has(Stale) || !match(c) })
+}
