@@ -47,7 +47,7 @@ func (h *Handler) Guard(pass *analysis.Pass) *analysis.SuggestedFix {
 	case len(g.checks) == 0:
 		e.ReplaceStatements(g.former.Pos(), g.former.End(), text)
 	case g.after == nil:
-		e.InsertBefore(g.before, text)
+		e.Insert(e.StartWithComments(g.before), e.Format(text, g.pos)+"\n\n"+e.Indent(g.pos))
 	case g.before != nil && strings.Count(e.Between(e.EndWithComment(g.after), e.StartWithComments(g.before)), "\n") > 1:
 		// The author leaves blank lines here, so the guard gets a paragraph too.
 		e.Insert(e.EndWithComment(g.after), "\n\n"+e.Indent(g.pos)+e.Format(text, g.pos))
