@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/output"
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 )
@@ -55,7 +55,7 @@ func newScope(opts *options) (*scope, error) {
 		return nil, errors.New("name either packages or files, not both")
 	case len(s.files) > 0:
 		for _, file := range s.files {
-			module := moduleRoot(filepath.Dir(file))
+			module := paths.Enclosing(filepath.Dir(file), "go.mod")
 			patternsByDir[module] = append(patternsByDir[module], filepath.Dir(file))
 		}
 	case len(patterns) > 0:
@@ -68,18 +68,6 @@ func newScope(opts *options) (*scope, error) {
 		s.loads = append(s.loads, load.Config{Dir: dir, Patterns: patterns, Tests: opts.tests, Tags: opts.tags})
 	}
 	return s, nil
-}
-
-// moduleRoot returns the nearest directory with a go.mod, or else start.
-func moduleRoot(start string) string {
-	for dir := start; ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return start
-		}
-	}
 }
 
 // check runs the suite and keeps what the scope covers.
@@ -113,7 +101,7 @@ func (s *scope) omits(file string) bool {
 }
 
 func (s *scope) excludes(file string) bool {
-	path := filepath.ToSlash(output.Relative(s.dir, file))
+	path := filepath.ToSlash(paths.Relative(s.dir, file))
 	return slices.ContainsFunc(s.exclude, func(pattern *regexp.Regexp) bool { return pattern.MatchString(path) })
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 )
 
 // Diff prints the report's plan in the form that "git apply" and "patch -p1" read.
@@ -15,7 +17,7 @@ func Diff(w io.Writer, r *Report) error {
 	styles := map[byte]style{'-': red, '+': green, '@': faint}
 	out := bufio.NewWriter(w)
 	for _, change := range r.Plan.Changes {
-		path := filepath.ToSlash(Relative(r.Dir, change.File))
+		path := filepath.ToSlash(paths.Relative(r.Dir, change.File))
 		if strings.Contains(path, " ") {
 			path += "\t" // marks the end of the name
 		}

@@ -4,9 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 )
 
 // The escapes of GitHub Actions' workflow commands.
@@ -19,7 +20,7 @@ func githubAnnotations(w io.Writer, r *Report) error {
 	root := repositoryRoot(r.Dir)
 	out := bufio.NewWriter(w)
 	for _, f := range r.Findings {
-		path := filepath.ToSlash(Relative(root, f.Start.Filename))
+		path := filepath.ToSlash(paths.Relative(root, f.Start.Filename))
 		fmt.Fprintf(out, "::error file=%s,line=%d", escapeProperty.Replace(path), f.Start.Line)
 		// GitHub takes columns only within one line.
 		if start, end := characterColumns(f); f.End.Line > f.Start.Line {
@@ -37,13 +38,4 @@ func githubAnnotations(w io.Writer, r *Report) error {
 
 // repositoryRoot returns the top of the git checkout around start, or else start.
 // Code hosts resolve paths from there, wherever the module lies.
-func repositoryRoot(start string) string {
-	for dir := start; ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return start
-		}
-	}
-}
+func repositoryRoot(start string) string { return paths.Enclosing(start, ".git") }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 	"github.com/ctrlvet/ctrlvet/internal/check"
 )
 
@@ -47,7 +48,7 @@ func (r *Report) Problems() []Problem {
 	}
 	if r.Plan != nil {
 		for _, refusal := range r.Plan.Refusals {
-			problems = append(problems, Problem{Headline: fmt.Sprintf("cannot fix %s: %s", Relative(r.Dir, refusal.File), refusal.Reason)})
+			problems = append(problems, Problem{Headline: fmt.Sprintf("cannot fix %s: %s", paths.Relative(r.Dir, refusal.File), refusal.Reason)})
 		}
 	}
 	return problems

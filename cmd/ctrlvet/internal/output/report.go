@@ -3,7 +3,6 @@ package output
 
 import (
 	"io"
-	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -37,14 +36,6 @@ func IsUnchecked(f check.Finding) bool { return f.Category == analyzers.Category
 func Summary(rule *analysis.Analyzer) string {
 	paragraph, _, _ := strings.Cut(rule.Doc, "\n\n")
 	return strings.Join(strings.Fields(paragraph), " ")
-}
-
-// Relative returns path relative to dir if it lies below it, and unchanged otherwise.
-func Relative(dir, path string) string {
-	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
-		return rel
-	}
-	return path
 }
 
 // bareMessage is for formats that name the rule in a field of its own.

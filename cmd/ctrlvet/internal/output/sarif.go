@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 	"github.com/ctrlvet/ctrlvet/internal/check"
 )
 
@@ -150,7 +151,7 @@ func sarifFixes(root string, fix *check.Fix) []sarifFix {
 }
 
 func artifact(root, file string) sarifArtifact {
-	path := Relative(root, file)
+	path := paths.Relative(root, file)
 	if filepath.IsAbs(path) {
 		return sarifArtifact{URI: fileURI(path)}
 	}

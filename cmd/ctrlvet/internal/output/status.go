@@ -5,6 +5,8 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 )
 
 // Status prints what accompanies every format: the problems and the closing count.
@@ -17,7 +19,7 @@ func Status(w io.Writer, r *Report) {
 		}
 	}
 	for _, file := range r.Skipped {
-		fmt.Fprintf(w, "ctrlvet: skipped %s, which is no part of this build; see -tags and -test\n", printable(Relative(r.Dir, file)))
+		fmt.Fprintf(w, "ctrlvet: skipped %s, which is no part of this build; see -tags and -test\n", printable(paths.Relative(r.Dir, file)))
 	}
 	if advice := r.followUp(); advice != "" && !r.Written {
 		fmt.Fprintln(w, "ctrlvet:", advice)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 )
 
 func text(w io.Writer, r *Report) error { return paintedText(w, r, painterFor(w)) }
@@ -15,7 +17,7 @@ func paintedText(w io.Writer, r *Report, p painter) error {
 	out := bufio.NewWriter(w)
 	for _, f := range r.Findings {
 		place := f.Start
-		place.Filename = Relative(r.Dir, place.Filename)
+		place.Filename = paths.Relative(r.Dir, place.Filename)
 		fmt.Fprintf(out, "%s %s %s\n",
 			p.paint(bold, printable(place.String())+":"), printable(bareMessage(f)), p.paint(yellow, "("+f.Rule+")"))
 		if f.File == nil {
