@@ -62,6 +62,9 @@ func listMatches(query *packages.Config, patterns ...string) ([]*packages.Packag
 
 func (cfg Config) query(mode packages.LoadMode) *packages.Config {
 	query := &packages.Config{Mode: mode, Dir: cfg.Dir, Tests: cfg.Tests, Overlay: cfg.Overlay}
+	// On an empty build cache, the go command would first index every file of every
+	// module in use, which doubles the time of a run. The user's own setting comes last, and wins.
+	query.Env = append(os.Environ(), "GODEBUG=goindex=0,"+os.Getenv("GODEBUG"))
 	if cfg.Tags != "" { // an empty flag would override the tags in GOFLAGS
 		query.BuildFlags = []string{"-tags=" + cfg.Tags}
 	}
