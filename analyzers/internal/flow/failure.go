@@ -13,7 +13,7 @@ import (
 func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 	owner := e.f.Owner(test)
 	var fate Fate
-	if slices.ContainsFunc(owner.requeues(), func(c *Call) bool { return Reaches(test, c.Instr) }) {
+	if slices.ContainsFunc(owner.queueCalls(), func(c *Call) bool { return kube.Requeues(c.Callee) && Reaches(test, c.Instr) }) {
 		fate |= Requeued
 	}
 	signalled := false
@@ -111,9 +111,10 @@ func asksForRequeue(result ir.Value) bool {
 	return kube.IsReconcileResult(result.Type()) && !isZero
 }
 
-func (f *Func) requeues() []*Call {
-	if f.requeuing == nil {
-		f.requeuing = slices.DeleteFunc(append([]*Call{}, f.Calls()...), func(c *Call) bool { return !kube.Requeues(c.Callee) })
+// queueCalls returns the calls by which f takes keys from a work queue or puts them back.
+func (f *Func) queueCalls() []*Call {
+	if f.queueing == nil {
+		f.queueing = slices.DeleteFunc(append([]*Call{}, f.Calls()...), func(c *Call) bool { return !kube.Requeues(c.Callee) && !kube.TakesWork(c.Callee) })
 	}
-	return f.requeuing
+	return f.queueing
 }

@@ -22,7 +22,7 @@ type Func struct {
 	Referenced bool
 
 	calls      []*Call
-	requeuing  []*Call
+	queueing   []*Call
 	timeline   *timeline
 	mutations  []Mutation
 	sends      []Send

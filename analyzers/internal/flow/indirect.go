@@ -197,7 +197,7 @@ func concreteTypes(p *Package, of *types.Package) []types.Type {
 			continue
 		}
 		named, ok := obj.Type().(*types.Named)
-		isDouble := slices.ContainsFunc([]string{"mock", "fake"}, func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
+		isDouble := slices.ContainsFunc([]string{"mock", "fake"}, func(word string) bool { return strings.Contains(strings.ToLower(of.Name()+name), word) })
 		if ok && named.NumMethods() > 0 && named.TypeParams() == nil && !isDouble && !p.InTestFile(obj.Pos()) {
 			result = append(result, types.NewPointer(named))
 		}

@@ -24,7 +24,7 @@ type Delivery struct {
 	Place      Place // of the API call
 	Fate       Fate
 	Looped     bool // it runs for many objects after one read
-	Reconciled bool // it runs as part of a reconciler
+	Reconciled bool // it runs as part of a reconciler, or for a key from a work queue
 	Once       bool // it runs once in the life of the process
 }
 
@@ -106,8 +106,12 @@ func (f *Func) addSend(c *Call, send Send) {
 	outer := f.Fate(c.outermost())
 	if c.runner != nil {
 		switch kube.RunnerOf(c.runner.Callee) {
-		case kube.RetriesConflicts, kube.RetriesChosen, kube.Polls, kube.Repeats:
+		case kube.RetriesConflicts, kube.RetriesChosen, kube.Polls:
 			send.Fate |= Retried
+		case kube.Repeats:
+			if !send.Reconciled { // a timer that keeps a worker going does not put its key back
+				send.Fate |= Retried
+			}
 		case kube.RunsOnce:
 			send.Once = true
 		default:
@@ -119,7 +123,8 @@ func (f *Func) addSend(c *Call, send Send) {
 			}
 		}
 	}
-	if f.rerunsOnTimer(c.Instr, send) {
+	send.Reconciled = send.Reconciled || f.Top().takesWork()
+	if !send.Reconciled && f.rerunsOnTimer(c.Instr, send) {
 		send.Fate |= Retried
 	}
 	send.Fate = send.Fate.then(outer)
@@ -133,6 +138,10 @@ func (f *Func) addSend(c *Call, send Send) {
 		}
 	}
 	f.sends = append(f.sends, send)
+}
+
+func (f *Func) takesWork() bool {
+	return slices.ContainsFunc(f.queueCalls(), func(c *Call) bool { return kube.TakesWork(c.Callee) })
 }
 
 func (c *Call) outermost() *Call {

@@ -49,6 +49,9 @@ func Requeues(fn types.Object) bool {
 	return PathOf(fn) == workqueuePath && (fn.Name() == "AddRateLimited" || fn.Name() == "AddAfter")
 }
 
+// TakesWork reports whether fn takes the next key from a work queue.
+func TakesWork(fn types.Object) bool { return PathOf(fn) == workqueuePath && fn.Name() == "Get" }
+
 // IsReconcileResult reports whether t is the result by which a reconciler asks to be requeued.
 func IsReconcileResult(t types.Type) bool { return Is(t, reconcilePath, "Result") }
 

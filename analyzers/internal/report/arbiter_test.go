@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"slices"
 	"testing"
 
@@ -30,7 +31,11 @@ func verdict(t *testing.T, choices ...report.Choice) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	graph, err := checker.Analyze(report.Analyzers(choices), []*packages.Package{{ID: "p", Fset: fset, Syntax: []*ast.File{file}}}, nil)
+	pkg := &packages.Package{
+		ID: "p", Name: "p", PkgPath: "p", Fset: fset, Syntax: []*ast.File{file},
+		Types: types.NewPackage("p", "p"), TypesInfo: &types.Info{}, TypesSizes: types.SizesFor("gc", "amd64"),
+	}
+	graph, err := checker.Analyze(report.Analyzers(choices), []*packages.Package{pkg}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

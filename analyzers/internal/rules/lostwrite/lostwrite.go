@@ -55,14 +55,20 @@ func (c checker) check() {
 				e.Kind == flow.Escape && e.Field == "" || e.Kind == flow.Change && e.Field == "" ||
 				c.handsOn(e, change)
 		})
-		if slices.ContainsFunc(pending, func(e *flow.Event) bool { return e.Removes && e.Field.In(kube.Finalizers) && c.carries(request, e) }) {
-			continue // the object is about to go
+		if c.onlyReleases(request, pending) {
+			continue
 		}
 		if !c.checkWiped(request, c.leftBy(request, pending)) && request.Kind == flow.Write {
 			// A patch is not meant to send what its base already has.
 			c.checkWrongWriter(request, c.f.Leading(pending, request, func(_, e *flow.Event) bool { return e.MakesBaseOf(request) }))
 		}
 	}
+}
+
+// onlyReleases reports whether all that a request stores is the removal of a finalizer, so that the object is about to go.
+func (c checker) onlyReleases(request *flow.Event, changes []*flow.Event) bool {
+	stored := slices.DeleteFunc(slices.Clone(changes), func(e *flow.Event) bool { return !c.carries(request, e) })
+	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Removes || !e.Field.In(kube.Finalizers) })
 }
 
 // handsOn reports whether an event gives a change to another object, which may take it to the server.
@@ -95,7 +101,7 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 		sends := func(e *flow.Event) bool {
 			return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
 		}
-		setAgain := func(e *flow.Event) bool { return e.Alters(change.Field) && !c.assignsItself(e) || e.Patch.Helper }
+		setAgain := func(e *flow.Event) bool { return e.Alters(change.Field) || e.Patch.Helper }
 		if request.Kind == flow.Read && (!change.Field.In(kube.Status) || !c.f.MayHaveVersion(c.object, change.Instr)) {
 			continue // code often fills an object, looks for it, and creates it if it is missing
 		}
@@ -124,19 +130,6 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 	c.add(at, c.fix(request, lost), "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",
 		lost[0].Field, c.f.CallOf(at).ObjectName(), c.where(lost[0], at), c.where(later, at))
 	return true
-}
-
-// assignsItself reports whether a change stores what the field already holds, as it does through an alias.
-func (c checker) assignsItself(e *flow.Event) bool {
-	store, ok := e.Instr.(*ir.Store)
-	if !ok {
-		return false
-	}
-	load, ok := store.Val.(*ir.Load)
-	return ok && load.Block() == store.Block() && slices.Equal(c.f.Refs(load.X), c.f.Refs(store.Addr)) &&
-		!slices.ContainsFunc(c.f.Events(c.object), func(between *flow.Event) bool {
-			return between.Refills() && flow.Dominates(load, between.Instr) && flow.Dominates(between.Instr, store)
-		})
 }
 
 // checkWrongWriter reports a write that drops changes which no other write sends.
