@@ -77,7 +77,7 @@ func plainAdditions(info *types.Info, list []ast.Stmt, isBranch bool) (found []f
 			if otherwise, ok := branch.Else.(*ast.BlockStmt); ok {
 				found = append(found, plainAdditions(info, otherwise.List, testsFinalizers(info, branch.Cond))...)
 			}
-		case admission.Returns(stmt) && !(isIf && testsError(info, branch.Cond)):
+		case admission.Returns(stmt) && (!isIf || !testsError(info, branch.Cond)):
 			return found
 		}
 	}
