@@ -7,11 +7,9 @@ import (
 	"testing"
 
 	"github.com/ctrlvet/ctrlvet/analyzers"
-	"github.com/ctrlvet/ctrlvet/internal/check"
-	"github.com/ctrlvet/ctrlvet/internal/load"
 )
 
-const largeHandler = `package framework
+const largeHandler = `package handler
 
 import (
 	"errors"
@@ -45,37 +43,28 @@ func check%d(old, w *api.Widget) error {
 
 // A comparison is found, and fixed, behind 10,000 statements and at the end of 1,000 calls.
 func TestLargeHandlers(t *testing.T) {
-	repeat := func(n int, format string) string {
-		var text strings.Builder
-		for i := range n {
-			fmt.Fprintf(&text, format+"\n", i, i+1)
-		}
-		return text.String()
+	t.Parallel()
+	const calls = 1000
+	var chain strings.Builder
+	for i := range calls {
+		fmt.Fprintf(&chain, "func check%d(old, w *api.Widget) error { if err := check%d(old, w); err != nil { return err }; return nil }\n", i, i+1)
 	}
-	const link = "func check%d(old, w *api.Widget) error { if err := check%d(old, w); err != nil { return err }; return nil }"
+	dir, overlay := currentFixtures(t), map[string][]byte{}
 	for name, source := range map[string]string{
-		"denials":  fmt.Sprintf(largeHandler, repeat(5000, `if w.Labels["%d"] == "%d" { return admission.Denied("") }`), "", 0),
-		"branches": fmt.Sprintf(largeHandler, repeat(5000, `if w.Spec.Size == %d { w.Status.Ready = %d }`), "", 0),
-		"loop":     fmt.Sprintf(largeHandler, "for range w.Spec.Members {\n"+repeat(5000, `if w.Spec.Size == %d+%d { continue }`)+"}", "", 0),
-		"chain":    fmt.Sprintf(largeHandler, "", repeat(1000, link), 1000),
+		"denials":  fmt.Sprintf(largeHandler, repeat(5000, "if w.Spec.Size == %d { return admission.Denied(w.Name) }\n"), "", 0),
+		"branches": fmt.Sprintf(largeHandler, repeat(5000, "if w.Spec.Size == %d { w.Status.Ready++ }\n"), "", 0),
+		"loop":     fmt.Sprintf(largeHandler, "for range w.Spec.Members {\n"+repeat(5000, "if w.Spec.Size == %d { continue }\n")+"}", "", 0),
+		"chain":    fmt.Sprintf(largeHandler, "", &chain, calls),
 	} {
-		t.Run(name, func(t *testing.T) {
-			suite, err := analyzers.New(analyzers.Options{Enable: []string{"webhookconflict", "webhookbypass", "defaulterfinalizer"}})
-			if err != nil {
-				t.Fatal(err)
-			}
-			dir, err := filepath.Abs(filepath.Join("..", "testdata", "fixtures", "webhookconflict", "framework"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			overlay := map[string][]byte{filepath.Join(dir, "framework.go"): []byte(source)}
-			result, err := check.Run(load.Config{Dir: dir, Patterns: []string{"."}, Overlay: overlay}, suite, nil)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if found := result.Findings; len(result.Failures) > 0 || len(found) != 1 || found[0].Rule != "webhookconflict" || found[0].Fix == nil {
-				t.Errorf("want one webhookconflict finding with a fix, got %v and failures %v", found, result.Failures)
-			}
-		})
+		overlay[filepath.Join(dir, "handlers", name, "handler.go")] = []byte(source)
+	}
+	findings := lintPackages(t, dir, "./handlers/...", analyzers.Options{}, overlay).Findings
+	for _, f := range findings {
+		if delete(overlay, f.Start.Filename); f.Rule != "webhookconflict" || f.Fix == nil {
+			t.Errorf("%s: want webhookconflict with a fix, got %s", f.Start, f.Message)
+		}
+	}
+	for name := range overlay {
+		t.Errorf("%s: no finding", name)
 	}
 }
