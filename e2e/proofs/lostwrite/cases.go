@@ -1,0 +1,71 @@
+// Package lostwrite proves the rule of that name.
+package lostwrite
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ctrlvet/ctrlvet/e2e/api"
+	"github.com/ctrlvet/ctrlvet/e2e/internal/proof"
+	"github.com/ctrlvet/ctrlvet/e2e/proofs/lostwrite/faulty"
+	"github.com/ctrlvet/ctrlvet/e2e/proofs/lostwrite/sound"
+)
+
+type (
+	writer[T client.Object] = func(context.Context, client.Client, T) error
+	fault                   = proof.Fault[writer[*api.Widget], stored]
+)
+
+var (
+	statusLost = stored{Image: "app:2"}
+	specLost   = stored{Image: "app:1", Phase: "Ready"}
+	bothStored = stored{Image: "app:2", Phase: "Ready"}
+)
+
+// Cases needs no other writer. The scenarios fail if any call does.
+var Cases = []proof.Case{
+	fault{
+		Name: "status wiped by Update", Reported: "WipedByUpdate", Says: "overwrites Status.Phase",
+		Faulty: faulty.WipedByUpdate, Scenario: writeWidget, Harm: statusLost, Cure: bothStored,
+	},
+	fault{
+		Name: "status wiped by Patch", Reported: "WipedByPatch", Says: "overwrites Status.Phase",
+		Faulty: faulty.WipedByPatch, Scenario: writeWidget, Harm: statusLost, Cure: bothStored,
+	},
+	fault{
+		Name: "status wiped by Get", Reported: "WipedByGet", Says: "overwrites Status.Phase",
+		Faulty: faulty.WipedByGet, Scenario: writeWidget,
+		Harm: stored{Image: "app:1"}, Cure: stored{Image: "app:1", Phase: "Ready"},
+	},
+	fault{
+		Name: "spec wiped by the status write", Reported: "SpecWiped", Says: "overwrites Spec.Image",
+		Faulty: faulty.SpecWiped, Scenario: writeWidget, Harm: specLost, Cure: bothStored,
+	},
+	fault{
+		Name: "spec through the status writer", Reported: "SpecThroughStatus", Says: "ignores Spec.Image",
+		Faulty: byKey(faulty.SpecThroughStatus), Remedy: sound.SpecThroughMain, Scenario: writeWidget,
+		Harm: stored{Image: "app:1"}, Cure: stored{Image: "app:2"},
+	},
+	fault{
+		Name: "label through the status writer", Reported: "LabelThroughStatus", Says: "ignores Labels",
+		Faulty: byKey(faulty.LabelThroughStatus), Remedy: sound.StatusThenLabel, Scenario: writeWidget,
+		Harm: stored{Image: "app:1", Phase: "Ready"}, Cure: stored{Image: "app:1", Phase: "Ready", Labelled: true},
+	},
+	fault{
+		Name: "status through the main resource", Reported: "StatusThroughMain", Says: "ignores Status.Phase",
+		Faulty: byKey(faulty.StatusThroughMain), Remedy: sound.SpecThenStatus, Scenario: writeWidget, Harm: statusLost, Cure: bothStored,
+	},
+	proof.Quiet[writer[*corev1.Pod], stored]{
+		Name: "label through the status of a built-in kind", Code: sound.LabelPod, Scenario: writePod,
+		Want: stored{Image: "app:1", Phase: "Running", Labelled: true},
+	},
+}
+
+// byKey adapts code that reads the Widget itself.
+func byKey(write func(context.Context, client.Client, client.ObjectKey) error) writer[*api.Widget] {
+	return func(ctx context.Context, c client.Client, widget *api.Widget) error {
+		return write(ctx, c, client.ObjectKeyFromObject(widget))
+	}
+}
