@@ -204,7 +204,7 @@ func (f *Func) summariseSends() []SendSummary {
 		}
 		// Callers care if the object is theirs, if a list is behind it, or if they cannot see its conflicts.
 		hidden := s.Fate.Has(Flattened) && !s.Fate.Has(Returned|Tested|Retried)
-		if len(s.From) == 0 && !(listed && s.Looped) && !hidden && f.Parent == nil {
+		if len(s.From) == 0 && (!listed || !s.Looped) && !hidden && f.Parent == nil {
 			continue
 		}
 		if len(summaries) < 4*maxSummary && !slices.ContainsFunc(summaries, s.equal) {

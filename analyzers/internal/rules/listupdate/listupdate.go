@@ -113,7 +113,7 @@ func judge(f *flow.Func, send flow.Send) verdict {
 		return dropped
 	case send.Once || obj != nil && kube.IsRunnable(obj) && !send.Fate.Has(flow.Requeued):
 		return runsOnce
-	case send.Fate.Has(flow.Requeued):
+	case send.Fate.Has(flow.Requeued) || send.Reconciled:
 		return requeued
 	case imports(f, kube.IsCommandLibrary) || f.Package.Types.Name() == "main":
 		return runsOnce
