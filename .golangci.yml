@@ -19,6 +19,10 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      checks:
+        - all
+        - -QF1001 # !(a && b) often says "unless both" better than its expansion
 
 issues:
   max-issues-per-linter: 0
