@@ -49,6 +49,10 @@ func (e *evaluation) versionsComparedBy(instr ir.Instruction) (pairs Pairs, asTe
 	case *ir.BinOp:
 		asText = (instr.Op == token.EQL || instr.Op == token.NEQ) && isBasic(instr.X.Type(), types.IsString)
 	case *ir.Call:
+		// Data that is put together after a test depends on it, but gives no verdict of its own.
+		if t := instr.Type().Underlying(); is[*types.Map](t) || is[*types.Slice](t) || isBasic(t, types.IsString) {
+			return Pairs{}, false
+		}
 		results = append(results, e.tuples[instr]...)
 		asText = isBasic(instr.Type(), types.IsBoolean) && !results[0].Parsed
 	default:

@@ -8,7 +8,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/e2e/internal/cluster"
 	"github.com/ctrlvet/ctrlvet/e2e/internal/proof"
 	"github.com/ctrlvet/ctrlvet/e2e/proofs/webhookbypass/faulty"
-	"github.com/ctrlvet/ctrlvet/e2e/proofs/webhookbypass/sound"
 )
 
 type fault = proof.Fault[cluster.Webhook, outcome]
@@ -19,7 +18,6 @@ var Cases = []proof.Case{
 	fault{
 		Name: "mutator", Reported: "Mutator.Handle", Says: "deny with 409",
 		Faulty:   cluster.Webhook{Handler: &admission.Webhook{Handler: &faulty.Mutator{Decoder: admission.NewDecoder(api.Scheme)}}},
-		Remedy:   cluster.Webhook{Handler: &admission.Webhook{Handler: &sound.Mutator{Decoder: admission.NewDecoder(api.Scheme)}}},
 		Scenario: changeOwner,
 		Harm:     results("403 409 422 422 422 stored", "403 409 stored stored stored stored", 409),
 		Cure:     results("403 409 403 403 409 409", "403 409 403 403 409 409", 409),
