@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/effect"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
@@ -119,6 +120,8 @@ func judge(f *flow.Func, send flow.Send) verdict {
 		return runsOnce
 	case send.Fate.Has(flow.Handed) || imports(f, kube.IsControllerLibrary) || controllerFolder.MatchString(f.Package.Folder()) || listOf(send).Call.Style == kube.Cache:
 		return requeued // only a controller has a cache to list from
+	case obj != nil && obj.Exported() && obj.Signature().Recv() != nil:
+		return requeued // a service, whose callers are mostly controllers
 	}
 	return notRetried
 }
@@ -138,6 +141,16 @@ func isOursToReport(pass *report.Pass, own flow.Send, v verdict) bool {
 	return (v == runsOnce || v == dropped) && c.Target != nil && pass.ImportObjectFact(c.Target, new(leftToCaller))
 }
 
+// isGivenTheItem is false for a call to a helper that finds the item by itself, whatever other object it is given.
+func isGivenTheItem(own flow.Send) bool {
+	c := own.Call
+	return slices.ContainsFunc(c.Operands(), func(v ir.Value) bool {
+		return kube.IsObjectLike(v.Type()) && slices.ContainsFunc(c.In.Versions(c.In.Refs(v), c.Instr), func(s flow.Source) bool {
+			return slices.ContainsFunc(own.Versions, func(written flow.Source) bool { return written.Ref == s.Ref })
+		})
+	})
+}
+
 func add(pass *report.Pass, own flow.Send, l *loop) {
 	c := own.Call
 	level := c.In.Package.Level(c.Instr.Pos())
@@ -147,7 +160,7 @@ func add(pass *report.Pass, own flow.Send, l *loop) {
 		level = report.Strict
 	}
 	subject := c.ObjectName()
-	if subject == "the object" || slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Via == c }) {
+	if subject == "the object" || !isGivenTheItem(own) {
 		subject = "an item"
 	}
 	pass.Add(report.Finding{

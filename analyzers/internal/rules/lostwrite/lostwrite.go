@@ -127,62 +127,16 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 		return false
 	}
 	at := request.Site
-	c.add(at, c.fix(request, lost), "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",
+	c.add(report.Finding{Fix: c.fix(request, lost)}, at, "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",
 		lost[0].Field, c.f.CallOf(at).ObjectName(), c.where(lost[0], at), c.where(later, at))
 	return true
-}
-
-// checkWrongWriter reports a write that drops changes which no other write sends.
-func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
-	left := c.leftBy(write, changes)
-	sendsNothing := len(left) == len(changes)
-	left = slices.DeleteFunc(left, func(change *flow.Event) bool {
-		// A helper that copies a base, changes and patches has been checked by itself.
-		return change.Instr == write.Instr && write.API.Verb == kube.Patch ||
-			// Spec is often filled with defaults that are not meant to be stored.
-			!sendsNothing && write.API.Status && !change.Field.In(kube.Metadata) ||
-			slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
-				return c.carries(e, change) && (e.Instr == change.Instr || flow.Reaches(change.Instr, e.Instr) || e.Deferred())
-			})
-	})
-	if len(left) == 0 || !sendsNothing && !c.isPrivate() || !c.kinds.hasStatus(c.object.Type()) && !write.API.Status || !c.seesAllChanges(write) {
-		return
-	}
-	at := write.Here()
-	if left[0].Instr == write.Instr {
-		at = write.Site
-	}
-	format := "the server ignores %s of %s, set at %s, in a write to the main resource; send it through the status writer"
-	if write.API.Status {
-		format = "the server ignores %s of %s, set at %s, in a write to the status subresource; send it with Update or Patch"
-	}
-	c.add(at, nil, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.f.Where(left[0].Place, at))
-}
-
-// isPrivate reports whether no caller can send the object later.
-func (c checker) isPrivate() bool {
-	return c.object.IsLocal() && c.f.Contains(c.object.Root.Node) && !c.f.HandsBack(c.object) && !c.f.Escapes(c.object)
-}
-
-// seesAllChanges reports whether everything that a write sends is changed in sight: since a base was copied, or since the object was read.
-func (c checker) seesAllChanges(write *flow.Event) bool {
-	events := c.f.Events(c.object)
-	if copies := c.f.Select(c.object, func(e *flow.Event) bool { return e.MakesBaseOf(write) }); len(copies) > 0 {
-		return c.f.Next(copies, func(e *flow.Event) bool { return e.Kind == flow.Escape }, func(e *flow.Event) bool { return e == write }) == nil
-	}
-	if write.API.Verb == kube.Patch && write.Patch.Type == 0 || slices.ContainsFunc(events, func(e *flow.Event) bool { return e.Kind == flow.Escape }) {
-		return false
-	}
-	versions := c.f.Versions([]flow.Ref{c.object}, write.Instr)
-	return c.isPrivate() && len(versions) > 0 &&
-		!slices.ContainsFunc(versions, func(s flow.Source) bool { return s.Origin == nil && write.API.Verb != kube.Patch })
 }
 
 func (c checker) where(e *flow.Event, at ir.Instruction) string {
 	return c.f.Where(c.f.Package.PlaceOf(e.Here().Pos()), at)
 }
 
-func (c checker) add(at ir.Instruction, fix *analysis.SuggestedFix, format string, args ...any) {
-	level := c.f.Package.Level(c.f.Syntax().Pos())
-	c.pass.Add(report.Finding{At: flow.SiteSyntax(at), Level: level, Fix: fix, Message: fmt.Sprintf(format, args...)})
+func (c checker) add(finding report.Finding, at ir.Instruction, format string, args ...any) {
+	finding.At, finding.Level, finding.Message = flow.SiteSyntax(at), c.f.Package.Level(c.f.Syntax().Pos()), fmt.Sprintf(format, args...)
+	c.pass.Add(finding)
 }
