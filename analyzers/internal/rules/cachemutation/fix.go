@@ -55,8 +55,13 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 		for last+1 < len(list) && checksResult(e, list[last+1], stmt) && list[last+1].End() <= l.mutations[0].Instr.Pos() {
 			last++
 		}
-		from, to = list[last].End(), f.Syntax().End()
-		e.InsertAfter(list[last], copying)
+		if body := successBranch(e, list[last+1:], stmt); body != nil && len(body.List) > 0 && l.mutations[len(l.mutations)-1].Instr.Pos() < body.End() {
+			from, to = body.Pos(), body.End()
+			e.InsertBefore(body.List[0], copying)
+		} else {
+			from, to = list[last].End(), f.Syntax().End()
+			e.InsertAfter(list[last], copying)
+		}
 	}
 	if slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool { return m.Instr.Pos() < from || m.Instr.Pos() > to }) ||
 		slices.ContainsFunc(edit.Uses(e.Info, f.Syntax(), variable), func(use *ast.Ident) bool {
@@ -135,6 +140,18 @@ func checksResult(e *edit.Editor, stmt ast.Stmt, assign *ast.AssignStmt) bool {
 		variable := edit.Variable(e.Info, result)
 		return variable != nil && len(edit.Uses(e.Info, check.Cond, variable)) > 0
 	}) && !e.Assigns(check.Pos(), check.End(), edit.Variable(e.Info, assign.Lhs[0]))
+}
+
+// successBranch returns the body of the `if err == nil` or `if ok` that comes first in rest, or nil.
+func successBranch(e *edit.Editor, rest []ast.Stmt, assign *ast.AssignStmt) *ast.BlockStmt {
+	if len(rest) == 0 || !checksResult(e, rest[0], assign) {
+		return nil
+	}
+	check := rest[0].(*ast.IfStmt)
+	if test, ok := check.Cond.(*ast.BinaryExpr); ok && test.Op == token.EQL && e.Info.Types[test.Y].IsNil() || edit.Variable(e.Info, check.Cond) != nil {
+		return check.Body
+	}
+	return nil
 }
 
 // isGuard reports whether stmt only skips an item.
