@@ -30,8 +30,7 @@ func (f *Func) isRerun(c *Call, versions []Source, depth int) bool {
 		return false
 	}
 	if f.Parent != nil {
-		runner := f.CallOf(f.site.at)
-		return given == nil && runner != nil && kube.RunnerOf(runner.Callee) == kube.RetriesConflicts && fate.Has(Returned)
+		return given == nil && f.isRetryBody() && fate.Has(Returned)
 	}
 	callers := f.Package.callersOf(f)
 	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) && (given == nil || callers == nil) {
@@ -45,6 +44,17 @@ func (f *Func) isRerun(c *Call, versions []Source, depth int) bool {
 		}
 		return given != nil && outer == nil || !caller.In.isRerun(caller, outer, depth-1)
 	})
+}
+
+// RunsOnlyInRetries reports whether f is the body of a conflict retry, or its package calls it only from such bodies.
+func (f *Func) RunsOnlyInRetries() bool {
+	callers := f.Package.callersOf(f)
+	return f.isRetryBody() || callers != nil && !slices.ContainsFunc(callers, func(c *Call) bool { return !c.In.isRetryBody() })
+}
+
+func (f *Func) isRetryBody() bool {
+	runner := f.CallOf(f.site.at)
+	return runner != nil && kube.RunnerOf(runner.Callee) == kube.RetriesConflicts
 }
 
 // callersOf returns the calls to f in its package, outside tests.

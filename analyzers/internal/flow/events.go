@@ -62,6 +62,9 @@ func (a Action) IsContent() bool {
 		!a.Field.In(kube.Metadata, "TypeMeta") && (a.Field != "" || a.Kind == Escape)
 }
 
+// Releases reports whether the action takes finalizers off an object, which is then about to go.
+func (a Action) Releases() bool { return (a.Removes || a.Empties) && a.Field.In(kube.Finalizers) }
+
 // Refills reports whether the action overwrites the object with the server's.
 func (a Action) Refills() bool {
 	return a.Kind != Escape && a.API.Style == kube.Runtime && a.API.Verb != kube.Delete

@@ -204,6 +204,8 @@ func (e *errorFollower) inCall(c *Call, use errorUse) Fate {
 		return Tested
 	}
 	switch how := kube.ErrorUseOf(c.Callee); {
+	case how == 0 && c.Signature().Results().Len() == 1 && c.Result(0) != nil && !isErrorLike(c.Result(0).Type()) && !isBasic(c.Result(0).Type()) && isReturned(c.Result(0)):
+		return Handed // in a result type of the project's own
 	case how == kube.TestsConflict, how == kube.GivesReason && isComparedWithConflict(c.Result(0)):
 		return Tested
 	case how == kube.Formats && (use.text || !wrapsOperand(c, use.operand)):

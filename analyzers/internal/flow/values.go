@@ -35,8 +35,8 @@ func (f *Func) denote(v ir.Value) []Ref {
 		if i := slices.Index(closure.IR.FreeVars, v); i < len(closure.site.bindings) {
 			return f.Refs(closure.site.bindings[i])
 		}
-	case *ir.MakeInterface, *ir.ChangeInterface, *ir.ChangeType, *ir.Convert:
-		return f.Refs(Unwrap(v))
+	case *ir.MakeInterface, *ir.ChangeInterface, *ir.ChangeType: // not Convert, which copies a string's bytes
+		return f.Refs(*v.Operands(nil)[0])
 	case *ir.TypeAssert:
 		return f.Refs(v.X)
 	case *ir.Slice:
@@ -93,7 +93,10 @@ func (f *Func) merge(phi *ir.Phi) []Ref {
 	var refs []Ref
 	web := []*ir.Phi{phi}
 	for i := 0; i < len(web) && len(refs) < maxRefs; i++ {
-		for _, edge := range web[i].Edges {
+		for j, edge := range web[i].Edges {
+			if isNilAcross(edge, web[i].Block().Preds[j], web[i].Block()) {
+				continue
+			}
 			if inner, ok := edge.(*ir.Phi); !ok || f.family.refs[inner] != nil {
 				refs = union(refs, f.Refs(edge)...)
 			} else if len(web) < 2*maxRefs && !slices.Contains(web, inner) {
@@ -102,6 +105,16 @@ func (f *Func) merge(phi *ir.Phi) []Ref {
 		}
 	}
 	return refs
+}
+
+// isNilAcross reports whether an edge is taken only if v is nil, as the one that skips `if v != nil { v = ... }` is.
+func isNilAcross(v ir.Value, from, to *ir.BasicBlock) bool {
+	branch, ok := from.Control().(*ir.If)
+	if !ok {
+		return false
+	}
+	tested, isNotEqual := nilTest(branch.Cond)
+	return tested == v && isNotEqual == (from.Succs[1] == to)
 }
 
 // read returns what the value v denotes, which was read one step away from the places of base.

@@ -65,9 +65,9 @@ func (r retry) checkSend(send flow.Send) {
 	} else if read := r.readThatHidesConflict(c); read != nil {
 		finding.Message = fmt.Sprintf("after a conflict on %s the retry is given the result of the read at %s, so it reports success with nothing written; "+
 			"return the write's error after the read", c.ObjectName(), r.where(read.Instr, c))
-	} else if hidden {
-		finding.Message = fmt.Sprintf("the retry cannot see a conflict on %s, because the error is replaced or reduced to text on its way out; "+
-			"return it as it is, or wrap it with %%w", c.ObjectName())
+	} else if hidden && !r.isSideWrite(send) {
+		finding.Message = fmt.Sprintf("the retry cannot see a conflict of the write at %s, because the error is replaced or reduced to text on its way out; "+
+			"return it as it is, or wrap it with %%w", r.body.Where(send.Place, c.Instr))
 		finding.Fix = r.wrap(c)
 	} else if change, read := r.wipedChange(c); change != nil {
 		finding.Defect = read.Pos()
@@ -85,6 +85,12 @@ func (r retry) where(instr ir.Instruction, from *flow.Call) string {
 
 func (r retry) contains(node ir.Node) bool {
 	return slices.ContainsFunc(r.parts, func(f *flow.Func) bool { return f.Contains(node) })
+}
+
+// isSideWrite reports whether a helper reads and writes an object of its own, while the retry is there for another write.
+func (r retry) isSideWrite(send flow.Send) bool {
+	return send.Call.API.Verb == 0 && !slices.ContainsFunc(send.Versions, func(s flow.Source) bool { return s.Via != send.Call }) &&
+		slices.ContainsFunc(r.body.Sends(), func(other flow.Send) bool { return other.Fate.Has(flow.Returned) })
 }
 
 // isNeverRefreshed reports whether the version of a send is settled before the first attempt.

@@ -32,6 +32,10 @@ var Rule = &report.Rule{
 	},
 }
 
+// maxDepth is the helper calls that may lie between a change, its wiping and its write. Further
+// apart, they mostly meet only on a rare path, after which the next reconcile makes the change again.
+const maxDepth = 3
+
 // A checker checks one object in one function.
 type checker struct {
 	pass    *report.Pass
@@ -68,7 +72,7 @@ func (c checker) check() {
 // onlyReleases reports whether all that a request stores is the removal of a finalizer, so that the object is about to go.
 func (c checker) onlyReleases(request *flow.Event, changes []*flow.Event) bool {
 	stored := slices.DeleteFunc(slices.Clone(changes), func(e *flow.Event) bool { return !c.carries(request, e) })
-	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Removes || !e.Field.In(kube.Finalizers) })
+	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Releases() })
 }
 
 // handsOn reports whether an event gives a change to another object, which may take it to the server.
@@ -127,7 +131,11 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 		return false
 	}
 	at := request.Site
-	c.add(report.Finding{Fix: c.fix(request, lost)}, at, "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",
+	finding := report.Finding{Fix: c.fix(request, lost)}
+	if !slices.ContainsFunc(lost, func(e *flow.Event) bool { return e.Depth+request.Depth+later.Depth <= maxDepth }) {
+		finding.Level = report.Strict
+	}
+	c.add(finding, at, "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",
 		lost[0].Field, c.f.CallOf(at).ObjectName(), c.where(lost[0], at), c.where(later, at))
 	return true
 }
@@ -137,6 +145,6 @@ func (c checker) where(e *flow.Event, at ir.Instruction) string {
 }
 
 func (c checker) add(finding report.Finding, at ir.Instruction, format string, args ...any) {
-	finding.At, finding.Level, finding.Message = flow.SiteSyntax(at), c.f.Package.Level(c.f.Syntax().Pos()), fmt.Sprintf(format, args...)
+	finding.At, finding.Level, finding.Message = flow.SiteSyntax(at), max(finding.Level, c.f.Package.Level(c.f.Syntax().Pos())), fmt.Sprintf(format, args...)
 	c.pass.Add(finding)
 }

@@ -54,12 +54,19 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 		return cmp.Compare(levelA, levelB)
 	})
 	level, _ := loss(change, write)
+	harm := "an entry that another writer adds or removes meanwhile is undone"
+	if change.Field.In(kube.Finalizers) {
+		harm += ", or, once the object is terminating, makes the server reject the patch"
+	}
+	if change.Field.In(kube.OwnerReferences) && !f.MayHaveVersion(write.Object, write.Instr) {
+		level = report.Strict // patching an object that was never read means to take it over
+	}
 	at := write.Here()
 	pass.Add(report.Finding{
 		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(pass, f, write),
-		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s, so an entry that another writer adds or removes meanwhile is undone; "+
+		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s, so %s; "+
 			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
-			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(change.Here().Pos()), at)),
+			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(change.Here().Pos()), at), harm),
 	})
 }
 

@@ -91,7 +91,10 @@ func renames(f *flow.Func, copied flow.Ref) bool {
 func add(pass *report.Pass, f *flow.Func, first, second *flow.Event, cause string, fix *analysis.SuggestedFix) {
 	at := first.Here()
 	level := f.Package.Level(at.Pos())
-	if first.Depth+second.Depth > maxDepth {
+	// A retry that reads again gets through on its second attempt, and an object that was released is gone.
+	if first.Depth+second.Depth > maxDepth || f.RunsOnlyInRetries() || slices.ContainsFunc(f.Events(first.Object), func(e *flow.Event) bool {
+		return e.Releases() && flow.Dominates(e.Instr, first.Instr)
+	}) {
 		level = report.Strict
 	}
 	pass.Add(report.Finding{
