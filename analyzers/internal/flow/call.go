@@ -268,9 +268,6 @@ func (c *Call) Result(i int) ir.Value {
 	return nil
 }
 
-// ReturnsError reports whether the last result of the call is an error.
-func (c *Call) ReturnsError() bool { return errorIndex(c.Signature()) >= 0 }
-
 // errorIndex returns the position of the error among the results, or -1.
 func errorIndex(sig *types.Signature) int {
 	if n := sig.Results().Len(); n > 0 && kube.IsError(sig.Results().At(n-1).Type()) {

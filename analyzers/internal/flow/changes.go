@@ -70,7 +70,7 @@ func (t *timeline) addLiteral(at ir.Instruction, object Ref, path Path, v ir.Val
 		return
 	}
 	for i, field := range literal.Values {
-		if step := fieldStep(literal.Type(), i); literal.Bitmap.Bit(i) == 1 && step != FieldPath("TypeMeta") {
+		if step := fieldStep(literal.Type(), i); literal.Bitmap.Bit(i) == 1 && step != FieldPath(kube.TypeMeta) {
 			t.addLiteral(at, object, path+step, field)
 		}
 	}

@@ -59,7 +59,7 @@ func (a Action) CarriesVersion() bool { return a.API.Verb == kube.Update || a.Pa
 // IsContent reports whether the action is about what the object says, as opposed to which object or version it is.
 func (a Action) IsContent() bool {
 	return a.Field.In(kube.Labels, kube.Annotations, kube.Finalizers, kube.OwnerReferences) ||
-		!a.Field.In(kube.Metadata, "TypeMeta") && (a.Field != "" || a.Kind == Escape)
+		!a.Field.In(kube.Metadata, kube.TypeMeta) && (a.Field != "" || a.Kind == Escape)
 }
 
 // Releases reports whether the action takes finalizers off an object, which is then about to go.

@@ -33,6 +33,7 @@ const (
 
 // Fields that every object has, spelt as selectors from the object.
 const (
+	TypeMeta        = "TypeMeta"
 	Metadata        = "ObjectMeta"
 	Finalizers      = Metadata + ".Finalizers"
 	OwnerReferences = Metadata + ".OwnerReferences"
@@ -119,7 +120,7 @@ func IsObject(t types.Type) bool {
 	}
 	var hasKind, hasMetadata bool
 	for field := range fields.Fields() {
-		hasKind = hasKind || field.Name() == "TypeMeta"
+		hasKind = hasKind || field.Name() == TypeMeta
 		hasMetadata = hasMetadata || field.Name() == Metadata && IsMetadata(field.Type())
 	}
 	return hasKind && hasMetadata || IsUnstructured(t)

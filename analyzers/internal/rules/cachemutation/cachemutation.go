@@ -28,6 +28,8 @@ var Rule = &report.Rule{
 
 // A loan is an object that a function got from a cache, with the mutations of it in source order.
 type loan struct {
+	// The mutation to report, and what it changes: the first that does more than fill in the kind.
+	worst     flow.Mutation
 	source    flow.Source
 	from      ir.Node // the call or the parameter that it came by
 	mutations []flow.Mutation
@@ -48,42 +50,55 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]bool) {
 				continue
 			}
 			if byNode[from] == nil {
-				byNode[from] = &loan{source: s, from: from}
+				byNode[from] = &loan{worst: m, source: s, from: from}
 				loans = append(loans, byNode[from])
 			}
-			byNode[from].mutations = append(byNode[from].mutations, m)
+			l := byNode[from]
+			if l.mutations = append(l.mutations, m); fillsKind(l.source) && !fillsKind(s) {
+				l.worst, l.source = m, s
+			}
 		}
 	}
 	for _, l := range loans {
-		at := l.mutations[0].Instr
-		what, origin := "the object", "that this event handler is given"
-		path := l.source.Ref.Path
-		if l.source.Origin != nil {
-			path, origin = l.source.Origin.Path, "read at "+f.Where(f.Package.PlaceOf(l.from.Pos()), at)
+		at, level := l.worst.Instr, f.Package.Level(l.worst.Instr.Pos())
+		if fillsKind(l.source) {
+			level = report.Strict
 		}
-		if _, field, ok := (flow.Ref{Path: path}).Split(); ok {
+		what, origin := "the object", "that this event handler is given"
+		if l.source.Origin != nil {
+			origin = "read at " + f.Where(f.Package.PlaceOf(l.from.Pos()), at)
+		}
+		if field := fieldOf(l.source); field != "" {
 			what = field.String() + " of the object"
 		}
 		who := "this"
-		if deep := l.mutations[0].Deep; deep != (flow.Place{}) {
+		if deep := l.worst.Deep; deep != (flow.Place{}) {
 			who = "this call, at " + f.Where(deep, at) + ","
 		}
 		pass.Add(report.Finding{
-			At: flow.SiteSyntax(at), Level: f.Package.Level(at.Pos()), Defect: l.from.Pos(), Fix: fix(pass, f, l),
+			At: flow.SiteSyntax(at), Level: level, Defect: l.from.Pos(), Fix: fix(pass, f, l),
 			Message: fmt.Sprintf("%s changes %s %s, which belongs to the informer's cache, so other readers see a change that the server may never get; "+
 				"change a DeepCopy", who, what, origin),
 		})
 	}
 }
 
+// fieldOf returns the field of an object that a source is, or "".
+func fieldOf(s flow.Source) flow.Path {
+	if s.Origin != nil {
+		s.Ref.Path = s.Origin.Path
+	}
+	_, field, _ := s.Ref.Split()
+	return field
+}
+
+// fillsKind reports whether a change is to the kind or API version, which decoding clears and every writer sets alike.
+func fillsKind(s flow.Source) bool { return fieldOf(s).In(kube.TypeMeta) }
+
 // lender returns the call or parameter by which the mutated memory came from a cache, or nil.
 func lender(f *flow.Func, m flow.Mutation, s flow.Source, handlers map[*flow.Func]bool) ir.Node {
-	path := s.Ref.Path
-	if s.Origin != nil {
-		path = s.Origin.Path
-	}
 	// Stores also hold things of the project's own, which are its to change.
-	if _, _, inObject := (flow.Ref{Path: path}).Split(); !inObject && !changesWholeObject(m) {
+	if fieldOf(s) == "" && !changesWholeObject(m) {
 		return nil
 	}
 	if s.Cached() {

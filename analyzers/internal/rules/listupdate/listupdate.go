@@ -154,8 +154,8 @@ func isGivenTheItem(own flow.Send) bool {
 func add(pass *report.Pass, own flow.Send, l *loop) {
 	c := own.Call
 	level := c.In.Package.Level(c.Instr.Pos())
-	// A reconciler runs again when its objects change. There, only a loop that itself sees the error and lets it go is worth a look.
-	dropsIt := c.ReturnsError() && own.Fate == 0 && c.In.Fate(c) == 0
+	// A reconciler runs again when its objects change. There, only a function that itself lists, writes and lets the error go is worth a look.
+	dropsIt := c.API.Verb != 0 && own.Fate == 0 && slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Is(kube.List) && s.Via.API.Verb != 0 })
 	if l.verdict == requeued || l.verdict == dropped && l.send.Reconciled && !dropsIt {
 		level = report.Strict
 	}

@@ -55,7 +55,7 @@ func desiredState(f *flow.Func, upsert *flow.Event) []*flow.Event {
 	immutable := kube.ImmutableFields(upsert.Object.Type())
 	isDesired := func(e *flow.Event) bool {
 		return e.Kind == flow.Change && e.Field != "" && e.Instr != upsert.Instr && !e.Field.In(immutable...) &&
-			(e.Field.In(kube.Labels) || !e.Field.In(kube.Metadata, kube.Status, "TypeMeta"))
+			(e.Field.In(kube.Labels) || !e.Field.In(kube.Metadata, kube.Status, kube.TypeMeta))
 	}
 	changes := f.Leading(f.Select(upsert.Object, isDesired), upsert, func(_, e *flow.Event) bool {
 		return e.Kind == flow.Read || e.Kind == flow.Write || e.API.Verb == kube.CreateOrUpdate

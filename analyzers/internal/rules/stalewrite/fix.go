@@ -121,7 +121,7 @@ func (a answer) storedFields(kind types.Type) (fields []string) {
 		for field := range kube.Named(kind).Type().Underlying().(*types.Struct).Fields() {
 			if !field.Exported() {
 				return nil
-			} else if field.Name() != "TypeMeta" && field.Name() != kube.Status {
+			} else if field.Name() != kube.TypeMeta && field.Name() != kube.Status {
 				fields = append(fields, field.Name())
 			}
 		}
