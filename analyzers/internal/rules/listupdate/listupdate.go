@@ -35,15 +35,15 @@ func (*leftToCaller) String() string { return "left to caller" }
 type verdict int
 
 const (
-	notRetried verdict = iota
+	handled verdict = iota
+	notRetried
 	dropped
-	handled
 	requeued
 	runsOnce
 )
 
 // outweighs settles between the callers of one loop. Code that also runs where
-// it is retried gets its work done in the end, unless a caller needs it at start-up.
+// it is requeued gets its work done in the end, unless a caller needs it at start-up.
 func (v verdict) outweighs(other verdict) bool { return v > other }
 
 var consequences = map[verdict]string{
@@ -61,7 +61,7 @@ type loop struct {
 }
 
 func check(pass *report.Pass, pkg *flow.Package) {
-	loops := map[*flow.Call]*loop{}
+	loops, alsoRetried := map[*flow.Call]*loop{}, map[*flow.Call]bool{}
 	pkg.Each(func(f *flow.Func) {
 		if f.Parent != nil {
 			return // a closure's sends are its function's too
@@ -72,6 +72,7 @@ func check(pass *report.Pass, pkg *flow.Package) {
 			}
 			// Only the top of a chain knows all that happens to the error. A recursive chain has no top.
 			found := &loop{send, judge(f, send), !f.Referenced}
+			alsoRetried[send.Site] = alsoRetried[send.Site] || found.settled && found.verdict == handled
 			if known := loops[send.Site]; known == nil || found.settled && (!known.settled || found.verdict.outweighs(known.verdict)) {
 				loops[send.Site] = found
 			}
@@ -83,7 +84,7 @@ func check(pass *report.Pass, pkg *flow.Package) {
 	pkg.Each(func(f *flow.Func) {
 		for _, own := range f.Sends() {
 			if l := loops[own.Call]; l != nil && l.verdict != handled && !own.Fate.Has(flow.Tested) && l.send.Place == own.Place && isOursToReport(pass, own, l.verdict) {
-				add(pass, own, l)
+				add(pass, own, l, alsoRetried[own.Call])
 			}
 		}
 	})
@@ -151,12 +152,12 @@ func isGivenTheItem(own flow.Send) bool {
 	})
 }
 
-func add(pass *report.Pass, own flow.Send, l *loop) {
+func add(pass *report.Pass, own flow.Send, l *loop, alsoRetried bool) {
 	c := own.Call
 	level := c.In.Package.Level(c.Instr.Pos())
 	// A reconciler runs again when its objects change. There, only a function that itself lists, writes and lets the error go is worth a look.
 	dropsIt := c.API.Verb != 0 && own.Fate == 0 && slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Is(kube.List) && s.Via.API.Verb != 0 })
-	if l.verdict == requeued || l.verdict == dropped && l.send.Reconciled && !dropsIt {
+	if l.verdict == requeued || alsoRetried && l.verdict != runsOnce || l.verdict == dropped && l.send.Reconciled && !dropsIt {
 		level = report.Strict
 	}
 	subject := c.ObjectName()
