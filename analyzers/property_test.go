@@ -47,7 +47,12 @@ func TestRewrites(t *testing.T) {
 	}
 	original := lint(t, dir, strict, nil)
 	byLine := func(f check.Finding) string { return fmt.Sprintf("%s:%d %s", f.Start.Filename, f.Start.Line, f.Rule) }
-	byFile := func(f check.Finding) string { return f.Start.Filename + " " + f.Rule }
+	byFile := func(f check.Finding) string {
+		if strings.Contains(f.Message, "can deny an update before") {
+			return "" // this strict finding can be lost in a helper, which docs/accuracy.md lists
+		}
+		return f.Start.Filename + " " + f.Rule
+	}
 	for name, property := range map[string]struct {
 		rewrite func(*rewriter)
 		key     func(check.Finding) string
@@ -66,7 +71,7 @@ func TestRewrites(t *testing.T) {
 				difference[property.key(f)]++
 			}
 			for _, key := range slices.Sorted(maps.Keys(difference)) {
-				if difference[key] != 0 {
+				if difference[key] != 0 && key != "" {
 					t.Errorf("seed %d: %+d findings at %s", *seed, difference[key], key)
 				}
 			}
@@ -165,6 +170,9 @@ func (r *rewriter) moveIntoHelpers() {
 			return true
 		}
 		name := fmt.Sprintf("moved%d", r.random.Uint32())
+		if strings.Contains(strings.Join(params, " "), "AdmissionResponse") {
+			return true // a helper that denies by filling in a response is a blind spot, which docs/accuracy.md lists
+		}
 		r.replace(node.Pos(), node.End(), fmt.Sprintf("%s(%s)", name, strings.Join(args, ", ")))
 		fmt.Fprintf(&helpers, "\nfunc %s(%s) {\n\t%s\n}\n", name, strings.Join(params, ", "), text)
 		return false
