@@ -48,7 +48,7 @@ func TestRewrites(t *testing.T) {
 	original := lint(t, dir, strict, nil)
 	byLine := func(f check.Finding) string { return fmt.Sprintf("%s:%d %s", f.Start.Filename, f.Start.Line, f.Rule) }
 	byFile := func(f check.Finding) string {
-		if strings.Contains(f.Message, "can deny an update before") {
+		if strings.Contains(f.Message, "can deny an update before the server") {
 			return "" // this strict finding can be lost in a helper, which docs/accuracy.md lists
 		}
 		return f.Start.Filename + " " + f.Rule
