@@ -50,7 +50,8 @@ func (p *Program) loadUnit(n *node) {
 
 // absence returns why the go command found no source for the package, or "".
 func (n *node) absence() string {
-	if len(n.listed.GoFiles) == 0 && len(n.listed.Errors) > 0 {
+	// go/packages may give a missing package the file that imports it, but no folder.
+	if (len(n.listed.GoFiles) == 0 || n.listed.Dir == "") && len(n.listed.Errors) > 0 {
 		return n.listed.Errors[0].Msg
 	}
 	return ""
