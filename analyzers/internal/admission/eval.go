@@ -29,6 +29,8 @@ type evaluation struct {
 	memory   map[ir.Value]*cell
 	nonNil   map[ir.Value]*ir.BasicBlock // where the latest test showed a value not to be nil
 
+	decoded, added map[ir.Value]Deps // by root: what the function decodes into it, and what else it puts there
+
 	patches    map[ir.Instruction]bool // the instructions that build a patch
 	injections map[ir.Instruction][]Injection
 	arrivals   map[ir.Instruction][]arrival
@@ -78,6 +80,7 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	e.tuples, e.memory, e.nonNil = map[ir.Value][]Value{}, map[ir.Value]*cell{}, map[ir.Value]*ir.BasicBlock{}
 	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]bool{}, map[ir.Instruction][]Injection{}
 	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Pairs{}
+	e.decoded, e.added = map[ir.Value]Deps{}, map[ir.Value]Deps{}
 	for _, stage := range order {
 		rounds := 1
 		if flow.InCycle(stage[0]) {

@@ -15,8 +15,6 @@ type cell struct {
 	all     Value // every value that it has had so far
 	latest  Value
 	written *ir.BasicBlock // where it got the latest
-	added   Deps           // what the function put there
-	decoded bool
 }
 
 // rootOf returns the variable, parameter or result through which addr is reached,
@@ -60,7 +58,7 @@ func (e *evaluation) content(root ir.Value) Value {
 	}
 }
 
-func (e *evaluation) write(root ir.Value, v Value) *cell {
+func (e *evaluation) write(root ir.Value, v Value) {
 	c := e.memory[root]
 	if c == nil {
 		c = &cell{all: e.initial(root)}
@@ -70,7 +68,6 @@ func (e *evaluation) write(root ir.Value, v Value) *cell {
 		c.all = Value{}
 	}
 	c.all, c.latest, c.written = c.all.or(v), v, e.block
-	return c
 }
 
 func (e *evaluation) store(store *ir.Store) {
@@ -93,15 +90,18 @@ func (e *evaluation) addTo(addr ir.Value, v Value) {
 	content := e.content(root)
 	t := typeutil.Dereference(root.Type())
 	switch {
-	case isAdmitted(content, t), is[*ir.Global](root):
+	case is[*ir.Global](root):
+	case isAdmitted(content, t):
+		// Only the caller knows whether a parameter really is one of them.
+		e.added[root] = e.added[root].or(v.Deps)
 	case kube.IsResponse(t):
 		content.Conflict = content.Conflict || v.Conflict
 		e.write(root, content)
 	default:
 		content = content.or(v)
 		content.When = eitherWay
-		c := e.write(root, content)
-		c.added = c.added.or(v.Deps)
+		e.write(root, content)
+		e.added[root] = e.added[root].or(v.Deps)
 	}
 }
 
@@ -111,8 +111,8 @@ func (e *evaluation) decodeInto(addr ir.Value, source Deps) {
 	if !isAll {
 		e.addTo(addr, computed(source))
 	} else if e.here().cases.Has(Create | updates) { // on a delete, handlers decode the old object in place of the new
-		c := e.write(root, computed(source))
-		c.added, c.decoded = c.added.or(source), true
+		e.write(root, computed(source))
+		e.decoded[root] = e.decoded[root].or(source)
 	}
 }
 

@@ -54,8 +54,10 @@ func (e *evaluation) summarise() *Summary {
 		}
 	}
 	for i, input := range e.inputs {
-		if c := e.memory[input]; c != nil && c.added.inputs() != 0 {
-			s.Fills = append(s.Fills, Fill{i, c.added, c.decoded})
+		for _, fill := range []Fill{{i, e.decoded[input], true}, {i, e.added[input], false}} {
+			if fill.Deps.inputs() != 0 {
+				s.Fills = append(s.Fills, fill)
+			}
 		}
 	}
 	for _, test := range e.versionTests() {
