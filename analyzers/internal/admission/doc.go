@@ -8,7 +8,8 @@
 // One pass over each function gives every value two things: the [Deps] that it is
 // computed from, by data or by control, and the [Cases] in which it is true, not
 // nil or a denial. A branch on such a value narrows the cases that reach each of its sides.
-// A [Summary] holds the same for a function's results, and crosses packages as a fact.
+// A [Summary] holds the same for a function's results and for the responses that it fills in,
+// and crosses packages as a fact.
 //
 // [Handler.Guard] builds the fix that answers a stale update with 409.
 package admission

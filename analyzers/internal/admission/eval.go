@@ -29,7 +29,9 @@ type evaluation struct {
 	memory   map[ir.Value]*cell
 	nonNil   map[ir.Value]*ir.BasicBlock // where the latest test showed a value not to be nil
 
-	decoded, added map[ir.Value]Deps // by root: what the function decodes into it, and what else it puts there
+	decoded, added map[ir.Value]Deps    // by root: what the function decodes into it, and what else it puts there
+	rulings        map[ir.Value]*ruling // by root
+	answered       map[*ir.Return][]Answer
 
 	patches    map[ir.Instruction]bool // the instructions that build a patch
 	injections map[ir.Instruction][]Injection
@@ -81,6 +83,7 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]bool{}, map[ir.Instruction][]Injection{}
 	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Pairs{}
 	e.decoded, e.added = map[ir.Value]Deps{}, map[ir.Value]Deps{}
+	e.rulings, e.answered = map[ir.Value]*ruling{}, map[*ir.Return][]Answer{}
 	for _, stage := range order {
 		rounds := 1
 		if flow.InCycle(stage[0]) {
@@ -111,7 +114,7 @@ func (e *evaluation) step(instr ir.Instruction) {
 		entry := computed(e.valueOf(instr.Key).Deps.or(e.valueOf(instr.Value).Deps))
 		e.addTo(instr.Map, chosen(entry, instr.Value.Type(), e.here()))
 	case *ir.Return:
-		e.returned[instr] = e.valuesOf(instr.Results)
+		e.returned[instr], e.answered[instr] = e.valuesOf(instr.Results), e.answers()
 	case ir.CallInstruction:
 		results := e.call(e.CallOf(instr))
 		if call := instr.Value(); call != nil && len(results) == 1 {
@@ -134,18 +137,30 @@ func chosen(v Value, t types.Type, r reach) Value {
 	v.When = v.When.within(r.cases)
 	switch {
 	case kube.IsError(t) || kube.IsResponse(t):
-		// Of a verdict, only the reasons to refuse matter. A comparison that leads
-		// to a lookup is not the reason why the lookup fails.
-		v.Deps, v.Incidental = v.Deps.and(r.control), v.Incidental || r.failing
-		if !v.When.Set.Has(realCase) {
-			v.Deps = Deps{}
-		} else if v.Incidental {
-			v.Deps = v.Deps.unpaired()
-		}
+		v = reasonsOf(r.decides(v))
 	case !isAdmitted(v, t):
 		v.Deps = v.Deps.and(r.control)
 	}
 	return v
+}
+
+// decides returns an error or a response as one that is given where r says.
+// A comparison that leads to a lookup is not the reason why the lookup fails.
+func (r reach) decides(verdict Value) Value {
+	verdict.When = verdict.When.within(r.cases)
+	verdict.Deps, verdict.Incidental = verdict.Deps.and(r.control), verdict.Incidental || r.failing
+	if verdict.Incidental {
+		verdict.Deps = verdict.Deps.unpaired()
+	}
+	return verdict
+}
+
+// reasonsOf drops the dependencies of a verdict that never refuses, since only the reasons to refuse matter.
+func reasonsOf(verdict Value) Value {
+	if !verdict.When.Set.Has(realCase) {
+		verdict.Deps = Deps{}
+	}
+	return verdict
 }
 
 // isAdmitted reports whether v, of type t, may be one of the request's objects in any form.

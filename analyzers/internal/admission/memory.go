@@ -17,6 +17,15 @@ type cell struct {
 	written *ir.BasicBlock // where it got the latest
 }
 
+func (c *cell) at(block *ir.BasicBlock) Value {
+	if c.written != nil && c.written.Dominates(block) {
+		return c.latest
+	}
+	return c.all
+}
+
+func (c *cell) set(v Value, block *ir.BasicBlock) { c.all, c.latest, c.written = c.all.or(v), v, block }
+
 // rootOf returns the variable, parameter or result through which addr is reached,
 // and whether addr stands for all of it.
 func rootOf(addr ir.Value) (root ir.Value, isAll bool) {
@@ -48,14 +57,10 @@ func variableOf(v ir.Value) ir.Value {
 
 // content returns what root holds in the current block.
 func (e *evaluation) content(root ir.Value) Value {
-	switch c := e.memory[root]; {
-	case c == nil:
-		return e.initial(root)
-	case c.written.Dominates(e.block):
-		return c.latest
-	default:
-		return c.all
+	if c := e.memory[root]; c != nil {
+		return c.at(e.block)
 	}
+	return e.initial(root)
 }
 
 func (e *evaluation) write(root ir.Value, v Value) {
@@ -67,17 +72,22 @@ func (e *evaluation) write(root ir.Value, v Value) {
 	if alloc, ok := root.(*ir.Alloc); ok && alloc.Block() == e.block {
 		c.all = Value{}
 	}
-	c.all, c.latest, c.written = c.all.or(v), v, e.block
+	c.set(v, e.block)
 }
 
 func (e *evaluation) store(store *ir.Store) {
 	v := e.valueOf(store.Val)
 	root, isAll := rootOf(store.Addr)
 	if addr, ok := store.Addr.(*ir.FieldAddr); ok && kube.IsResponse(addr.X.Type()) {
-		response := e.withField(e.content(root), store, fieldName(addr.X.Type(), addr.Field), store.Val)
-		e.write(root, response)
+		if response, decides := e.withField(e.content(root), store, fieldName(addr.X.Type(), addr.Field), store.Val); decides {
+			e.answer(root, response, true)
+		} else {
+			e.write(root, response)
+		}
 	} else if v = chosen(v, store.Val.Type(), e.here()); isAll && is[*ir.Alloc](store.Addr) {
 		e.write(root, v)
+	} else if isAll && kube.IsResponse(store.Val.Type()) && kube.IsResponse(typeOfInput(root)) {
+		e.answer(root, v, true)
 	} else {
 		e.addTo(store.Addr, v)
 	}

@@ -12,6 +12,7 @@ import (
 type Summary struct {
 	Results    []Value
 	Fills      []Fill
+	Answers    []Answer
 	Injections []Injection
 	Patches    bool
 	// Updates is set if it reads the old object or tests the operation, which shows that updates reach it.
@@ -37,8 +38,9 @@ type Fill struct {
 func (e *evaluation) summarise() *Summary {
 	results := e.IR.Signature.Results()
 	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), Patches: len(e.patches) > 0, Updates: e.expectsUpdates}
+	s.Answers = e.allAnswers()
 	for ret := range e.Returns() {
-		refuses := e.refuses(ret.Block())
+		refuses := !e.exitByResults(ret).accepts.Has(realCase)
 		for i, v := range e.returned[ret] {
 			t := results.At(i).Type()
 			if v = chosen(v, t, e.reachOf(ret)); refuses && !kube.IsError(t) && !kube.IsResponse(t) {
@@ -88,6 +90,16 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, arg
 	e.inheritInjections(s, at, inputs, args)
 	e.bypasses[at] = Deps{Versions: s.Bypasses}.given(args).Versions
 	conflict := slices.ContainsFunc(args, func(arg Value) bool { return arg.Conflict })
+	for _, a := range s.Answers {
+		if a.Input < len(inputs) && inputs[a.Input] != nil {
+			own := a.Verdict
+			a.Verdict.Deps, a.Verdict.Conflict = own.Deps.given(args), own.Conflict || conflict
+			if s.Judged && !seesMore(a.Verdict.Deps, own.Deps) {
+				a.Verdict.Deps = a.Verdict.Deps.unpaired()
+			}
+			e.inheritAnswer(inputs[a.Input], a)
+		}
+	}
 	results := slices.Clone(s.Results)
 	for i, own := range s.Results {
 		results[i].Deps, results[i].Conflict = own.Deps.given(args), own.Conflict || conflict

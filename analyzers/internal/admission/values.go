@@ -175,7 +175,7 @@ func (e *evaluation) composite(at ir.Instruction, t types.Type, members []ir.Val
 	result, isResponse := Value{When: alwaysSet}, kube.IsResponse(t)
 	for i, member := range members {
 		if isResponse {
-			result = e.withField(result, at, fieldName(t, i), member)
+			result, _ = e.withField(result, at, fieldName(t, i), member)
 		} else {
 			v := e.valueOf(member)
 			result.Deps, result.Conflict = result.Deps.or(v.Deps), result.Conflict || v.Conflict
@@ -187,19 +187,19 @@ func (e *evaluation) composite(at ir.Instruction, t types.Type, members []ir.Val
 	return result
 }
 
-// withField returns a response after at has set one of its fields.
-func (e *evaluation) withField(response Value, at ir.Instruction, name string, member ir.Value) Value {
-	v := e.valueOf(member)
+// withField returns a response after at has set one of its fields, and whether that gives it a new verdict.
+func (e *evaluation) withField(response Value, at ir.Instruction, name string, member ir.Value) (_ Value, decides bool) {
+	v, conflict := e.valueOf(member), response.Conflict
 	switch {
 	case name == "Allowed":
-		response.When, response.Deps = verdictOf(v.When).within(e.here().cases), v.Deps.and(e.here().control)
+		response, decides = e.here().decides(Value{Deps: v.Deps, When: verdictOf(v.When)}), true
 	case holdsResponse(name) && !flow.IsNil(member):
-		response.When, response.Deps = v.When, v.Deps
+		response, decides = e.here().decides(v), true
 	case (name == "Patch" || name == "Patches") && !flow.IsNil(member) && at != nil:
 		e.patches[at] = true
 	}
-	response.Conflict = response.Conflict || v.Conflict
-	return response
+	response.Conflict = conflict || v.Conflict
+	return response, decides
 }
 
 // verdictOf returns the outcomes of a response from those of its field Allowed.

@@ -16,20 +16,37 @@ type exit struct {
 	merged          bool  // the refusal was decided elsewhere in the function
 }
 
+// exitAt returns the answer in the results of ret, or else in a response that the function was given.
 func (e *evaluation) exitAt(ret *ir.Return) exit {
+	x := e.exitByResults(ret)
+	for _, a := range e.answered[ret] {
+		if !a.Always {
+			a.Verdict.When.Allows = anyCase
+		}
+		x.weigh(a.Verdict)
+	}
+	return x
+}
+
+func (e *evaluation) exitByResults(ret *ir.Return) exit {
 	r := e.reachOf(ret)
 	x := exit{accepts: r.cases}
 	// An error overrides the response that comes with it.
 	for i, v := range slices.Backward(e.returned[ret]) {
 		if t := ret.Results[i].Type(); kube.IsError(t) || kube.IsResponse(t) {
-			if denies := x.accepts & v.When.Set; denies != 0 {
-				x.denies, x.refusal = x.denies|denies, x.refusal.or(chosen(v, t, r))
-				x.merged = x.merged || is[*ir.Phi](ret.Results[i])
-			}
-			x.accepts &= v.When.Unset | v.When.Allows
+			x.merged = x.merged || x.accepts.Has(v.When.Set) && is[*ir.Phi](ret.Results[i])
+			x.weigh(chosen(v, t, r))
 		}
 	}
 	return x
+}
+
+// weigh lets a verdict decide on the requests that x still accepts.
+func (x *exit) weigh(verdict Value) {
+	if denies := x.accepts & verdict.When.Set; denies != 0 {
+		x.denies, x.refusal = x.denies|denies, x.refusal.or(verdict)
+	}
+	x.accepts &= verdict.When.Unset | verdict.When.Allows
 }
 
 // refuses reports whether a block ends the function with an error or a denial.
