@@ -7,8 +7,11 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"hash/fnv"
 	"maps"
 	"math/rand/v2"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -47,12 +50,7 @@ func TestRewrites(t *testing.T) {
 	}
 	original := lint(t, dir, strict, nil)
 	byLine := func(f check.Finding) string { return fmt.Sprintf("%s:%d %s", f.Start.Filename, f.Start.Line, f.Rule) }
-	byFile := func(f check.Finding) string {
-		if strings.Contains(f.Message, "can deny an update before the server") {
-			return "" // this strict finding can be lost in a helper, which docs/accuracy.md lists
-		}
-		return f.Start.Filename + " " + f.Rule
-	}
+	byFile := func(f check.Finding) string { return f.Start.Filename + " " + f.Rule }
 	for name, property := range map[string]struct {
 		rewrite func(*rewriter)
 		key     func(check.Finding) string
@@ -71,7 +69,7 @@ func TestRewrites(t *testing.T) {
 				difference[property.key(f)]++
 			}
 			for _, key := range slices.Sorted(maps.Keys(difference)) {
-				if difference[key] != 0 && key != "" {
+				if difference[key] != 0 {
 					t.Errorf("seed %d: %+d findings at %s", *seed, difference[key], key)
 				}
 			}
@@ -89,11 +87,10 @@ func TestRewrites(t *testing.T) {
 func rewriteAll(t *testing.T, loaded []*packages.Package, rewrite func(*rewriter)) map[string][]byte {
 	t.Helper()
 	overlay, edits := map[string][]byte{}, 0
-	random := rand.New(rand.NewPCG(*seed, 0))
 	for _, pkg := range loaded {
 		for _, file := range pkg.Syntax {
 			name := pkg.Fset.File(file.Pos()).Name()
-			r := &rewriter{Package: pkg, file: file, source: readFile(t, name), random: random}
+			r := &rewriter{Package: pkg, file: file, source: readFile(t, name), random: randomFor(path.Join(pkg.PkgPath, filepath.Base(name)))}
 			rewrite(r)
 			var err error
 			if overlay[name], err = patch.Apply(r.source, r.edits); err != nil {
@@ -106,6 +103,13 @@ func rewriteAll(t *testing.T, loaded []*packages.Package, rewrite func(*rewriter
 		t.Fatalf("only %d edits in %d files", edits, len(overlay))
 	}
 	return overlay
+}
+
+// randomFor gives each file its own choices, so that neither other fixtures nor the place of the checkout change them.
+func randomFor(name string) *rand.Rand {
+	hash := fnv.New64a()
+	hash.Write([]byte(name))
+	return rand.New(rand.NewPCG(*seed, hash.Sum64()))
 }
 
 func isLocal(obj types.Object) bool {
@@ -170,9 +174,6 @@ func (r *rewriter) moveIntoHelpers() {
 			return true
 		}
 		name := fmt.Sprintf("moved%d", r.random.Uint32())
-		if strings.Contains(strings.Join(params, " "), "AdmissionResponse") {
-			return true // a helper that denies by filling in a response is a blind spot, which docs/accuracy.md lists
-		}
 		r.replace(node.Pos(), node.End(), fmt.Sprintf("%s(%s)", name, strings.Join(args, ", ")))
 		fmt.Fprintf(&helpers, "\nfunc %s(%s) {\n\t%s\n}\n", name, strings.Join(params, ", "), text)
 		return false
