@@ -31,7 +31,7 @@ func (r *rewrite) findResumption() bool {
 	return !r.resumes || !slices.ContainsFunc(r.steps, func(s *step) bool {
 		// What follows may count on one of the branches having run.
 		return s.fork != nil && s.role == repeated && !r.continues(last(s.fork.instead)) &&
-			(s.fork.tangled || !r.isPure(asNodes(s.fork.instead)...) || len(s.fork.instead) > 0 && len(r.exits(blockOf(s.fork.instead))) > 0)
+			(s.fork.tangled() || !r.isPure(asNodes(s.fork.instead)...) || len(s.fork.instead) > 0 && len(r.exits(blockOf(s.fork.instead))) > 0)
 	})
 }
 

@@ -43,7 +43,8 @@ func (r *rewrite) makePlan() bool {
 		r.findListed()
 		r.lowerCutToUnused()
 	}
-	return r.insideIsRepeatable() && r.outsideIsIndependent() && r.findResumption() && r.findRefreshed() && r.localsStayCurrent()
+	return r.insideIsRepeatable() && r.outsideIsIndependent() && r.skipsDropNoWork() &&
+		r.findResumption() && r.findRefreshed() && r.localsStayCurrent()
 }
 
 // findDerived marks the steps and variables that depend on the content of the item.

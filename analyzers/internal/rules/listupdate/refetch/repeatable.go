@@ -15,7 +15,7 @@ func (r *rewrite) insideIsRepeatable() bool {
 			continue
 		}
 		set := r.effects.Of(r.insideNodes(s)...)
-		if set.Unknown || s.role == moved && s.fork != nil && s.fork.tangled {
+		if set.Unknown || s.role == moved && s.fork != nil && s.fork.tangled() {
 			return false
 		}
 		for _, v := range set.Written() {

@@ -48,9 +48,11 @@ type fork struct {
 	// instead is what runs when the write is missed here, with its source from open to close.
 	instead     []ast.Stmt
 	open, close token.Pos
-	// tangled is set if further cases decide what runs instead.
-	tangled bool
+	// later holds the further cases that decide what runs instead.
+	later []ast.Stmt
 }
+
+func (f *fork) tangled() bool { return len(f.later) > 0 }
 
 // findRoute finds the innermost loop around the write and the steps from there.
 func (r *rewrite) findRoute() bool {
@@ -152,6 +154,7 @@ func (r *rewrite) forksOfSwitch(stmt *ast.SwitchStmt) []*fork {
 	var own *fork
 	var others []*fork
 	var fallback *fork
+	var later []ast.Stmt
 	ownAt, constant := 0, stmt.Tag != nil
 	for _, clause := range stmt.Body.List {
 		clause := clause.(*ast.CaseClause)
@@ -164,6 +167,9 @@ func (r *rewrite) forksOfSwitch(stmt *ast.SwitchStmt) []*fork {
 			fallback = f
 		default:
 			others = append(others, f)
+			if own != nil {
+				later = append(later, clause)
+			}
 		}
 	}
 	forks := others
@@ -174,8 +180,8 @@ func (r *rewrite) forksOfSwitch(stmt *ast.SwitchStmt) []*fork {
 		for _, f := range others {
 			f.implied = constant
 		}
-		if !constant && ownAt < len(others) { // the order of the cases matters
-			forks, own.tangled = others[:ownAt:ownAt], true
+		if !constant && later != nil { // the order of the cases matters
+			forks, own.later = others[:ownAt:ownAt], later
 		}
 		forks = append(forks, own)
 	}

@@ -83,9 +83,9 @@ func (c *closure) returnsError(ret *ast.ReturnStmt) bool {
 }
 
 // testedError returns err if cond is err != nil.
-func (c *closure) testedError(cond ast.Expr) *types.Var {
-	if test, ok := cond.(*ast.BinaryExpr); ok && test.Op == token.NEQ && kube.IsError(c.Info.TypeOf(test.X)) && c.Info.Types[test.Y].IsNil() {
-		return c.local(test.X)
+func (r *rewrite) testedError(cond ast.Expr) *types.Var {
+	if test, ok := cond.(*ast.BinaryExpr); ok && test.Op == token.NEQ && kube.IsError(r.Info.TypeOf(test.X)) && r.Info.Types[test.Y].IsNil() {
+		return r.local(test.X)
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (c *closure) addStatement(stmt ast.Stmt, s *step) {
 	}
 }
 
-// addGuard adds the test of a guard without its logging and counting, which the listed item was there for.
+// addGuard adds the test of a guard without its logging, which the listed item was there for.
 func (c *closure) addGuard(s *step) {
 	exit := last(s.guard.Body.List)
 	var ending string
