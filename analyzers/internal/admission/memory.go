@@ -15,9 +15,16 @@ type cell struct {
 	all     Value // every value that it has had so far
 	latest  Value
 	written *ir.BasicBlock // where it got the latest
-	added   Deps           // what the function put there
-	decoded bool
 }
+
+func (c *cell) at(block *ir.BasicBlock) Value {
+	if c.written != nil && c.written.Dominates(block) {
+		return c.latest
+	}
+	return c.all
+}
+
+func (c *cell) set(v Value, block *ir.BasicBlock) { c.all, c.latest, c.written = c.all.or(v), v, block }
 
 // rootOf returns the variable, parameter or result through which addr is reached,
 // and whether addr stands for all of it.
@@ -50,17 +57,13 @@ func variableOf(v ir.Value) ir.Value {
 
 // content returns what root holds in the current block.
 func (e *evaluation) content(root ir.Value) Value {
-	switch c := e.memory[root]; {
-	case c == nil:
-		return e.initial(root)
-	case c.written.Dominates(e.block):
-		return c.latest
-	default:
-		return c.all
+	if c := e.memory[root]; c != nil {
+		return c.at(e.block)
 	}
+	return e.initial(root)
 }
 
-func (e *evaluation) write(root ir.Value, v Value) *cell {
+func (e *evaluation) write(root ir.Value, v Value) {
 	c := e.memory[root]
 	if c == nil {
 		c = &cell{all: e.initial(root)}
@@ -69,18 +72,22 @@ func (e *evaluation) write(root ir.Value, v Value) *cell {
 	if alloc, ok := root.(*ir.Alloc); ok && alloc.Block() == e.block {
 		c.all = Value{}
 	}
-	c.all, c.latest, c.written = c.all.or(v), v, e.block
-	return c
+	c.set(v, e.block)
 }
 
 func (e *evaluation) store(store *ir.Store) {
 	v := e.valueOf(store.Val)
 	root, isAll := rootOf(store.Addr)
 	if addr, ok := store.Addr.(*ir.FieldAddr); ok && kube.IsResponse(addr.X.Type()) {
-		response := e.withField(e.content(root), store, fieldName(addr.X.Type(), addr.Field), store.Val)
-		e.write(root, response)
+		if response, decides := e.withField(e.content(root), store, fieldName(addr.X.Type(), addr.Field), store.Val); decides {
+			e.answer(root, response, true)
+		} else {
+			e.write(root, response)
+		}
 	} else if v = chosen(v, store.Val.Type(), e.here()); isAll && is[*ir.Alloc](store.Addr) {
 		e.write(root, v)
+	} else if isAll && kube.IsResponse(store.Val.Type()) && kube.IsResponse(typeOfInput(root)) {
+		e.answer(root, v, true)
 	} else {
 		e.addTo(store.Addr, v)
 	}
@@ -93,15 +100,18 @@ func (e *evaluation) addTo(addr ir.Value, v Value) {
 	content := e.content(root)
 	t := typeutil.Dereference(root.Type())
 	switch {
-	case isAdmitted(content, t), is[*ir.Global](root):
+	case is[*ir.Global](root):
+	case isAdmitted(content, t):
+		// Only the caller knows whether a parameter really is one of them.
+		e.added[root] = e.added[root].or(v.Deps)
 	case kube.IsResponse(t):
 		content.Conflict = content.Conflict || v.Conflict
 		e.write(root, content)
 	default:
 		content = content.or(v)
 		content.When = eitherWay
-		c := e.write(root, content)
-		c.added = c.added.or(v.Deps)
+		e.write(root, content)
+		e.added[root] = e.added[root].or(v.Deps)
 	}
 }
 
@@ -111,8 +121,8 @@ func (e *evaluation) decodeInto(addr ir.Value, source Deps) {
 	if !isAll {
 		e.addTo(addr, computed(source))
 	} else if e.here().cases.Has(Create | updates) { // on a delete, handlers decode the old object in place of the new
-		c := e.write(root, computed(source))
-		c.added, c.decoded = c.added.or(source), true
+		e.write(root, computed(source))
+		e.decoded[root] = e.decoded[root].or(source)
 	}
 }
 
