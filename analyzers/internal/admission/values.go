@@ -19,6 +19,9 @@ func (e *evaluation) valueOf(v ir.Value) Value {
 		return computed(Deps{})
 	}
 	inner := flow.Unwrap(v)
+	if node, ok := inner.(ir.Node); ok && node.Parent() != nil && node.Parent() != e.IR && !is[*ir.Function](inner) {
+		return unknown(v.Type()) // the receiver of a method value that a function around this one made
+	}
 	result := e.content(inner)
 	switch {
 	case is[*ir.MakeInterface](v) && kube.IsError(v.Type()):

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"go/token"
 	"regexp"
 	"slices"
 
@@ -22,9 +23,12 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 		if _, ok := user.(*ir.If); !ok {
 			continue
 		}
-		failed := user.Block().Succs[1]
+		succeeded, failed := user.Block().Succs[0], user.Block().Succs[1]
 		if isNotEqual {
-			failed = user.Block().Succs[0]
+			succeeded, failed = failed, succeeded
+		}
+		if owner.returnsNewError(succeeded) && !owner.returnsNewError(failed) && !isNotEqual {
+			return Tested // the call is meant to fail
 		}
 		for _, block := range Region(failed) {
 			if owner.signalsFailure(block, failed) {
@@ -49,10 +53,18 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 	return fate
 }
 
+func (f *Func) returnsNewError(block *ir.BasicBlock) bool {
+	ret, ok := block.Control().(*ir.Return)
+	return ok && slices.ContainsFunc(ret.Results, func(v ir.Value) bool {
+		c := f.CallOf(v)
+		return c != nil && kube.MakesError(c.Callee)
+	})
+}
+
 var asksForRerun = regexp.MustCompile(`(?i)queue|retry|(add|append)err`)
 
 // signalsFailure reports whether a block of the branch for an error tells other code of
-// it without the error: by a flag, a list of messages, or a helper named for that.
+// it without the error: by a flag, a count, a list of messages, a result that holds another error, or a helper named for that.
 func (f *Func) signalsFailure(block, branch *ir.BasicBlock) bool {
 	var values []ir.Value
 	for _, instr := range block.Instrs {
@@ -63,8 +75,12 @@ func (f *Func) signalsFailure(block, branch *ir.BasicBlock) bool {
 			if _, isArgument := instr.Addr.(*ir.IndexAddr); !isArgument {
 				values = append(values, instr.Val)
 			}
+		case *ir.CompositeValue:
+			if isReturned(instr) && slices.ContainsFunc(instr.Values, func(v ir.Value) bool { return kube.IsError(v.Type()) && !IsNil(v) }) {
+				return true
+			}
 		case *ir.Call:
-			if c := f.CallOf(instr); c.Builtin == "append" || c.Callee != nil && asksForRerun.MatchString(c.Callee.Name()) {
+			if c := f.CallOf(instr); c.Builtin == "append" || kube.PathOf(c.Callee) == "sync/atomic" || c.Callee != nil && asksForRerun.MatchString(c.Callee.Name()) {
 				return true
 			}
 		}
@@ -77,6 +93,9 @@ func (f *Func) signalsFailure(block, branch *ir.BasicBlock) bool {
 		}
 	}
 	return slices.ContainsFunc(values, func(v ir.Value) bool {
+		if sum, ok := v.(*ir.BinOp); ok {
+			return sum.Op == token.ADD && branch.Dominates(sum.Block())
+		}
 		_, isConstant := v.(*ir.Const)
 		return isConstant && f.truth(v, beliefs{}) == NonZero
 	})

@@ -156,6 +156,9 @@ func (f *Func) linkSummary(c *Call) {
 		if from.returnsArgument() {
 			continue // Refs gives the argument itself
 		}
+		if c.rulesOut(from.When) {
+			continue
+		}
 		l := link{at: c.Instr, sharing: from.Sharing, origin: from.Origin, fresh: from.From.Kind == noSlot && from.Origin == nil}
 		l.sources = func() []Ref { return c.locate(from.From) }
 		// A helper that reads into an argument is trusted to do so.

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ type Mutation struct {
 	Places  []Ref
 	Deep    Place // the line in a helper that makes the change; zero if Instr does
 	Removes bool  // an entry is taken out of a list or map
+	Default bool  // a field is set only when it is empty
 }
 
 // Mutations returns the mutations of f, without those of its closures.
@@ -37,8 +39,8 @@ func (f *Func) Mutations() []Mutation {
 			continue
 		}
 		for _, changed := range call.callee().Changes {
-			if places := call.locate(changed.Slot); len(places) > 0 {
-				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places, Deep: changed.Place})
+			if places := call.locate(changed.Slot); len(places) > 0 && !call.rulesOut(changed.When) {
+				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places, Deep: changed.Place, Default: changed.Default})
 			}
 		}
 	}
@@ -50,7 +52,7 @@ func (f *Func) ownMutation(instr ir.Instruction) Mutation {
 	m := Mutation{Instr: instr, Call: f.CallOf(instr)}
 	switch instr := instr.(type) {
 	case *ir.Store:
-		m.Places = f.Refs(instr.Addr)
+		m.Places, m.Default = f.Refs(instr.Addr), f.isDefault(instr)
 	case *ir.MapUpdate:
 		m.Places = plus(f.Refs(instr.Map), Entry)
 	case ir.CallInstruction:
@@ -81,11 +83,11 @@ func (m Mutation) empties() bool {
 	return m.Call != nil && m.Call.Effect.Action == kube.Sets && isEmpty(m.Call.Args[1])
 }
 
-// isEmpty reports whether v is nil or a slice literal with no elements.
+// isEmpty reports whether v is nil or a new slice with no room for elements.
 func isEmpty(v ir.Value) bool {
 	if slice, ok := v.(*ir.Slice); ok {
 		array, ok := slice.X.(*ir.Alloc)
-		return ok && array.Comment() == "slicelit" && Elements(v) == nil
+		return ok && array.Type().(*types.Pointer).Elem().Underlying().(*types.Array).Len() == 0
 	}
 	return IsNil(v)
 }
@@ -137,12 +139,24 @@ func (f *Func) summariseMutations() []Changed {
 			for _, source := range member.Shared(m) {
 				// The state of a controller or a client is nobody's object, and would crowd the summary.
 				slot, ok := f.parameterSlot(source.Ref)
-				if _, _, inObject := source.Ref.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) &&
-					len(changes) < maxSummary && !slices.ContainsFunc(changes, func(c Changed) bool { return c.Slot == slot }) {
-					changes = append(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PlaceOf(m.Instr.Pos()))})
+				if _, _, inObject := source.Ref.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
+					changes = addChanged(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PlaceOf(m.Instr.Pos())), f.guardOf(m.Instr), m.Default})
 				}
 			}
 		}
+	}
+	return changes
+}
+
+// addChanged keeps one entry for each slot, which says only what holds for all its changes.
+func addChanged(changes []Changed, c Changed) []Changed {
+	if i := slices.IndexFunc(changes, func(known Changed) bool { return known.Slot == c.Slot }); i >= 0 {
+		changes[i].Default = changes[i].Default && c.Default
+		if changes[i].When != c.When {
+			changes[i].When = Guard{}
+		}
+	} else if len(changes) < maxSummary {
+		changes = append(changes, c)
 	}
 	return changes
 }

@@ -21,7 +21,8 @@ type Summary struct {
 	Escapes   []Slot    // memory that it hands to unknown code
 	Sends     []SendSummary
 	Errors    []Fate // by parameter: what it does with an error that it is given
-	CallsBack bool   // it runs a function value that is out of its sight
+	Deletion  DeletionTest
+	CallsBack bool // it runs a function value that is out of its sight
 	// Bound is set in the fact of a field or variable that holds a method value.
 	Bound bool
 }
@@ -51,8 +52,10 @@ type Slot struct {
 
 // Changed is memory that a function changes, and one line that does so.
 type Changed struct {
-	Slot  Slot
-	Place Place
+	Slot    Slot
+	Place   Place
+	When    Guard
+	Default bool // see [Mutation]
 }
 
 // A Link says that a function fills a result or a parameter: from a parameter, from an origin, or afresh.
@@ -61,6 +64,7 @@ type Link struct {
 	Origin   *Origin
 	Sharing  Sharing
 	Repoints bool
+	When     Guard // of the return statement
 }
 
 func (l Link) returnsArgument() bool {
@@ -110,6 +114,7 @@ func (f *Func) summary() *Summary {
 		f.memo = &Summary{
 			Links: f.summariseLinks(), Traces: f.summariseTraces(), Changes: f.summariseMutations(),
 			Escapes: f.summariseEscapes(), Sends: f.summariseSends(), Errors: f.summariseErrors(), CallsBack: f.CallsBack(),
+			Deletion: f.summariseDeletionTest(),
 		}
 	}) {
 		f.family.broken = true
@@ -164,7 +169,7 @@ func (f *Func) summariseLinks() []Link {
 				if !isReference(t) {
 					sharing = Shallow
 				}
-				d.describe(Link{To: Slot{Kind: resultSlot, Index: i}, Sharing: sharing}, f.Refs(v), ret, 0)
+				d.describe(Link{To: Slot{Kind: resultSlot, Index: i}, Sharing: sharing, When: f.guardOf(ret)}, f.Refs(v), ret, 0)
 			}
 		}
 	}
@@ -256,14 +261,17 @@ func (d *describer) add(l Link) {
 		}
 		l.Sharing = Deep
 	}
-	if len(d.links) < maxSummary && !slices.ContainsFunc(d.links, l.equal) {
+	if i := slices.IndexFunc(d.links, l.equal); i < 0 && len(d.links) < maxSummary {
 		d.links = append(d.links, l)
+	} else if i >= 0 && d.links[i].When != l.When {
+		d.links[i].When = Guard{}
 	}
 }
 
+// equal leaves the guards out.
 func (l Link) equal(m Link) bool {
 	sameOrigin := l.Origin == m.Origin || l.Origin != nil && m.Origin != nil && *l.Origin == *m.Origin
-	l.Origin, m.Origin = nil, nil
+	l.Origin, m.Origin, l.When = nil, nil, m.When
 	return sameOrigin && l == m
 }
 

@@ -44,10 +44,13 @@ func (t *timeline) splice(c *Call) {
 	}
 	// A helper that is given a part of an object, such as its labels, has no trace for it.
 	for _, changed := range summary.Changes {
+		if c.rulesOut(changed.When) {
+			continue
+		}
 		places := c.locate(changed.Slot)
 		for _, place := range places {
 			if object, field, inObject := place.Split(); inObject && !t.hasTrace(c.Instr, object) {
-				t.addOne(c.Instr, object, Action{Kind: Change, Field: field, Unsure: len(places) > 1}, nil)
+				t.addOne(c.Instr, object, Action{Kind: Change, Field: field, Default: changed.Default, Unsure: len(places) > 1}, nil)
 			}
 		}
 	}

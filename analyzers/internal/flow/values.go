@@ -208,7 +208,7 @@ func (f *Func) result(c *Call, i int) []Ref {
 	}
 	var refs []Ref
 	for _, l := range c.summary.Links {
-		if l.To == (Slot{Kind: resultSlot, Index: i}) {
+		if l.To == (Slot{Kind: resultSlot, Index: i}) && !c.rulesOut(l.When) {
 			if l.returnsArgument() {
 				refs = union(refs, c.locate(l.From)...)
 			} else {

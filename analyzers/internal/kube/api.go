@@ -117,9 +117,12 @@ func typedCall(verb Verb, name string, sig *types.Signature, recv types.Type) (C
 	return call, takes(sig, MetaPath, "UpdateOptions", "CreateOptions") || get != nil && takes(get.Signature(), MetaPath, "GetOptions")
 }
 
+// IsStore reports whether t is one of the interfaces of an informer's cache.
+func IsStore(t types.Type) bool { return Is(t, cachePath, "Store", "Indexer", "KeyGetter") }
+
 func cacheCall(fn types.Object, sig *types.Signature, recv types.Type) (Call, bool) {
 	name := fn.Name()
-	if declarer := receiverOf(fn); declarer != nil && Is(declarer, cachePath, "Store", "Indexer", "KeyGetter") {
+	if declarer := receiverOf(fn); declarer != nil && IsStore(declarer) {
 		switch name {
 		case "Get", "GetByKey":
 			return Call{Verb: Get, Style: Cache}, true

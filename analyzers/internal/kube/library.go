@@ -84,7 +84,7 @@ func Accessor(fn types.Object, sig *types.Signature, recv types.Type) (Effect, b
 	case name[:3] == "Set" && sig.Params().Len() == 1:
 		return Effect{Action: Sets, Field: Metadata + "." + name[3:]}, true
 	case name[:3] == "Get" && IsUnstructured(recv) && name != "GetResourceVersion":
-		return Effect{Action: Reads}, true // these getters build a copy
+		return Effect{Action: Reads, Field: Metadata + "." + name[3:]}, true // these getters build a copy
 	case name[:3] == "Get" && sig.Params().Len() == 0:
 		return Effect{Action: Returns, Field: Metadata + "." + name[3:]}, true
 	}
@@ -158,6 +158,9 @@ func IsLogging(fn types.Object) bool {
 		hasPrefix(path, "k8s.io/klog", "github.com/go-logr/", "go.uber.org/zap", "github.com/sirupsen/logrus", "github.com/golang/glog", "github.com/rs/zerolog") ||
 		strings.HasSuffix(path, "/log") || strings.HasSuffix(path, "/logging") || strings.HasSuffix(path, "/logger")
 }
+
+// IsZeroTime reports whether fn is the IsZero method of an object's timestamps.
+func IsZeroTime(fn types.Object) bool { return Name(fn) == MetaPath+".Time.IsZero" }
 
 // IsEvent reports whether fn records a Kubernetes event.
 func IsEvent(fn types.Object) bool {

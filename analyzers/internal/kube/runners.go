@@ -96,6 +96,9 @@ func IsHandlerMethod(fn *types.Func) bool {
 	return add != nil && update != nil && remove != nil && (fn == add || fn == update || fn == remove)
 }
 
+// HandlesDeletion reports whether the method, function field or event type of that name is the one for deleted objects.
+func HandlesDeletion(name string) bool { return strings.Contains(name, "Delete") }
+
 // IsWatchEvent reports whether t is an event in which controller-runtime hands out its cache's own objects.
 func IsWatchEvent(t types.Type) bool {
 	return Is(t, eventPath, "CreateEvent", "UpdateEvent", "DeleteEvent", "TypedCreateEvent", "TypedUpdateEvent", "TypedDeleteEvent")

@@ -33,17 +33,18 @@ const (
 
 // Fields that every object has, spelt as selectors from the object.
 const (
-	TypeMeta        = "TypeMeta"
-	Metadata        = "ObjectMeta"
-	Finalizers      = Metadata + ".Finalizers"
-	OwnerReferences = Metadata + ".OwnerReferences"
-	Labels          = Metadata + ".Labels"
-	Annotations     = Metadata + ".Annotations"
-	ResourceVersion = Metadata + ".ResourceVersion"
-	Content         = "Object" // all of an unstructured object
-	Spec            = "Spec"
-	Status          = "Status"
-	Conditions      = Status + ".Conditions"
+	TypeMeta          = "TypeMeta"
+	Metadata          = "ObjectMeta"
+	Finalizers        = Metadata + ".Finalizers"
+	OwnerReferences   = Metadata + ".OwnerReferences"
+	Labels            = Metadata + ".Labels"
+	Annotations       = Metadata + ".Annotations"
+	ResourceVersion   = Metadata + ".ResourceVersion"
+	DeletionTimestamp = Metadata + ".DeletionTimestamp"
+	Content           = "Object" // all of an unstructured object
+	Spec              = "Spec"
+	Status            = "Status"
+	Conditions        = Status + ".Conditions"
 )
 
 // IsLibrary reports whether importing the package can bring Kubernetes objects or clients into reach.

@@ -4,6 +4,7 @@ package cachemutation
 import (
 	"cmp"
 	"fmt"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -33,15 +34,17 @@ type loan struct {
 	source    flow.Source
 	from      ir.Node // the call or the parameter that it came by
 	mutations []flow.Mutation
+	// Filling in the kind or a default gives what every reader would have filled in.
+	doesMoreThanFill bool
 }
 
-func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]bool) {
+func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
 	var loans []*loan
 	byNode := map[ir.Node]*loan{}
 	mutations := slices.Clone(f.Mutations())
 	slices.SortStableFunc(mutations, func(a, b flow.Mutation) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) })
 	for _, m := range mutations {
-		if m.Call != nil && handlers[m.Call.Body] {
+		if m.Call != nil && handlers[m.Call.Body] != 0 {
 			continue // the handler has its own finding
 		}
 		for _, s := range f.Shared(m) {
@@ -54,6 +57,7 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]bool) {
 				loans = append(loans, byNode[from])
 			}
 			l := byNode[from]
+			l.doesMoreThanFill = l.doesMoreThanFill || !fillsKind(s) && !m.Default
 			if l.mutations = append(l.mutations, m); fillsKind(l.source) && !fillsKind(s) {
 				l.worst, l.source = m, s
 			}
@@ -61,7 +65,7 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]bool) {
 	}
 	for _, l := range loans {
 		at, level := l.worst.Instr, f.Package.Level(l.worst.Instr.Pos())
-		if fillsKind(l.source) {
+		if !l.doesMoreThanFill || mayNotBeCached(f, l.from, handlers) {
 			level = report.Strict
 		}
 		what, origin := "the object", "that this event handler is given"
@@ -83,6 +87,22 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]bool) {
 	}
 }
 
+// mayNotBeCached reports whether an object comes with the news of its deletion, or from a store that may be the package's own.
+func mayNotBeCached(f *flow.Func, from ir.Node, handlers map[*flow.Func]role) bool {
+	if param, ok := from.(*ir.Parameter); ok {
+		return handlers[f.Owner(param)] == getsDeleted || kube.IsWatchEvent(param.Type()) && kube.HandlesDeletion(kube.Named(param.Type()).Name())
+	}
+	c := f.CallOf(from)
+	if !c.Instr.Common().IsInvoke() || !kube.IsStore(c.Args[0].Type()) || f.CallOf(c.Args[0]) != nil {
+		return false
+	}
+	return slices.ContainsFunc(f.Package.Funcs, func(g *flow.Func) bool {
+		obj := g.Object()
+		return obj != nil && obj.Name() == c.Callee.Name() && obj.Signature().Recv() != nil && !f.Package.InTestFile(obj.Pos()) &&
+			types.AssignableTo(obj.Signature().Recv().Type(), c.Args[0].Type())
+	})
+}
+
 // fieldOf returns the field of an object that a source is, or "".
 func fieldOf(s flow.Source) flow.Path {
 	if s.Origin != nil {
@@ -96,7 +116,7 @@ func fieldOf(s flow.Source) flow.Path {
 func fillsKind(s flow.Source) bool { return fieldOf(s).In(kube.TypeMeta) }
 
 // lender returns the call or parameter by which the mutated memory came from a cache, or nil.
-func lender(f *flow.Func, m flow.Mutation, s flow.Source, handlers map[*flow.Func]bool) ir.Node {
+func lender(f *flow.Func, m flow.Mutation, s flow.Source, handlers map[*flow.Func]role) ir.Node {
 	// Stores also hold things of the project's own, which are its to change.
 	if fieldOf(s) == "" && !changesWholeObject(m) {
 		return nil
@@ -106,7 +126,7 @@ func lender(f *flow.Func, m flow.Mutation, s flow.Source, handlers map[*flow.Fun
 	}
 	if param, ok := s.Ref.Root.Node.(*ir.Parameter); ok && s.Origin == nil {
 		isArgument := param.Parent().Signature.Recv() == nil || param != param.Parent().Params[0]
-		if handlers[f.Owner(param)] && isArgument || kube.IsWatchEvent(param.Type()) {
+		if handlers[f.Owner(param)] != 0 && isArgument || kube.IsWatchEvent(param.Type()) {
 			return param
 		}
 	}
@@ -118,33 +138,4 @@ func changesWholeObject(m flow.Mutation) bool {
 		return kube.IsObject(store.Val.Type())
 	}
 	return m.Call != nil && slices.ContainsFunc(m.Call.Operands(), func(v ir.Value) bool { return kube.IsObject(flow.Unwrap(v).Type()) })
-}
-
-// findHandlers returns the functions of the package that an informer calls with its objects.
-func findHandlers(pkg *flow.Package) map[*flow.Func]bool {
-	handlers := map[*flow.Func]bool{}
-	pkg.Each(func(f *flow.Func) {
-		if obj := f.Object(); obj != nil && kube.IsHandlerMethod(obj) {
-			handlers[f] = true
-		}
-		for instr := range f.Instructions() {
-			var values []ir.Value
-			switch instr := instr.(type) {
-			case *ir.CompositeValue:
-				if kube.IsHandlerFuncs(instr.Type()) {
-					values = instr.Values
-				}
-			case *ir.Store:
-				if field, ok := instr.Addr.(*ir.FieldAddr); ok && kube.IsHandlerFuncs(field.X.Type()) {
-					values = []ir.Value{instr.Val}
-				}
-			}
-			for _, v := range values {
-				if handler := f.Function(v); handler != nil {
-					handlers[handler] = true
-				}
-			}
-		}
-	})
-	return handlers
 }

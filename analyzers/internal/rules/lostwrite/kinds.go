@@ -45,18 +45,34 @@ func exportMarkers(pass *report.Pass) {
 type kinds struct {
 	pass    *report.Pass
 	written map[*types.TypeName]bool // the package writes their status
+	// habit counts the functions that set a status and write only the main resource.
+	habit map[*types.TypeName]int
 }
 
 func findKinds(pass *report.Pass, pkg *flow.Package) kinds {
-	k := kinds{pass, map[*types.TypeName]bool{}}
+	k := kinds{pass, map[*types.TypeName]bool{}, map[*types.TypeName]int{}}
 	pkg.Each(func(f *flow.Func) {
 		for _, c := range f.Calls() {
 			if c.API.Status && c.API.Object > 0 && !pkg.InTestFile(c.Instr.Pos()) {
 				k.written[kube.Named(flow.Unwrap(c.Args[c.API.Object]).Type())] = true
 			}
 		}
+		for _, object := range f.Objects() {
+			events := f.Events(object)
+			if t := object.Type(); t != nil && slices.ContainsFunc(events, isPlainWrite) &&
+				!slices.ContainsFunc(events, func(e *flow.Event) bool { return e.API.Status }) &&
+				slices.ContainsFunc(events, func(e *flow.Event) bool { return e.Direct() && e.Kind == flow.Change && e.Field.In(kube.Status) }) {
+				k.habit[kube.Named(t)]++
+			}
+		}
 	})
 	return k
+}
+
+// isDoubtful reports whether the package sends the status of a custom resource to the main resource in several
+// places, and never elsewhere. That cannot have gone unnoticed, so its definition most likely ignores the marker.
+func (k kinds) isDoubtful(t types.Type) bool {
+	return t != nil && !kube.IsBuiltIn(t) && !k.written[kube.Named(t)] && k.habit[kube.Named(t)] > 1
 }
 
 func (k kinds) hasStatus(t types.Type) bool {

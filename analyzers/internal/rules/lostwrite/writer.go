@@ -35,7 +35,16 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 		format = "the server ignores %s of %s, set at %s, in a write to the status subresource; send it with Update or Patch"
 	}
 	// One change that several writes drop is one defect.
-	c.add(report.Finding{Defect: left[0].Site.Pos()}, at, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.f.Where(left[0].Place, at))
+	finding := report.Finding{Defect: left[0].Site.Pos()}
+	if !write.API.Status && (c.kinds.isDoubtful(c.object.Type()) || !sendsNothing && c.writesStatusAfter(write)) {
+		finding.Level = report.Strict
+	}
+	c.add(finding, at, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.f.Where(left[0].Place, at))
+}
+
+// writesStatusAfter reports whether the function goes on to write a status, into which it may put the same values.
+func (c checker) writesStatusAfter(write *flow.Event) bool {
+	return slices.ContainsFunc(c.f.Sends(), func(send flow.Send) bool { return send.API.Status && flow.Reaches(write.Instr, send.Call.Instr) })
 }
 
 // isLookedUpLater reports whether the function of a change to a map goes on to read from that map.

@@ -66,7 +66,14 @@ func desiredState(f *flow.Func, upsert *flow.Event) []*flow.Event {
 			changes = append(changes, f.Select(s.Ref, isDesired)...)
 		}
 	}
-	return changes
+	return slices.DeleteFunc(changes, func(change *flow.Event) bool { return isStoredWith(f, change) })
+}
+
+// isStoredWith reports whether the call that makes a change also writes the object, as CreateOrUpdate does after its callback.
+func isStoredWith(f *flow.Func, change *flow.Event) bool {
+	return slices.ContainsFunc(f.Events(change.Object), func(e *flow.Event) bool {
+		return e.Instr == change.Instr && (e.Kind == flow.Write || e.API.Verb == kube.CreateOrUpdate)
+	})
 }
 
 // forgotten returns the changes that a callback which does real work is known not to repeat.

@@ -62,11 +62,22 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 		level = report.Strict // patching an object that was never read means to take it over
 	}
 	at := write.Here()
+	if change.Field.In(kube.Finalizers) && isGoing(f, write.Object, at) {
+		level = report.Strict
+	}
 	pass.Add(report.Finding{
 		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(pass, f, write),
 		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s, so %s; "+
 			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
 			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(change.Here().Pos()), at), harm),
+	})
+}
+
+// isGoing reports whether the object is terminating, or is deleted beside the patch. The server lets nobody add
+// a finalizer then, so a stale patch loses none. It fails with 422, much as it would with 409 if it were locked.
+func isGoing(f *flow.Func, object flow.Ref, at ir.Instruction) bool {
+	return f.LifeAt(at, object) == flow.Terminating || slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
+		return e.API.Verb == kube.Delete && (f.Precedes(e.Instr, at) || f.Precedes(at, e.Instr))
 	})
 }
 
@@ -110,6 +121,12 @@ func hasVersionInBody(f *flow.Func, write *flow.Event) bool {
 		}
 	}
 	// It also does if the object is always read or written again after the base was copied.
-	copies := f.Select(write.Object, func(e *flow.Event) bool { return e.MakesBaseOf(write) })
-	return len(copies) > 0 && f.Next(copies, func(e *flow.Event) bool { return e == write }, (*flow.Event).Refills) == nil
+	isWrite := func(e *flow.Event) bool { return e == write }
+	if copies := f.Select(write.Object, func(e *flow.Event) bool { return e.MakesBaseOf(write) }); len(copies) > 0 {
+		return f.Next(copies, isWrite, (*flow.Event).Refills) == nil
+	}
+	// Or after it was copied from the base.
+	made := f.CallOf(write.Object.Root.Node)
+	return made != nil && made.In == f && made.Effect.Action == kube.DeepCopies && slices.Equal(f.Refs(made.Args[0]), write.Other) &&
+		f.NextAfter(made, write.Object, isWrite, (*flow.Event).Refills) == nil
 }

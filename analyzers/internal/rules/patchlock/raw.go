@@ -49,6 +49,13 @@ func checkRaw(pass *report.Pass, c *flow.Call) {
 		if strings.HasPrefix(value, "null") || strings.HasPrefix(value, "[]") {
 			level = report.Strict // emptying the list is meant to take everybody's entries
 		}
+		if list.Field == kube.OwnerReferences {
+			level = report.Strict // spelling out the owners is meant to take the object over
+		}
+		if list.Field == kube.Finalizers && c.API.Style == kube.Runtime &&
+			slices.ContainsFunc(f.Refs(c.Args[c.API.Object]), func(object flow.Ref) bool { return isGoing(f, object, c.Instr) }) {
+			level = report.Strict
+		}
 		pass.Add(report.Finding{
 			At: flow.SiteSyntax(c.Instr), Level: level,
 			Message: fmt.Sprintf("this merge patch replaces all %s of %s and has no resourceVersion, so other writers' entries can be lost; "+

@@ -43,6 +43,9 @@ func refreshes(e *flow.Event) bool {
 // checkDroppedResult checks a typed client's write, which leaves the old version in its argument.
 func checkDroppedResult(pass *report.Pass, f *flow.Func, first *flow.Event) {
 	for _, second := range f.Next([]*flow.Event{first}, conflicts, refreshes) {
+		if life := f.LifeAt(first.Instr, first.Object); life != 0 && life.Opposite() == f.LifeAt(second.Instr, second.Object) {
+			continue // one is for a live object, and one for a deleted one
+		}
 		// If the result is kept, a variable that may hold either object holds the result on this path.
 		isSure := !second.Unsure && !first.Unsure
 		if second.Instr != first.Instr && (!first.Object.Path.Has(flow.Entry) || shareOperand(f, first, second)) && (isSure || first.Result == flow.ResultDropped && !isReassigned(f, first, second)) {

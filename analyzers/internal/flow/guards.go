@@ -1,0 +1,100 @@
+package flow
+
+import (
+	"go/constant"
+	"go/token"
+	"iter"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+)
+
+// guards yields the conditions that decide whether instr runs, nearest first, each with the outcome that leads to it.
+func guards(instr ir.Instruction) iter.Seq2[ir.Value, bool] {
+	return func(yield func(ir.Value, bool) bool) {
+		for block, n := instr.Block(), 0; block != nil && n < maxSummary; block, n = block.Idom(), n+1 {
+			if len(block.Preds) != 1 {
+				continue
+			}
+			if branch, ok := block.Preds[0].Control().(*ir.If); ok && !yield(withoutNot(branch.Cond, block.Preds[0].Succs[0] == block)) {
+				return
+			}
+		}
+	}
+}
+
+func withoutNot(v ir.Value, holds bool) (ir.Value, bool) {
+	if not, ok := v.(*ir.UnOp); ok && not.Op == token.NOT {
+		return withoutNot(not.X, !holds)
+	}
+	return v, holds
+}
+
+// comparison returns what a condition compares with a constant, and whether the given outcome makes the two equal.
+func comparison(cond ir.Value, holds bool) (x ir.Value, with *ir.Const, equal bool) {
+	if test, ok := cond.(*ir.BinOp); ok && (test.Op == token.EQL || test.Op == token.NEQ) {
+		if c, ok := test.Y.(*ir.Const); ok {
+			return test.X, c, holds == (test.Op == token.EQL)
+		} else if c, ok := test.X.(*ir.Const); ok {
+			return test.Y, c, holds == (test.Op == token.EQL)
+		}
+	}
+	return nil, nil, false
+}
+
+// A Guard says that a function does something only if a parameter is, or is not, a certain constant.
+// The zero Guard always holds.
+type Guard struct {
+	Param    int
+	Constant string
+	Equal    bool
+}
+
+// guardOf returns the nearest test of a parameter of f that instr depends on.
+func (f *Func) guardOf(instr ir.Instruction) Guard {
+	for cond, holds := range guards(instr) {
+		guard := Guard{Constant: "true", Equal: holds}
+		if x, with, equal := comparison(cond, holds); x != nil {
+			cond, guard = x, Guard{Constant: spell(with), Equal: equal}
+		}
+		if param, ok := cond.(*ir.Parameter); ok && param.Parent() == f.IR {
+			guard.Param = slices.Index(f.IR.Params, param)
+			return guard
+		}
+	}
+	return Guard{}
+}
+
+// rulesOut reports whether the call passes a constant with which the guard fails.
+func (c *Call) rulesOut(guard Guard) bool {
+	if guard.Constant == "" || guard.Param >= len(c.Args) {
+		return false
+	}
+	arg, ok := c.Args[guard.Param].(*ir.Const)
+	return ok && (spell(arg) == guard.Constant) != guard.Equal
+}
+
+func spell(c *ir.Const) string {
+	if c.Value == nil {
+		return "nil"
+	}
+	return c.Value.ExactString()
+}
+
+// isDefault reports whether a store sets a field only when it is empty.
+func (f *Func) isDefault(store *ir.Store) bool {
+	for cond, holds := range guards(store) {
+		x, with, equal := comparison(cond, holds)
+		if c := f.CallOf(x); c != nil && c.Builtin == "len" {
+			x = c.Args[0]
+		}
+		if load, ok := x.(*ir.Load); ok && equal && isZero(with) && slices.Equal(f.Refs(load.X), f.Refs(store.Addr)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isZero(c *ir.Const) bool {
+	return c.Value == nil || spell(c) == `""` || c.Value.Kind() == constant.Int && constant.Sign(c.Value) == 0
+}
