@@ -121,6 +121,9 @@ func (f *Func) truth(v ir.Value, b beliefs) Truth {
 			return f.truth(v.X, b).not()
 		}
 	case *ir.Load:
+		if _, isGlobal := v.X.(*ir.Global); isGlobal && kube.IsError(v.Type()) {
+			return NonZero // a sentinel
+		}
 		return b.about(v.X)
 	case *ir.Call:
 		c := f.CallOf(v)

@@ -20,13 +20,11 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 	signalled := false
 	_, isNotEqual := nilTest(test)
 	for _, user := range *test.Referrers() {
-		if _, ok := user.(*ir.If); !ok {
+		branch, ok := user.(*ir.If)
+		if !ok {
 			continue
 		}
-		succeeded, failed := user.Block().Succs[0], user.Block().Succs[1]
-		if isNotEqual {
-			succeeded, failed = failed, succeeded
-		}
+		succeeded, failed := branchesOf(branch)
 		if owner.returnsNewError(succeeded) && !owner.returnsNewError(failed) && !isNotEqual {
 			return Tested // the call is meant to fail
 		}
@@ -51,6 +49,15 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 		fate |= Handed
 	}
 	return fate
+}
+
+// branchesOf returns where a test of an error against nil leads.
+func branchesOf(test *ir.If) (succeeded, failed *ir.BasicBlock) {
+	next := test.Block().Succs
+	if _, isNotEqual := nilTest(test.Cond); isNotEqual {
+		return next[1], next[0]
+	}
+	return next[0], next[1]
 }
 
 func (f *Func) returnsNewError(block *ir.BasicBlock) bool {

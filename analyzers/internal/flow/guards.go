@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
 )
 
 // guards yields the conditions that decide whether instr runs, nearest first, each with the outcome that leads to it.
@@ -81,14 +83,39 @@ func spell(c *ir.Const) string {
 	return c.Value.ExactString()
 }
 
+// emptyAt yields the places that the branches to instr have found to be empty.
+func (f *Func) emptyAt(instr ir.Instruction) iter.Seq[Ref] {
+	return func(yield func(Ref) bool) {
+		for cond, holds := range guards(instr) {
+			x, with, equal := comparison(cond, holds)
+			if c := f.CallOf(x); c != nil && c.Builtin == "len" {
+				x = c.Args[0]
+			}
+			if load, ok := x.(*ir.Load); ok && equal && isZero(with) {
+				for _, place := range f.Refs(load.X) {
+					if !yield(place) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 // isDefault reports whether a store sets a field only when it is empty.
 func (f *Func) isDefault(store *ir.Store) bool {
-	for cond, holds := range guards(store) {
-		x, with, equal := comparison(cond, holds)
-		if c := f.CallOf(x); c != nil && c.Builtin == "len" {
-			x = c.Args[0]
+	for place := range f.emptyAt(store) {
+		if slices.Contains(f.Refs(store.Addr), place) {
+			return true
 		}
-		if load, ok := x.(*ir.Load); ok && equal && isZero(with) && slices.Equal(f.Refs(load.X), f.Refs(store.Addr)) {
+	}
+	return false
+}
+
+// isNewAt reports whether instr runs only if the object around a place has never been stored.
+func (f *Func) isNewAt(instr ir.Instruction, place Ref) bool {
+	for empty := range f.emptyAt(instr) {
+		if object, field, _ := empty.Split(); field.In(kube.UID, kube.ResourceVersion) && place.Within(object) {
 			return true
 		}
 	}

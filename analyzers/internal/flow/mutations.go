@@ -127,9 +127,25 @@ func (f *Func) nestedField(c *Call) []Ref {
 func (f *Func) Shared(m Mutation) []Source {
 	places := slices.DeleteFunc(slices.Clone(m.Places), func(r Ref) bool {
 		_, isVariable := r.Root.Node.(*ir.Alloc)
-		return isVariable && !r.Path.Has(Deref)
+		return isVariable && !r.Path.Has(Deref) || f.isNewAt(m.Instr, r) || f.isCopiedInPlace(r, m.Instr)
 	})
 	return slices.DeleteFunc(f.Sources(places, m.Instr), func(s Source) bool { return s.Sharing != Same })
+}
+
+// isCopiedInPlace reports whether a place is in an entry of a list, after a loop has put a deep copy in each.
+func (f *Func) isCopiedInPlace(place Ref, at ir.Instruction) bool {
+	if !place.Path.Has(Entry) {
+		return false
+	}
+	links := f.family.rooted[place.Root]
+	return slices.ContainsFunc(links[:min(len(links), maxRefs)], func(l *link) bool {
+		store, ok := l.at.(*ir.Store)
+		if !ok || !place.Within(l.to) || !InCycle(store.Block()) || !f.mayPrecede(store, at, nil) {
+			return false
+		}
+		c := f.CallOf(store.Val)
+		return c != nil && c.Effect.Action == kube.DeepCopies && slices.Contains(f.Refs(c.Args[0]), l.to)
+	})
 }
 
 func (f *Func) summariseMutations() []Changed {

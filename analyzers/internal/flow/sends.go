@@ -124,7 +124,7 @@ func (f *Func) addSend(c *Call, send Send) {
 		}
 	}
 	send.Reconciled = send.Reconciled || f.Top().takesWork()
-	if !send.Reconciled && f.rerunsOnTimer(c.Instr, send) {
+	if !send.Reconciled && f.isRerunByLoop(c, send) {
 		send.Fate |= Retried
 	}
 	send.Fate = send.Fate.then(outer)
@@ -160,8 +160,9 @@ func (f *Func) outlastsRound(s Source, instr ir.Instruction) bool {
 	return !ok || write.nested || read.at != instr && reachesAvoiding(instr, instr, read.at)
 }
 
-// rerunsOnTimer reports whether instr is in a loop that waits and then reads again.
-func (f *Func) rerunsOnTimer(instr ir.Instruction, send Send) bool {
+// isRerunByLoop reports whether c is in a loop that reads again, and that waits or goes on until c succeeds.
+func (f *Func) isRerunByLoop(c *Call, send Send) bool {
+	instr := c.Instr
 	inSameLoop := func(other ir.Instruction) bool { return other.Block().SCC == instr.Block().SCC }
 	if !InCycle(instr.Block()) || !slices.ContainsFunc(send.Versions, func(s Source) bool {
 		return s.Origin != nil && s.Via.In == f && inSameLoop(s.Via.Instr)
@@ -173,6 +174,12 @@ func (f *Func) rerunsOnTimer(instr ir.Instruction, send Send) bool {
 			switch other := other.(type) {
 			case *ir.Select, *ir.Recv:
 				return true
+			case *ir.If:
+				if tested, _ := nilTest(other.Cond); slices.Contains(f.Refs(tested), rootRef(instr, errorIndex(c.Signature()))) {
+					if succeeded, failed := branchesOf(other); failed.SCC == block.SCC && succeeded.SCC != block.SCC {
+						return true
+					}
+				}
 			case *ir.Call:
 				if kube.Waits(f.CallOf(other).Callee) {
 					return true

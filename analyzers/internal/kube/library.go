@@ -23,11 +23,14 @@ const (
 
 // An Effect is what a library function does to the memory of its caller.
 type Effect struct {
-	Action  Action
-	Arg     int    // counts a receiver as 0
-	Field   string // a selector from the object, such as Finalizers
-	Removes bool   // takes an entry out of a list or map
+	Action   Action
+	Arg      int    // counts a receiver as 0
+	Field    string // a selector from the object, such as Finalizers
+	Removes  bool   // takes an entry out of a list or map
+	Reorders bool   // only changes the order of a list
 }
+
+var reorders = Effect{Action: ChangesEntries, Reorders: true}
 
 var effects = map[string]Effect{
 	ControllerUtilPath + ".AddFinalizer":                   {Action: Changes, Field: Finalizers},
@@ -50,10 +53,10 @@ var effects = map[string]Effect{
 
 	"maps.Clone": {Action: Clones}, "maps.Copy": {Action: ChangesEntries}, "maps.Insert": {Action: ChangesEntries},
 	"maps.DeleteFunc": {Action: ChangesEntries, Removes: true},
-	"slices.Clone":    {Action: Clones}, "slices.Reverse": {Action: ChangesEntries},
+	"slices.Clone":    {Action: Clones}, "slices.Reverse": reorders,
 	"slices.Delete": {Action: ChangesEntries, Removes: true}, "slices.DeleteFunc": {Action: ChangesEntries, Removes: true},
-	"slices.Sort": {Action: ChangesEntries}, "slices.SortFunc": {Action: ChangesEntries}, "slices.SortStableFunc": {Action: ChangesEntries},
-	"sort.Slice": {Action: ChangesEntries}, "sort.SliceStable": {Action: ChangesEntries}, "sort.Strings": {Action: ChangesEntries},
+	"slices.Sort": reorders, "slices.SortFunc": reorders, "slices.SortStableFunc": reorders,
+	"sort.Slice": reorders, "sort.SliceStable": reorders, "sort.Strings": reorders,
 	"k8s.io/utils/ptr.To": {Action: Clones},
 	"reflect.DeepEqual":   {Action: Reads},
 }

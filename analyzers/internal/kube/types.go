@@ -40,6 +40,7 @@ const (
 	Labels            = Metadata + ".Labels"
 	Annotations       = Metadata + ".Annotations"
 	ResourceVersion   = Metadata + ".ResourceVersion"
+	UID               = Metadata + ".UID"
 	DeletionTimestamp = Metadata + ".DeletionTimestamp"
 	Content           = "Object" // all of an unstructured object
 	Spec              = "Spec"

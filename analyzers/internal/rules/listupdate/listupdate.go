@@ -55,9 +55,10 @@ var consequences = map[verdict]string{
 
 // A loop is one reported place with what its callers do about it.
 type loop struct {
-	send    flow.Send
-	verdict verdict
-	settled bool // by the top of a call chain
+	send         flow.Send
+	verdict      verdict
+	byController bool // the top of the chain is a method of a controller, and not one that starts it
+	settled      bool // by the top of a call chain
 }
 
 func check(pass *report.Pass, pkg *flow.Package) {
@@ -71,7 +72,7 @@ func check(pass *report.Pass, pkg *flow.Package) {
 				continue
 			}
 			// Only the top of a chain knows all that happens to the error. A recursive chain has no top.
-			found := &loop{send, judge(f, send), !f.Referenced}
+			found := &loop{send, judge(f, send), isControllerMethod(f, send), !f.Referenced}
 			alsoRetried[send.Site] = alsoRetried[send.Site] || found.settled && found.verdict == handled
 			if known := loops[send.Site]; known == nil || found.settled && (!known.settled || found.verdict.outweighs(known.verdict)) {
 				loops[send.Site] = found
@@ -113,18 +114,35 @@ func judge(f *flow.Func, send flow.Send) verdict {
 		return requeued // unless the loop itself tests, which check sees to, the rest of the list waits
 	case !send.Fate.Has(flow.Returned | flow.Flattened | flow.Requeued | flow.Handed):
 		return dropped
-	case send.Once || obj != nil && kube.IsRunnable(obj) && !send.Fate.Has(flow.Requeued):
+	case isStartUp(f, send):
 		return runsOnce
 	case send.Fate.Has(flow.Requeued) || send.Reconciled:
 		return requeued
-	case imports(f, kube.IsCommandLibrary) || f.Package.Types.Name() == "main":
+	case isCommand(f):
 		return runsOnce
-	case send.Fate.Has(flow.Handed) || imports(f, kube.IsControllerLibrary) || controllerFolder.MatchString(f.Package.Folder()) || listOf(send).Call.Style == kube.Cache:
-		return requeued // only a controller has a cache to list from
+	case send.Fate.Has(flow.Handed) || isInController(f, send):
+		return requeued
 	case obj != nil && obj.Exported() && obj.Signature().Recv() != nil:
 		return requeued // a service, whose callers are mostly controllers
 	}
 	return notRetried
+}
+
+func isStartUp(f *flow.Func, send flow.Send) bool {
+	return send.Once || f.Object() != nil && kube.IsRunnable(f.Object()) && !send.Fate.Has(flow.Requeued)
+}
+
+func isControllerMethod(f *flow.Func, send flow.Send) bool {
+	return f.IR.Signature.Recv() != nil && isInController(f, send) && !isStartUp(f, send) && !isCommand(f)
+}
+
+func isCommand(f *flow.Func) bool {
+	return imports(f, kube.IsCommandLibrary) || f.Package.Types.Name() == "main"
+}
+
+// isInController goes by the package, and by the List: only a controller has a cache to list from.
+func isInController(f *flow.Func, send flow.Send) bool {
+	return imports(f, kube.IsControllerLibrary) || controllerFolder.MatchString(f.Package.Folder()) || listOf(send).Call.Style == kube.Cache
 }
 
 var controllerFolder = regexp.MustCompile(`controller|reconcile`)
@@ -155,9 +173,10 @@ func isGivenTheItem(own flow.Send) bool {
 func add(pass *report.Pass, own flow.Send, l *loop, alsoRetried bool) {
 	c := own.Call
 	level := c.In.Package.Level(c.Instr.Pos())
-	// A reconciler runs again when its objects change. There, only a function that itself lists, writes and lets the error go is worth a look.
+	// A controller runs again when its objects change. There, only a function that itself lists, writes and lets the error go is worth a look.
 	dropsIt := c.API.Verb != 0 && own.Fate == 0 && slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Is(kube.List) && s.Via.API.Verb != 0 })
-	if l.verdict == requeued || alsoRetried && l.verdict != runsOnce || l.verdict == dropped && l.send.Reconciled && !dropsIt {
+	runsAgain := l.send.Reconciled || l.byController
+	if l.verdict == requeued || alsoRetried && l.verdict != runsOnce || l.verdict == dropped && runsAgain && !dropsIt {
 		level = report.Strict
 	}
 	subject := c.ObjectName()

@@ -69,10 +69,10 @@ func findKinds(pass *report.Pass, pkg *flow.Package) kinds {
 	return k
 }
 
-// isDoubtful reports whether the package sends the status of a custom resource to the main resource in several
-// places, and never elsewhere. That cannot have gone unnoticed, so its definition most likely ignores the marker.
-func (k kinds) isDoubtful(t types.Type) bool {
-	return t != nil && !kube.IsBuiltIn(t) && !k.written[kube.Named(t)] && k.habit[kube.Named(t)] > 1
+// isDoubtful reports whether the definition of a custom resource may well ignore its marker. The package never uses
+// the status writer, and it sends the status to the main resource by habit, or along with other changes.
+func (k kinds) isDoubtful(t types.Type, sendsOnlyStatus bool) bool {
+	return t != nil && !kube.IsBuiltIn(t) && !k.written[kube.Named(t)] && (k.habit[kube.Named(t)] > 1 || !sendsOnlyStatus)
 }
 
 func (k kinds) hasStatus(t types.Type) bool {

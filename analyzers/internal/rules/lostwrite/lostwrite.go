@@ -32,10 +32,6 @@ var Rule = &report.Rule{
 	},
 }
 
-// maxDepth is the helper calls that may lie between a change, its wiping and its write. Further
-// apart, they mostly meet only on a rare path, after which the next reconcile makes the change again.
-const maxDepth = 3
-
 // A checker checks one object in one function.
 type checker struct {
 	pass    *report.Pass
@@ -47,7 +43,7 @@ type checker struct {
 
 func (c checker) check() {
 	changes := c.f.Select(c.object, func(e *flow.Event) bool {
-		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Mirrored
+		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Mirrored && !e.Reorders
 	})
 	if len(changes) == 0 {
 		return
@@ -133,29 +129,12 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 	at := request.Site
 	finding := report.Finding{Fix: c.fix(request, lost), Level: report.Strict}
 	named := lost[0]
-	if i := slices.IndexFunc(lost, func(e *flow.Event) bool {
-		return e.Depth+request.Depth+later.Depth <= maxDepth && !isForMemory(e) && !c.mayBeStored(e, request)
-	}); i >= 0 {
+	if i := slices.IndexFunc(lost, func(e *flow.Event) bool { return c.isPlainlyLost(e, request, later) }); i >= 0 {
 		named, finding.Level = lost[i], report.Default
 	}
 	c.add(finding, at, "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",
 		named.Field, c.f.CallOf(at).ObjectName(), c.where(named, at), c.where(later, at))
 	return true
-}
-
-// isForMemory reports whether a change fills in a default for the code that follows, which the next run does again.
-func isForMemory(change *flow.Event) bool {
-	return change.Default && (change.Empties || !change.Field.In(kube.Status))
-}
-
-// mayBeStored reports whether some path stores a change before the request. Mostly the
-// others cannot run, or skip the write because nothing has changed.
-func (c checker) mayBeStored(change, request *flow.Event) bool {
-	writes := c.f.Next([]*flow.Event{change}, func(e *flow.Event) bool { return e != request && c.carries(e, change) },
-		func(e *flow.Event) bool { return e == request })
-	return slices.ContainsFunc(writes, func(w *flow.Event) bool {
-		return w.Instr == change.Instr || c.f.Next([]*flow.Event{w}, func(e *flow.Event) bool { return e == request }, func(*flow.Event) bool { return false }) != nil
-	})
 }
 
 func (c checker) where(e *flow.Event, at ir.Instruction) string {

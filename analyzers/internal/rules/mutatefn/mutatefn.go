@@ -3,6 +3,7 @@ package mutatefn
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,6 +33,9 @@ func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
 	if len(changes) == 0 {
 		return
 	}
+	if isMeantToCreate(f, upsert, changes) {
+		level = report.Strict
+	}
 	var fields []string
 	for _, change := range changes {
 		field := change.Field.String()
@@ -48,6 +52,16 @@ func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
 		Message: fmt.Sprintf("only the creation of %[2]s applies %[1]s, set at %[3]s: an existing object is read over it, and the callback does not set it; assign it in the callback",
 			strings.Join(fields[:min(len(fields), 3)], ", "), f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(changes[0].Here().Pos()), at)),
 	})
+}
+
+var saysCreateOnly = regexp.MustCompile(`(?i)If(Not|Missing|Absent)|OrIgnore|CreateOnly`)
+
+// isMeantToCreate reports whether a function's name says that an existing object is to stay
+// as it is, or only labels are at stake, on a kind such as Job that is made once and not kept up to date.
+func isMeantToCreate(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bool {
+	return saysCreateOnly.MatchString(f.Owner(upsert.Site).Top().Name()) ||
+		slices.Contains(kube.ImmutableFields(upsert.Object.Type()), kube.Spec) &&
+			!slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Labels) })
 }
 
 // desiredState returns the changes before the call that an existing object should get too.

@@ -62,7 +62,7 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 		level = report.Strict // patching an object that was never read means to take it over
 	}
 	at := write.Here()
-	if change.Field.In(kube.Finalizers) && isGoing(f, write.Object, at) {
+	if change.Field.In(kube.Finalizers) && isGoing(f, write.Object, at) || isJustCreated(f, write) {
 		level = report.Strict
 	}
 	pass.Add(report.Finding{
@@ -78,6 +78,13 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 func isGoing(f *flow.Func, object flow.Ref, at ir.Instruction) bool {
 	return f.LifeAt(at, object) == flow.Terminating || slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
 		return e.API.Verb == kube.Delete && (f.Precedes(e.Instr, at) || f.Precedes(at, e.Instr))
+	})
+}
+
+// isJustCreated reports whether the function has always created the object before, so that nobody else has entries yet.
+func isJustCreated(f *flow.Func, write *flow.Event) bool {
+	return slices.ContainsFunc(f.Events(write.Object), func(e *flow.Event) bool {
+		return e.API.Verb == kube.Create && e.Direct() && flow.Dominates(e.Instr, write.Instr)
 	})
 }
 

@@ -1,0 +1,45 @@
+package lostwrite
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
+)
+
+// maxDepth is the helper calls that may lie between a change, its wiping and its write. Further
+// apart, they mostly meet only on a rare path, after which the next reconcile makes the change again.
+const maxDepth = 3
+
+// isPlainlyLost reports whether nothing speaks against a loss that some path shows. Only such a loss is reported by default.
+func (c checker) isPlainlyLost(change, request, write *flow.Event) bool {
+	return change.Depth+request.Depth+write.Depth <= maxDepth && !isForMemory(change) &&
+		!c.mayBeStored(change, request) && !c.mayBeRestored(change, request, write)
+}
+
+// isForMemory reports whether a change fills in a default for the code that follows, which the next run does again.
+func isForMemory(change *flow.Event) bool {
+	return change.Default && (change.Empties || !change.Field.In(kube.Status))
+}
+
+// mayBeStored reports whether some path stores a change before the request. Mostly the
+// others cannot run, or skip the write because nothing has changed.
+func (c checker) mayBeStored(change, request *flow.Event) bool {
+	writes := c.f.Next([]*flow.Event{change}, func(e *flow.Event) bool { return e != request && c.carries(e, change) },
+		func(e *flow.Event) bool { return e == request })
+	return slices.ContainsFunc(writes, func(w *flow.Event) bool {
+		return w.Instr == change.Instr || c.f.Next([]*flow.Event{w}, func(e *flow.Event) bool { return e == request }, func(*flow.Event) bool { return false }) != nil
+	})
+}
+
+// mayBeRestored reports whether some path from the request to the write takes the field from a saved copy.
+func (c checker) mayBeRestored(change, request, write *flow.Event) bool {
+	return c.f.Next([]*flow.Event{request}, func(e *flow.Event) bool {
+		store, isStore := e.Instr.(*ir.Store)
+		return isStore && e.Field == change.Field && slices.ContainsFunc(c.f.Sources(c.f.Refs(store.Val), store), func(s flow.Source) bool {
+			return s.Sharing != flow.Same && s.Ref.Root == c.object.Root
+		})
+	}, func(e *flow.Event) bool { return e == write }) != nil
+}
