@@ -43,8 +43,7 @@ type Action struct {
 	Removes  bool // a Change that takes an entry out of a list or map
 	Idle     bool // an Escape to CreateOrUpdate whose callback at most sets an owner
 	Empties  bool // a Change to nil or to an empty literal
-	Reorders bool // a Change of the order of a list only
-	Default  bool // a Change of a field only when it is empty
+	Tidies   bool // a Change that fills in a default or sorts a list
 	AsBase   bool // a Copy made by a patch helper
 
 	API    kube.Call // of a Read or a Write

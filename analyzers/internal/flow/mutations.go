@@ -18,7 +18,7 @@ type Mutation struct {
 	Places  []Ref
 	Deep    Place // the line in a helper that makes the change; zero if Instr does
 	Removes bool  // an entry is taken out of a list or map
-	Default bool  // a field is set only when it is empty
+	Tidies  bool  // a field is set only when it is empty, or a list is sorted
 }
 
 // Mutations returns the mutations of f, without those of its closures.
@@ -40,7 +40,7 @@ func (f *Func) Mutations() []Mutation {
 		}
 		for _, changed := range call.callee().Changes {
 			if places := call.locate(changed.Slot); len(places) > 0 && !call.rulesOut(changed.When) {
-				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places, Deep: changed.Place, Default: changed.Default})
+				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places, Deep: changed.Place, Tidies: changed.Tidies})
 			}
 		}
 	}
@@ -52,11 +52,12 @@ func (f *Func) ownMutation(instr ir.Instruction) Mutation {
 	m := Mutation{Instr: instr, Call: f.CallOf(instr)}
 	switch instr := instr.(type) {
 	case *ir.Store:
-		m.Places, m.Default = f.Refs(instr.Addr), f.isDefault(instr)
+		m.Places, m.Tidies = f.Refs(instr.Addr), f.isDefault(instr)
 	case *ir.MapUpdate:
 		m.Places = plus(f.Refs(instr.Map), Entry)
 	case ir.CallInstruction:
 		c := m.Call
+		m.Tidies = c.Effect.Reorders
 		m.Removes = c.Effect.Removes || c.Builtin == "delete" || c.Builtin == "clear"
 		switch action := c.Effect.Action; {
 		case c.Builtin == "delete", c.Builtin == "clear", c.Builtin == "copy", action == kube.ChangesEntries,
@@ -156,7 +157,7 @@ func (f *Func) summariseMutations() []Changed {
 				// The state of a controller or a client is nobody's object, and would crowd the summary.
 				slot, ok := f.parameterSlot(source.Ref)
 				if _, _, inObject := source.Ref.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
-					changes = addChanged(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PlaceOf(m.Instr.Pos())), f.guardOf(m.Instr), m.Default})
+					changes = addChanged(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PlaceOf(m.Instr.Pos())), f.guardOf(m.Instr), m.Tidies})
 				}
 			}
 		}
@@ -167,7 +168,7 @@ func (f *Func) summariseMutations() []Changed {
 // addChanged keeps one entry for each slot, which says only what holds for all its changes.
 func addChanged(changes []Changed, c Changed) []Changed {
 	if i := slices.IndexFunc(changes, func(known Changed) bool { return known.Slot == c.Slot }); i >= 0 {
-		changes[i].Default = changes[i].Default && c.Default
+		changes[i].Tidies = changes[i].Tidies && c.Tidies
 		if changes[i].When != c.When {
 			changes[i].When = Guard{}
 		}

@@ -29,6 +29,7 @@ type Step struct {
 // splice adds the events of a callee at its call.
 func (t *timeline) splice(c *Call) {
 	summary := c.callee()
+	t.spliceParts(c)
 	for i, trace := range summary.Traces {
 		objects := c.locate(trace.Object)
 		// A result that is one of several objects has a trace for each.
@@ -42,21 +43,43 @@ func (t *timeline) splice(c *Call) {
 			}
 		}
 	}
-	// A helper that is given a part of an object, such as its labels, has no trace for it.
-	for _, changed := range summary.Changes {
+	for _, slot := range summary.Escapes {
+		t.addEscape(c, c.locate(slot))
+	}
+}
+
+// spliceParts adds the changes of a helper that is given a part of an object, such as its labels, and so has no
+// trace for it. If the helper is also given the whole, their order is unknown, and they are put first.
+func (t *timeline) spliceParts(c *Call) {
+	var traced []Ref
+	for _, trace := range c.callee().Traces {
+		for _, place := range c.locate(trace.Object) {
+			if object, field, nested := place.Split(); !nested || field == FieldPath(kube.Metadata) {
+				traced = append(traced, object)
+			}
+		}
+	}
+	for _, changed := range c.callee().Changes {
 		if c.rulesOut(changed.When) {
 			continue
 		}
 		places := c.locate(changed.Slot)
 		for _, place := range places {
-			if object, field, inObject := place.Split(); inObject && !t.hasTrace(c.Instr, object) {
-				t.addOne(c.Instr, object, Action{Kind: Change, Field: field, Default: changed.Default, Unsure: len(places) > 1}, nil)
+			object, field, inObject := place.Split()
+			hasTrace := slices.Contains(traced, object)
+			if inObject && (!hasTrace || c.isPart(changed.Slot.Index)) {
+				t.addOne(c.Instr, object, Action{Kind: Change, Field: field, Tidies: changed.Tidies, Unsure: len(places) > 1 || hasTrace}, nil)
 			}
 		}
 	}
-	for _, slot := range summary.Escapes {
-		t.addEscape(c, c.locate(slot))
-	}
+}
+
+// isPart reports whether the i'th argument lies inside an object, and is more than its metadata.
+func (c *Call) isPart(i int) bool {
+	return slices.ContainsFunc(c.In.Refs(c.Args[i]), func(r Ref) bool {
+		_, field, inObject := r.Split()
+		return inObject && field != FieldPath(kube.Metadata)
+	})
 }
 
 func (c *Call) instantiate(trace Trace, object Ref, unsure bool) *sequence {

@@ -22,6 +22,11 @@ var SharedLists = []SharedList{
 // In reports whether objects of type t have the list. t is nil if it is unknown.
 func (l SharedList) In(t types.Type) bool { return l.kinds == nil || t != nil && IsCore(t, l.kinds...) }
 
+// IsCalm reports whether t is a built-in kind that has no status and that mostly has a single writer.
+func IsCalm(t types.Type) bool {
+	return IsCore(t, "Secret") || hasPrefix(packageOfType(t), "k8s.io/api/admissionregistration/")
+}
+
 // immutable lists, by built-in kind, what cannot change once the object exists.
 var immutable = map[string][]string{
 	"Job": {Spec}, "Pod": {Spec}, "PersistentVolumeClaim": {Spec}, "PersistentVolume": {Spec},

@@ -59,7 +59,14 @@ func IsReconcileResult(t types.Type) bool { return Is(t, reconcilePath, "Result"
 func IsReconcile(fn *types.Func) bool {
 	results := fn.Signature().Results()
 	return results.Len() == 2 && IsReconcileResult(results.At(0).Type()) ||
-		hasPrefix(fn.Name(), "Reconcile", "FinalizeKind") && fn.Signature().Recv() != nil
+		fn.Signature().Recv() != nil && (hasPrefix(fn.Name(), "Reconcile", "FinalizeKind") || syncsKey(fn))
+}
+
+// syncsKey recognises the handler that a work queue's worker calls, such as syncFleet(ctx, key string) error.
+func syncsKey(fn *types.Func) bool {
+	params, results := fn.Signature().Params(), fn.Signature().Results()
+	return strings.HasPrefix(fn.Name(), "sync") && params.Len() > 0 && params.At(params.Len()-1).Name() == "key" &&
+		results.Len() == 1 && IsError(results.At(0).Type())
 }
 
 // IsRunnable reports whether fn is the Start method of something that a manager runs once.

@@ -40,6 +40,8 @@ const (
 	Labels            = Metadata + ".Labels"
 	Annotations       = Metadata + ".Annotations"
 	ResourceVersion   = Metadata + ".ResourceVersion"
+	ObjectName        = Metadata + ".Name"
+	GenerateName      = Metadata + ".GenerateName"
 	UID               = Metadata + ".UID"
 	DeletionTimestamp = Metadata + ".DeletionTimestamp"
 	Content           = "Object" // all of an unstructured object
@@ -143,6 +145,17 @@ func IsObjectLike(t types.Type) bool {
 func IsBuiltIn(t types.Type) bool {
 	obj := Named(t)
 	return obj != nil && hasPrefix(PathOf(obj), "k8s.io/api/", "k8s.io/apiextensions-apiserver/", "k8s.io/kube-aggregator/")
+}
+
+// IsCustomResource reports whether t is a kind that a definition declares. One that
+// speaks protobuf, as custom resources cannot, has a server of its own, with its own rules.
+func IsCustomResource(t types.Type) bool {
+	if IsUnstructured(t) || IsBuiltIn(t) {
+		return false
+	}
+	// ObjectMeta's methods are promoted to every kind.
+	_, path, _ := types.LookupFieldOrMethod(t, true, nil, "MarshalToSizedBuffer")
+	return len(path) != 1
 }
 
 // IsCore reports whether t is one of the named kinds of the core API group.

@@ -34,8 +34,8 @@ type loan struct {
 	source    flow.Source
 	from      ir.Node // the call or the parameter that it came by
 	mutations []flow.Mutation
-	// Filling in the kind or a default gives what every reader would have filled in.
-	doesMoreThanFill bool
+	// Filling in the kind or a default, or sorting, gives what every reader would have made of the object.
+	doesMoreThanTidy bool
 }
 
 func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
@@ -57,7 +57,7 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
 				loans = append(loans, byNode[from])
 			}
 			l := byNode[from]
-			l.doesMoreThanFill = l.doesMoreThanFill || !fillsKind(s) && !m.Default
+			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Tidies
 			if l.mutations = append(l.mutations, m); fillsKind(l.source) && !fillsKind(s) {
 				l.worst, l.source = m, s
 			}
@@ -65,7 +65,7 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
 	}
 	for _, l := range loans {
 		at, level := l.worst.Instr, f.Package.Level(l.worst.Instr.Pos())
-		if !l.doesMoreThanFill || mayNotBeCached(f, l.from, handlers) {
+		if !l.doesMoreThanTidy || mayNotBeCached(f, l.from, handlers) {
 			level = report.Strict
 		}
 		what, origin := "the object", "that this event handler is given"

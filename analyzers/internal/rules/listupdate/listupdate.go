@@ -3,8 +3,6 @@ package listupdate
 
 import (
 	"fmt"
-	"go/types"
-	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -31,34 +29,12 @@ type leftToCaller struct{}
 func (*leftToCaller) AFact()         {}
 func (*leftToCaller) String() string { return "left to caller" }
 
-// A verdict says what becomes of a conflict.
-type verdict int
-
-const (
-	handled verdict = iota
-	notRetried
-	dropped
-	requeued
-	runsOnce
-)
-
-// outweighs settles between the callers of one loop. Code that also runs where
-// it is requeued gets its work done in the end, unless a caller needs it at start-up.
-func (v verdict) outweighs(other verdict) bool { return v > other }
-
-var consequences = map[verdict]string{
-	requeued:   "the rest of the list waits for the next run",
-	notRetried: "nothing retries it",
-	runsOnce:   "this code does not run again",
-	dropped:    "the error is not passed on to a retry",
-}
-
 // A loop is one reported place with what its callers do about it.
 type loop struct {
-	send         flow.Send
-	verdict      verdict
-	byController bool // the top of the chain is a method of a controller, and not one that starts it
-	settled      bool // by the top of a call chain
+	send    flow.Send
+	verdict verdict
+	once    bool // the top of the chain is start-up code or a command
+	settled bool // by the top of a call chain
 }
 
 func check(pass *report.Pass, pkg *flow.Package) {
@@ -72,7 +48,7 @@ func check(pass *report.Pass, pkg *flow.Package) {
 				continue
 			}
 			// Only the top of a chain knows all that happens to the error. A recursive chain has no top.
-			found := &loop{send, judge(f, send), isControllerMethod(f, send), !f.Referenced}
+			found := &loop{send, judge(f, send), isStartUp(f, send) || isCommand(f), !f.Referenced}
 			alsoRetried[send.Site] = alsoRetried[send.Site] || found.settled && found.verdict == handled
 			if known := loops[send.Site]; known == nil || found.settled && (!known.settled || found.verdict.outweighs(known.verdict)) {
 				loops[send.Site] = found
@@ -104,53 +80,6 @@ func listOf(send flow.Send) *flow.Origin {
 	return nil
 }
 
-// judge says what becomes of a conflict, if nothing in the package calls f.
-func judge(f *flow.Func, send flow.Send) verdict {
-	obj := f.Object()
-	switch {
-	case send.Fate.Has(flow.Retried):
-		return handled
-	case send.Fate.Has(flow.Tested):
-		return requeued // unless the loop itself tests, which check sees to, the rest of the list waits
-	case !send.Fate.Has(flow.Returned | flow.Flattened | flow.Requeued | flow.Handed):
-		return dropped
-	case isStartUp(f, send):
-		return runsOnce
-	case send.Fate.Has(flow.Requeued) || send.Reconciled:
-		return requeued
-	case isCommand(f):
-		return runsOnce
-	case send.Fate.Has(flow.Handed) || isInController(f, send):
-		return requeued
-	case obj != nil && obj.Exported() && obj.Signature().Recv() != nil:
-		return requeued // a service, whose callers are mostly controllers
-	}
-	return notRetried
-}
-
-func isStartUp(f *flow.Func, send flow.Send) bool {
-	return send.Once || f.Object() != nil && kube.IsRunnable(f.Object()) && !send.Fate.Has(flow.Requeued)
-}
-
-func isControllerMethod(f *flow.Func, send flow.Send) bool {
-	return f.IR.Signature.Recv() != nil && isInController(f, send) && !isStartUp(f, send) && !isCommand(f)
-}
-
-func isCommand(f *flow.Func) bool {
-	return imports(f, kube.IsCommandLibrary) || f.Package.Types.Name() == "main"
-}
-
-// isInController goes by the package, and by the List: only a controller has a cache to list from.
-func isInController(f *flow.Func, send flow.Send) bool {
-	return imports(f, kube.IsControllerLibrary) || controllerFolder.MatchString(f.Package.Folder()) || listOf(send).Call.Style == kube.Cache
-}
-
-var controllerFolder = regexp.MustCompile(`controller|reconcile`)
-
-func imports(f *flow.Func, is func(path string) bool) bool {
-	return slices.ContainsFunc(f.Package.Types.Imports(), func(p *types.Package) bool { return is(p.Path()) })
-}
-
 // isOursToReport is false for a call into another package that has both the List and the loop, and reported them.
 func isOursToReport(pass *report.Pass, own flow.Send, v verdict) bool {
 	c := own.Call
@@ -175,8 +104,8 @@ func add(pass *report.Pass, own flow.Send, l *loop, alsoRetried bool) {
 	level := c.In.Package.Level(c.Instr.Pos())
 	// A controller runs again when its objects change. There, only a function that itself lists, writes and lets the error go is worth a look.
 	dropsIt := c.API.Verb != 0 && own.Fate == 0 && slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Is(kube.List) && s.Via.API.Verb != 0 })
-	runsAgain := l.send.Reconciled || l.byController
-	if l.verdict == requeued || alsoRetried && l.verdict != runsOnce || l.verdict == dropped && runsAgain && !dropsIt {
+	runsAgain := l.send.Reconciled || !l.once && !isOneOff(c.In) && c.In.Top().IR.Signature.Recv() != nil && isInController(c.In, l.send)
+	if l.verdict == requeued || l.send.Calm || alsoRetried && l.verdict != runsOnce || l.verdict == dropped && runsAgain && !dropsIt {
 		level = report.Strict
 	}
 	subject := c.ObjectName()

@@ -19,9 +19,9 @@ func (c checker) isPlainlyLost(change, request, write *flow.Event) bool {
 		!c.mayBeStored(change, request) && !c.mayBeRestored(change, request, write)
 }
 
-// isForMemory reports whether a change fills in a default for the code that follows, which the next run does again.
+// isForMemory reports whether a change fills in a default or sorts a list for the code that follows, which the next run does again.
 func isForMemory(change *flow.Event) bool {
-	return change.Default && (change.Empties || !change.Field.In(kube.Status))
+	return change.Tidies && (change.Empties || !change.Field.In(kube.Status))
 }
 
 // mayBeStored reports whether some path stores a change before the request. Mostly the

@@ -43,7 +43,7 @@ type checker struct {
 
 func (c checker) check() {
 	changes := c.f.Select(c.object, func(e *flow.Event) bool {
-		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Mirrored && !e.Reorders
+		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Mirrored
 	})
 	if len(changes) == 0 {
 		return
@@ -87,7 +87,7 @@ func isPlainWrite(e *flow.Event) bool {
 
 // carries reports whether a request stores a change, taking the kind to have a status subresource.
 func (c checker) carries(request, change *flow.Event) bool {
-	if kind := c.object.Type(); request.API.Status && change.Field.In(kube.Metadata) && (kind == nil || !kube.IsObject(kind) || kube.IsUnstructured(kind) || kube.IsBuiltIn(kind)) {
+	if kind := c.object.Type(); request.API.Status && change.Field.In(kube.Metadata) && (kind == nil || !kube.IsObject(kind) || !kube.IsCustomResource(kind)) {
 		return true
 	}
 	return request.Kind == flow.Write && (request.Patch.Helper || request.API.Status == change.Field.In(kube.Status))

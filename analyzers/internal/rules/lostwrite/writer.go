@@ -36,7 +36,8 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 	}
 	// One change that several writes drop is one defect.
 	finding := report.Finding{Defect: left[0].Site.Pos()}
-	if !write.API.Status && (c.kinds.isDoubtful(c.object.Type(), sendsNothing) || !sendsNothing && c.writesStatusAfter(write)) {
+	if !slices.ContainsFunc(left, func(e *flow.Event) bool { return !isForMemory(e) }) ||
+		!write.API.Status && (c.kinds.isDoubtful(c.object.Type(), sendsNothing) || !sendsNothing && c.writesStatusAfter(write)) {
 		finding.Level = report.Strict
 	}
 	c.add(finding, at, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.f.Where(left[0].Place, at))

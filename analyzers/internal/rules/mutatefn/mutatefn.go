@@ -30,7 +30,7 @@ func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
 	if !upsert.Idle {
 		changes, level = forgotten(f, upsert, changes), report.Strict
 	}
-	if len(changes) == 0 {
+	if len(changes) == 0 || isAlwaysNew(f, upsert.Object) {
 		return
 	}
 	if isMeantToCreate(f, upsert, changes) {
@@ -52,6 +52,14 @@ func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
 		Message: fmt.Sprintf("only the creation of %[2]s applies %[1]s, set at %[3]s: an existing object is read over it, and the callback does not set it; assign it in the callback",
 			strings.Join(fields[:min(len(fields), 3)], ", "), f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(changes[0].Here().Pos()), at)),
 	})
+}
+
+// isAlwaysNew reports whether the server is to make up the name, so that there is never an object to update.
+func isAlwaysNew(f *flow.Func, object flow.Ref) bool {
+	sets := func(field string) bool {
+		return slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool { return e.Field.In(field) })
+	}
+	return sets(kube.GenerateName) && !sets(kube.ObjectName)
 }
 
 var saysCreateOnly = regexp.MustCompile(`(?i)If(Not|Missing|Absent)|OrIgnore|CreateOnly`)
