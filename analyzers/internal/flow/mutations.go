@@ -133,20 +133,23 @@ func (f *Func) Shared(m Mutation) []Source {
 	return slices.DeleteFunc(f.Sources(places, m.Instr), func(s Source) bool { return s.Sharing != Same })
 }
 
-// isCopiedInPlace reports whether a place is in an entry of a list, after a loop has put a deep copy in each.
+// isCopiedInPlace reports whether a place is in an entry of a list, after the entries were replaced with deep copies.
 func (f *Func) isCopiedInPlace(place Ref, at ir.Instruction) bool {
 	if !place.Path.Has(Entry) {
 		return false
 	}
 	links := f.family.rooted[place.Root]
 	return slices.ContainsFunc(links[:min(len(links), maxRefs)], func(l *link) bool {
-		store, ok := l.at.(*ir.Store)
-		if !ok || !place.Within(l.to) || !InCycle(store.Block()) || !f.mayPrecede(store, at, nil) {
-			return false
-		}
+		return l.repoints && l.origin == nil && !l.fresh && place.Within(l.to) && l.at != at && f.mayPrecede(l.at, at, nil) && f.copiesItself(l)
+	})
+}
+
+func (f *Func) copiesItself(l *link) bool {
+	if store, ok := l.at.(*ir.Store); ok {
 		c := f.CallOf(store.Val)
 		return c != nil && c.Effect.Action == kube.DeepCopies && slices.Contains(f.Refs(c.Args[0]), l.to)
-	})
+	}
+	return l.sharing == Deep && slices.Contains(l.sources(), l.to)
 }
 
 func (f *Func) summariseMutations() []Changed {

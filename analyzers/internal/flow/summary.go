@@ -253,7 +253,8 @@ func (d *describer) describeLink(to Slot, l *link, outer Sharing, depth int) {
 }
 
 func (d *describer) add(l Link) {
-	isNews := l.Origin != nil || l.From.Kind != noSlot && l.From != l.To
+	copiesEntries := l.Repoints && l.Sharing == Deep && l.To.Path.Has(Entry)
+	isNews := l.Origin != nil || l.From.Kind != noSlot && (l.From != l.To || copiesEntries)
 	if !isNews {
 		// Fresh memory matters only as another thing that a pointer may point to.
 		if l.From.Kind != noSlot || l.To.Path != "" && !l.Repoints || l.To.Kind == paramSlot && l.To.Path == "" {
