@@ -91,6 +91,12 @@ var Cases = []proof.Case{
 		Scenario: finalizersOf(&corev1.ConfigMap{}),
 		Want:     outcome{Answers: []int{200}, Entries: []string{ours, theirs}},
 	},
+	proof.Quiet[writer, outcome]{
+		Name:     "finalizer removed from a terminating object",
+		Code:     reconciling(func(c client.Client) reconcile.Reconciler { return &sound.Releaser{Client: c} }),
+		Scenario: terminating,
+		Want:     outcome{Answers: []int{422, 200}, Entries: []string{slow}},
+	},
 }
 
 func reconciling(controller cluster.Controller) writer {

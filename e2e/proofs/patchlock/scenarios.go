@@ -16,6 +16,7 @@ import (
 const (
 	ours   = faulty.Name
 	theirs = "example.com/theirs"
+	slow   = "example.com/slow"
 )
 
 // A writer patches one list of the object.
@@ -53,6 +54,17 @@ func finalizersOf(kind client.Object, initial ...string) func(*cluster.Sandbox, 
 		})
 		return outcomeOf(s, stored.GetFinalizers(), func(finalizer string) string { return finalizer })
 	}
+}
+
+// terminating has another controller remove its finalizer, while a third keeps the object there.
+func terminating(s *cluster.Sandbox, write writer) outcome {
+	widget := &api.Widget{ObjectMeta: s.Meta("shared")}
+	widget.Finalizers = []string{ours, theirs, slow}
+	cluster.Delete(s, cluster.Create(s, widget))
+	stored := race(s, write, widget, func() {
+		cluster.Change(s, widget, func(w *api.Widget) { controllerutil.RemoveFinalizer(w, theirs) })
+	})
+	return outcomeOf(s, stored.Finalizers, func(finalizer string) string { return finalizer })
 }
 
 func owners(s *cluster.Sandbox, write writer) outcome {

@@ -51,6 +51,11 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 		if own != ast.Stmt(stmt) {
 			return nil
 		}
+		if assertion, ok := stmt.Rhs[0].(*ast.TypeAssertExpr); ok && len(stmt.Lhs) == 1 {
+			from, to = stmt.End(), f.Syntax().End()
+			e.Insert(assertion.End(), ".DeepCopy()")
+			break
+		}
 		last := slices.Index(list, own)
 		for last+1 < len(list) && checksResult(e, list[last+1], stmt) && list[last+1].End() <= l.mutations[0].Instr.Pos() {
 			last++
