@@ -3,6 +3,7 @@ package flow
 import (
 	"go/constant"
 	"go/token"
+	"regexp"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -134,12 +135,19 @@ func (f *Func) truth(v ir.Value, b beliefs) Truth {
 			if inner := f.truth(c.Args[0], b); inner == Zero || kube.PathOf(c.Callee) != kube.ClientPath {
 				return inner
 			}
-		case (use == kube.TestsConflict || use == kube.TestsOther) && f.truth(c.Args[0], b) == Zero:
+		case (use == kube.TestsConflict || use == kube.TestsOther || c.asksAboutError()) && f.truth(c.Args[0], b) == Zero:
 			return Zero
 		}
 	}
 	return Unknown
 }
+
+// asksAboutError reports whether c is a project's own IsNotFound(err) or the like.
+func (c *Call) asksAboutError() bool {
+	return c.Callee != nil && saysWhichError.MatchString(c.Callee.Name()) && len(c.Args) == 1 && c.Args[0] != nil && kube.IsError(c.Args[0].Type())
+}
+
+var saysWhichError = regexp.MustCompile(`^[iI]s.*(NotFound|AlreadyExists|Conflict|Forbidden|Invalid)(Err(or)?)?$`)
 
 // assume returns b with the knowledge that v has the given truth.
 func (f *Func) assume(v ir.Value, truth Truth, b beliefs) beliefs {

@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ type Mutation struct {
 	Places  []Ref
 	Deep    Place // the line in a helper that makes the change; zero if Instr does
 	Removes bool  // an entry is taken out of a list or map
-	Tidies  bool  // a field is set only when it is empty, or a list is sorted
+	Tidies  bool  // a field gets its default, or a list is sorted
 }
 
 // Mutations returns the mutations of f, without those of its closures.
@@ -52,7 +53,7 @@ func (f *Func) ownMutation(instr ir.Instruction) Mutation {
 	m := Mutation{Instr: instr, Call: f.CallOf(instr)}
 	switch instr := instr.(type) {
 	case *ir.Store:
-		m.Places, m.Tidies = f.Refs(instr.Addr), f.isDefault(instr)
+		m.Places, m.Tidies = f.Refs(instr.Addr), f.isDefault(instr) || f.setsDefaults()
 	case *ir.MapUpdate:
 		m.Places = plus(f.Refs(instr.Map), Entry)
 	case ir.CallInstruction:
@@ -76,6 +77,11 @@ func (f *Func) ownMutation(instr ir.Instruction) Mutation {
 	}
 	return m
 }
+
+var saysDefaults = regexp.MustCompile(`^(?i:(set|apply|fill)Default|normali[sz]e)`)
+
+// setsDefaults reports whether the name of f says that it only brings an object into its normal form.
+func (f *Func) setsDefaults() bool { return saysDefaults.MatchString(f.Top().Name()) }
 
 func (m Mutation) empties() bool {
 	if store, ok := m.Instr.(*ir.Store); ok {

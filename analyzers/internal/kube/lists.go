@@ -22,6 +22,9 @@ var SharedLists = []SharedList{
 // In reports whether objects of type t have the list. t is nil if it is unknown.
 func (l SharedList) In(t types.Type) bool { return l.kinds == nil || t != nil && IsCore(t, l.kinds...) }
 
+// HasSeveralOwners reports whether t is a kind that several objects commonly share and own. t is nil if it is unknown.
+func HasSeveralOwners(t types.Type) bool { return t != nil && IsCore(t, "Secret", "ConfigMap") }
+
 // IsCalm reports whether t is a built-in kind that has no status and that mostly has a single writer.
 func IsCalm(t types.Type) bool {
 	return IsCore(t, "Secret") || hasPrefix(packageOfType(t), "k8s.io/api/admissionregistration/")

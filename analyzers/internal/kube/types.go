@@ -42,6 +42,7 @@ const (
 	ResourceVersion   = Metadata + ".ResourceVersion"
 	ObjectName        = Metadata + ".Name"
 	GenerateName      = Metadata + ".GenerateName"
+	ManagedFields     = Metadata + ".ManagedFields"
 	UID               = Metadata + ".UID"
 	DeletionTimestamp = Metadata + ".DeletionTimestamp"
 	Content           = "Object" // all of an unstructured object

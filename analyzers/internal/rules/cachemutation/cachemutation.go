@@ -34,7 +34,7 @@ type loan struct {
 	source    flow.Source
 	from      ir.Node // the call or the parameter that it came by
 	mutations []flow.Mutation
-	// Filling in the kind or a default, or sorting, gives what every reader would have made of the object.
+	// Filling in the kind or a default, sorting, or dropping the managed fields misleads no reader.
 	doesMoreThanTidy bool
 }
 
@@ -57,7 +57,7 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
 				loans = append(loans, byNode[from])
 			}
 			l := byNode[from]
-			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Tidies
+			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Tidies && !fieldOf(s).In(kube.ManagedFields)
 			if l.mutations = append(l.mutations, m); fillsKind(l.source) && !fillsKind(s) {
 				l.worst, l.source = m, s
 			}

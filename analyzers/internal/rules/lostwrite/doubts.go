@@ -15,7 +15,9 @@ const maxDepth = 3
 
 // isPlainlyLost reports whether nothing speaks against a loss that some path shows. Only such a loss is reported by default.
 func (c checker) isPlainlyLost(change, request, write *flow.Event) bool {
-	return change.Depth+request.Depth+write.Depth <= maxDepth && !isForMemory(change) &&
+	// A helper's own write, as of a finalizer, is mostly a rare one, and it sets off a reconcile that makes the caller's change again.
+	isNear := change.Depth+request.Depth+write.Depth <= maxDepth && (request.Depth == 0 || change.Instr == request.Instr)
+	return isNear && !isForMemory(change) &&
 		!c.mayBeStored(change, request) && !c.mayBeRestored(change, request, write)
 }
 

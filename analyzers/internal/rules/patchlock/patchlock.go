@@ -58,8 +58,9 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 	if change.Field.In(kube.Finalizers) {
 		harm += ", or, once the object is terminating, makes the server reject the patch"
 	}
-	if change.Field.In(kube.OwnerReferences) && !f.MayHaveVersion(write.Object, write.Instr) {
-		level = report.Strict // patching an object that was never read means to take it over
+	// Patching an object that was never read means to take it over.
+	if change.Field.In(kube.OwnerReferences) && (!kube.HasSeveralOwners(write.Object.Type()) || !f.MayHaveVersion(write.Object, write.Instr)) {
+		level = report.Strict
 	}
 	at := write.Here()
 	if change.Field.In(kube.Finalizers) && isGoing(f, write.Object, at) || isJustCreated(f, write) {
