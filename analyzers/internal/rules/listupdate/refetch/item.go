@@ -187,7 +187,7 @@ func isPlainStore(stmt ast.Stmt, uses []ast.Expr) bool {
 func (r *rewrite) keepsReference(s *step) bool {
 	for v := range r.effects.Of(r.nodes(s)...).Assigns {
 		_, isBasic := v.Type().Underlying().(*types.Basic)
-		if !isBasic && !kube.IsError(v.Type()) && r.item.viewNamed(v) == nil && v.Parent().Contains(r.write.Pos()) {
+		if !isBasic && !kube.IsError(v.Type()) && r.item.viewNamed(v) == nil && v.Name() != "_" && v.Parent().Contains(r.write.Pos()) {
 			return true
 		}
 	}
