@@ -153,10 +153,8 @@ func (f *Func) linkAnswer(c *Call) {
 
 func (f *Func) linkSummary(c *Call) {
 	for _, from := range c.summary.Links {
-		if from.returnsArgument() {
-			continue // Refs gives the argument itself
-		}
-		if c.rulesOut(from.When) {
+		// For a returned argument, Refs gives the argument itself.
+		if from.returnsArgument() || c.rulesOut(from.When) {
 			continue
 		}
 		l := link{at: c.Instr, sharing: from.Sharing, origin: from.Origin, fresh: from.From.Kind == noSlot && from.Origin == nil}

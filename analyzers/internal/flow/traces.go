@@ -51,6 +51,9 @@ func (t *timeline) splice(c *Call) {
 // spliceParts adds the changes of a helper that is given a part of an object, such as its labels, and so has no
 // trace for it. If the helper is also given the whole, their order is unknown, and they are put first.
 func (t *timeline) spliceParts(c *Call) {
+	if len(c.callee().Changes) == 0 {
+		return
+	}
 	var traced []Ref
 	for _, trace := range c.callee().Traces {
 		for _, place := range c.locate(trace.Object) {
