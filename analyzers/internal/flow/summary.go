@@ -164,7 +164,7 @@ func (f *Func) summariseLinks() []Link {
 	d := describer{f: f}
 	for ret := range f.Returns() {
 		for i, v := range ret.Results {
-			if t := v.Type(); !kube.IsError(t) && !isBasic(t) {
+			if t := v.Type(); !kube.IsError(t) && !isBasic(t) && !f.isNilIn(v, ret.Block(), maxBranches) {
 				sharing := Same
 				if !isReference(t) {
 					sharing = Shallow

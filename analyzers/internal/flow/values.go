@@ -94,7 +94,7 @@ func (f *Func) merge(phi *ir.Phi) []Ref {
 	web := []*ir.Phi{phi}
 	for i := 0; i < len(web) && len(refs) < maxRefs; i++ {
 		for j, edge := range web[i].Edges {
-			if isNilAcross(edge, web[i].Block().Preds[j], web[i].Block()) {
+			if f.isNilAcross(edge, web[i].Block().Preds[j], web[i].Block()) {
 				continue
 			}
 			if inner, ok := edge.(*ir.Phi); !ok || f.family.refs[inner] != nil {
@@ -105,16 +105,6 @@ func (f *Func) merge(phi *ir.Phi) []Ref {
 		}
 	}
 	return refs
-}
-
-// isNilAcross reports whether an edge is taken only if v is nil, as the one that skips `if v != nil { v = ... }` is.
-func isNilAcross(v ir.Value, from, to *ir.BasicBlock) bool {
-	branch, ok := from.Control().(*ir.If)
-	if !ok {
-		return false
-	}
-	tested, isNotEqual := nilTest(branch.Cond)
-	return tested == v && isNotEqual == (from.Succs[1] == to)
 }
 
 // read returns what the value v denotes, which was read one step away from the places of base.

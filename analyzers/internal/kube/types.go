@@ -159,6 +159,19 @@ func IsCustomResource(t types.Type) bool {
 	return len(path) != 1
 }
 
+// MisnamesStatus reports whether a kind's Status field is not what JSON calls status, or another field is.
+// The server goes by the name in JSON.
+func MisnamesStatus(t types.Type) bool {
+	fields, ok := pointee(t).Underlying().(*types.Struct)
+	for i := 0; ok && i < fields.NumFields(); i++ {
+		name, _, _ := strings.Cut(reflect.StructTag(fields.Tag(i)).Get("json"), ",")
+		if name != "" && (name == "status") != (fields.Field(i).Name() == Status) {
+			return true
+		}
+	}
+	return false
+}
+
 // IsCore reports whether t is one of the named kinds of the core API group.
 func IsCore(t types.Type, kinds ...string) bool { return Is(t, corePath, kinds...) }
 

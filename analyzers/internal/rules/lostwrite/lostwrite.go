@@ -45,7 +45,7 @@ func (c checker) check() {
 	changes := c.f.Select(c.object, func(e *flow.Event) bool {
 		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Mirrored
 	})
-	if len(changes) == 0 {
+	if kind := c.object.Type(); len(changes) == 0 || kind != nil && kube.MisnamesStatus(kind) {
 		return
 	}
 	c.patches = c.f.Select(c.object, func(e *flow.Event) bool { return e.Kind == flow.Write && e.Other != nil })
