@@ -218,7 +218,7 @@ func (e *evaluation) libraryError(c *flow.Call, read Value) Value {
 func (e *evaluation) libraryResponse(c *flow.Call, read Value) Value {
 	switch kube.AnswerOf(c.Callee) {
 	case kube.Patches:
-		e.patches[c.Instr] = true
+		e.patches[c.Instr] = nil
 		fallthrough
 	case kube.Allows:
 		return Value{When: When{Allows: anyCase}}
@@ -238,7 +238,7 @@ func (e *evaluation) libraryResponse(c *flow.Call, read Value) Value {
 	}
 	result := Value{When: When{anyCase, anyCase, anyCase}, Conflict: read.Conflict}
 	if strings.Contains(nameOf(c), "Patch") {
-		e.patches[c.Instr] = true
+		e.patches[c.Instr] = nil
 		result.When = When{Allows: anyCase}
 	}
 	return result

@@ -33,7 +33,7 @@ type evaluation struct {
 	rulings        map[ir.Value]*ruling // by root
 	answered       map[*ir.Return][]Answer
 
-	patches    map[ir.Instruction]bool // the instructions that build a patch
+	patches    map[ir.Instruction]ir.Value // the instructions that put a patch in a response, each with the patch if it is in sight
 	injections map[ir.Instruction][]Injection
 	arrivals   map[ir.Instruction][]arrival
 	bypasses   map[ir.Instruction]Pairs // the Bypasses of each callee
@@ -80,7 +80,7 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	}
 	e.survivors, e.reach, e.values = survivorsOf(e.IR, ends), make([]reach, len(e.IR.Blocks)), make([]Value, last+1)
 	e.tuples, e.memory, e.nonNil = map[ir.Value][]Value{}, map[ir.Value]*cell{}, map[ir.Value]*ir.BasicBlock{}
-	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]bool{}, map[ir.Instruction][]Injection{}
+	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]ir.Value{}, map[ir.Instruction][]Injection{}
 	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Pairs{}
 	e.decoded, e.added = map[ir.Value]Deps{}, map[ir.Value]Deps{}
 	e.rulings, e.answered = map[ir.Value]*ruling{}, map[*ir.Return][]Answer{}

@@ -5,6 +5,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
 )
 
@@ -14,7 +15,9 @@ type Summary struct {
 	Fills      []Fill
 	Answers    []Answer
 	Injections []Injection
-	Patches    bool
+	// Patches is set if it builds a patch. PassesPatch holds the inputs that it only puts in a response as its patch.
+	Patches     bool
+	PassesPatch []int
 	// Updates is set if it reads the old object or tests the operation, which shows that updates reach it.
 	Updates bool
 	// Bypasses holds the inputs that it accepts without its checks when their versions differ.
@@ -37,8 +40,16 @@ type Fill struct {
 
 func (e *evaluation) summarise() *Summary {
 	results := e.IR.Signature.Results()
-	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), Patches: len(e.patches) > 0, Updates: e.expectsUpdates}
+	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), Updates: e.expectsUpdates}
 	s.Answers = e.allAnswers()
+	for _, patch := range e.patches {
+		if i := slices.Index(e.inputs, patch); i >= 0 {
+			s.PassesPatch = append(s.PassesPatch, i)
+		} else {
+			s.Patches = true
+		}
+	}
+	slices.Sort(s.PassesPatch)
 	for ret := range e.Returns() {
 		refuses := !e.exitByResults(ret).accepts.Has(realCase)
 		for i, v := range e.returned[ret] {
@@ -84,8 +95,14 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, arg
 		}
 	}
 	e.expectsUpdates = e.expectsUpdates || s.Updates
+	for _, i := range s.PassesPatch {
+		// Validators share such a helper with mutators, and give it nil.
+		if i < len(inputs) && !flow.IsNil(inputs[i]) {
+			e.patches[at] = inputs[i]
+		}
+	}
 	if s.Patches {
-		e.patches[at] = true
+		e.patches[at] = nil
 	}
 	e.inheritInjections(s, at, inputs, args)
 	e.bypasses[at] = Deps{Versions: s.Bypasses}.given(args).Versions

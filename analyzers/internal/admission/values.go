@@ -199,7 +199,7 @@ func (e *evaluation) withField(response Value, at ir.Instruction, name string, m
 	case holdsResponse(name) && !flow.IsNil(member):
 		response, decides = e.here().decides(v), true
 	case (name == "Patch" || name == "Patches") && !flow.IsNil(member) && at != nil:
-		e.patches[at] = true
+		e.patches[at] = member
 	}
 	response.Conflict = conflict || v.Conflict
 	return response, decides

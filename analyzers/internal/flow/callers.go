@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"go/types"
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
@@ -55,6 +56,19 @@ func (f *Func) RunsOnlyInRetries() bool {
 func (f *Func) isRetryBody() bool {
 	runner := f.CallOf(f.site.at)
 	return runner != nil && kube.RunnerOf(runner.Callee) == kube.RetriesConflicts
+}
+
+// Mentions reports whether the package names a function outside its tests.
+func (p *Package) Mentions(fn *types.Func) bool {
+	if p.mentioned == nil {
+		p.mentioned = map[*types.Func]bool{}
+		for name, obj := range p.Info.Uses {
+			if used, ok := obj.(*types.Func); ok && used.Pkg() == p.Types && !p.InTestFile(name.Pos()) {
+				p.mentioned[used.Origin()] = true
+			}
+		}
+	}
+	return p.mentioned[fn]
 }
 
 // callersOf returns the calls to f in its package, outside tests.

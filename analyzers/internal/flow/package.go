@@ -46,14 +46,15 @@ type Package struct {
 	// Funcs lists the functions with a body, outside generated files. Each is followed by its closures.
 	Funcs []*Func
 
-	mu       sync.Mutex // rules run in parallel, and queries fill caches
-	pass     *analysis.Pass
-	module   string
-	funcs    map[*ir.Function]*Func
-	declared map[*types.Func]*Func
-	callers  map[*Func][]*Call
-	failures []report.Failure
-	indirect indirection
+	mu        sync.Mutex // rules run in parallel, and queries fill caches
+	pass      *analysis.Pass
+	module    string
+	funcs     map[*ir.Function]*Func
+	declared  map[*types.Func]*Func
+	callers   map[*Func][]*Call
+	mentioned map[*types.Func]bool
+	failures  []report.Failure
+	indirect  indirection
 }
 
 // Check calls check once with the package of the pass, if it has any functions.

@@ -28,7 +28,7 @@ func (p *Package) Level(pos token.Pos) report.Level {
 }
 
 var (
-	testFolder  = regexp.MustCompile(`(?i)/(tests?|testing|test-?utils?|e2e|fakes?)(/|$)`)
+	testFolder  = regexp.MustCompile(`(?i)/((\w+[-_])?tests?|testing|test-?(util|helper)s?|e2e|integ|fakes?)(/|$)`)
 	testLibrary = regexp.MustCompile(`^"(testing"|github.com/onsi/|github.com/stretchr/testify/)`)
 )
 

@@ -4,7 +4,6 @@ package cachemutation
 import (
 	"cmp"
 	"fmt"
-	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -36,6 +35,8 @@ type loan struct {
 	mutations []flow.Mutation
 	// Filling in the kind or a default, sorting, or dropping the managed fields misleads no reader.
 	doesMoreThanTidy bool
+	// Other code acts on metadata and status, and a map that is written while it is read ends the process.
+	doesMoreThanSpec bool
 }
 
 func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
@@ -58,6 +59,7 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
 			}
 			l := byNode[from]
 			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Tidies && !fieldOf(s).In(kube.ManagedFields)
+			l.doesMoreThanSpec = l.doesMoreThanSpec || fieldOf(s).In(kube.Metadata, kube.Status, kube.Content)
 			if l.mutations = append(l.mutations, m); fillsKind(l.source) && !fillsKind(s) {
 				l.worst, l.source = m, s
 			}
@@ -65,7 +67,7 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
 	}
 	for _, l := range loans {
 		at, level := l.worst.Instr, f.Package.Level(l.worst.Instr.Pos())
-		if !l.doesMoreThanTidy || mayNotBeCached(f, l.from, handlers) {
+		if isDoubtful(f, l, handlers) {
 			level = report.Strict
 		}
 		what, origin := "the object", "that this event handler is given"
@@ -85,22 +87,6 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
 				"change a DeepCopy", who, what, origin),
 		})
 	}
-}
-
-// mayNotBeCached reports whether an object comes with the news of its deletion, or from a store that may be the package's own.
-func mayNotBeCached(f *flow.Func, from ir.Node, handlers map[*flow.Func]role) bool {
-	if param, ok := from.(*ir.Parameter); ok {
-		return handlers[f.Owner(param)] == getsDeleted || kube.IsWatchEvent(param.Type()) && kube.HandlesDeletion(kube.Named(param.Type()).Name())
-	}
-	c := f.CallOf(from)
-	if !c.Instr.Common().IsInvoke() || !kube.IsStore(c.Args[0].Type()) || f.CallOf(c.Args[0]) != nil {
-		return false
-	}
-	return slices.ContainsFunc(f.Package.Funcs, func(g *flow.Func) bool {
-		obj := g.Object()
-		return obj != nil && obj.Name() == c.Callee.Name() && obj.Signature().Recv() != nil && !f.Package.InTestFile(obj.Pos()) &&
-			types.AssignableTo(obj.Signature().Recv().Type(), c.Args[0].Type())
-	})
 }
 
 // fieldOf returns the field of an object that a source is, or "".

@@ -27,7 +27,7 @@ import (
 // mutation comes after the place for the copy.
 func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 	e := edit.New(pass.Pass, l.from.Pos())
-	if e == nil || f.Owner(l.from) != f || mayCountOnTheCache(f, l) {
+	if e == nil || f.Owner(l.from) != f || mayCountOnTheCache(f, l) || staysInTheCache(f, l) {
 		return nil
 	}
 	name, definition := holder(e, f, l)
@@ -75,24 +75,6 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 		return nil
 	}
 	return e.Fix("Copy the object before changing it")
-}
-
-// mayCountOnTheCache reports whether the code may expect to get its change back from the cache: it reads
-// the object in a loop that waits, or it fills one object of an event from the other, which the next event shows as old.
-func mayCountOnTheCache(f *flow.Func, l *loan) bool {
-	if read, ok := l.from.(ir.Instruction); ok {
-		return flow.InCycle(read.Block()) && slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool {
-			return kube.Waits(c.Callee) && c.Instr.Block().SCC == read.Block().SCC
-		})
-	}
-	return slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool {
-		return slices.ContainsFunc(m.Instr.Operands(nil), func(operand *ir.Value) bool {
-			return slices.ContainsFunc(f.Refs(*operand), func(r flow.Ref) bool {
-				other, ok := r.Root.Node.(*ir.Parameter)
-				return ok && r.Root.Node != l.from && types.Identical(other.Type(), l.from.(*ir.Parameter).Type())
-			})
-		})
-	})
 }
 
 // holder returns the variable that first holds the loan as a typed object, and the statement that sets it.

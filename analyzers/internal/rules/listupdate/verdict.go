@@ -45,6 +45,8 @@ func judge(f *flow.Func, send flow.Send) verdict {
 		return runsOnce
 	case send.Fate.Has(flow.Requeued) || send.Reconciled:
 		return requeued
+	case !imports(f, kube.IsCommandLibrary) && isKeptForLater(f), send.Fate.Has(flow.Handed) && isInController(f, send):
+		return requeued
 	case isCommand(f):
 		return runsOnce
 	case send.Fate.Has(flow.Handed) || isInController(f, send):
@@ -57,6 +59,11 @@ func judge(f *flow.Func, send flow.Send) verdict {
 
 func isStartUp(f *flow.Func, send flow.Send) bool {
 	return send.Once || f.Object() != nil && kube.IsRunnable(f.Object()) && !send.Fate.Has(flow.Requeued)
+}
+
+// isKeptForLater reports whether a function that nothing calls is stored, as in a table of steps, for code out of sight to run.
+func isKeptForLater(f *flow.Func) bool {
+	return !f.Referenced && f.Package.Mentions(f.Object())
 }
 
 var saysOneOff = regexp.MustCompile(`(?i)migrat|upgrade|uninstall`)
