@@ -71,6 +71,25 @@ func TestLargeCodeIsChecked(t *testing.T) {
 	}
 }
 
+// A helper that moves the parts of a tree about gives each of them endlessly many possible sources.
+func TestRearrangedTreesAreChecked(t *testing.T) {
+	t.Parallel()
+	dir := currentFixtures(t)
+	code := "type tree struct{ a, b, c *tree }\n" +
+		"func rotate(t *tree) { t.a, t.b.a, t.c.c, t.a.b.c = t.b.c, t.c.a.b, t.a.a, t.b.b.b }\n" +
+		"func sub(m map[string]any) map[string]any { return m[\"k\"].(map[string]any) }\n" +
+		"func lift0(m map[string]any) { m[\"a\"], sub(m)[\"b\"] = sub(sub(m)), m[\"c\"] }\n"
+	for i := range 4 {
+		code += fmt.Sprintf("func lift%d(m map[string]any) { lift%d(m); lift%[2]d(sub(m)); sub(sub(m))[\"d\"] = sub(m) }\n", i+1, i)
+	}
+	code += "func g(m map[string]any, t *tree) {\n" +
+		"for range 2 { lift4(m); rotate(t); rotate(t.a); rotate(t.b.c) }\nlog.Print(sub(sub(m)), t.a.b.c)\n}\nfunc f" + signature + emptyPatch
+	findings := lintPackages(t, dir, "./trees", analyzers.Options{}, map[string][]byte{filepath.Join(dir, "trees", "trees.go"): withImports(code)}).Findings
+	if len(findings) != 1 || findings[0].Rule != "patchbase" {
+		t.Errorf("want the empty patch, got %+v", findings)
+	}
+}
+
 func TestOversizedFunctionIsNamed(t *testing.T) {
 	t.Parallel()
 	dir := currentFixtures(t)

@@ -25,8 +25,8 @@ const (
 
 const (
 	stepStarts = ".:*["
-	maxPathLen = 200 // ends the paths through recursive types
-	maxRefs    = 32  // how many places one value may stand for
+	maxHops    = 8  // how many pointers a path may follow, which ends those through recursive types
+	maxRefs    = 32 // how many places one value may stand for
 )
 
 // FieldPath returns the path from an object to one of kube's fields.
@@ -180,7 +180,7 @@ func isBasic(t types.Type) bool {
 // union adds refs to a bounded set.
 func union(set []Ref, refs ...Ref) []Ref {
 	for _, r := range refs {
-		if len(set) < maxRefs && len(r.Path) <= maxPathLen && !slices.Contains(set, r) {
+		if len(set) < maxRefs && strings.Count(string(r.Path), string(Deref)) <= maxHops && !slices.Contains(set, r) {
 			set = append(set, r)
 		}
 	}
