@@ -19,7 +19,7 @@ type Mutation struct {
 	Places  []Ref
 	Deep    Place // the line in a helper that makes the change; zero if Instr does
 	Removes bool  // an entry is taken out of a list or map
-	Tidies  bool  // a field gets its default, or a list is sorted
+	Tidies  bool  // a field gets its default, a list is sorted, or kubectl's own annotation is dropped
 }
 
 // Mutations returns the mutations of f, without those of its closures.
@@ -58,7 +58,7 @@ func (f *Func) ownMutation(instr ir.Instruction) Mutation {
 		m.Places = plus(f.Refs(instr.Map), Entry)
 	case ir.CallInstruction:
 		c := m.Call
-		m.Tidies = c.Effect.Reorders
+		m.Tidies = c.Effect.Reorders || c.Builtin == "delete" && StringOf(c.Args[1]) == kube.LastApplied
 		m.Removes = c.Effect.Removes || c.Builtin == "delete" || c.Builtin == "clear"
 		switch action := c.Effect.Action; {
 		case c.Builtin == "delete", c.Builtin == "clear", c.Builtin == "copy", action == kube.ChangesEntries,

@@ -26,6 +26,7 @@ type Delivery struct {
 	Looped     bool // it runs for many objects after one read
 	Reconciled bool // it runs as part of a reconciler, or for a key from a work queue
 	Calm       bool // its kind is one that no controller keeps writing
+	Custom     bool // its kind is a custom resource
 	Once       bool // it runs once in the life of the process
 }
 
@@ -48,7 +49,8 @@ func (f *Func) Sends() []Send {
 	f.sends = []Send{}
 	for _, c := range f.Calls() {
 		if versioned := f.versionedBy(c); versioned != nil {
-			delivery := Delivery{API: c.API, Place: f.Package.PlaceOf(c.Instr.Pos()), Fate: Returned, Calm: kube.IsCalm(Unwrap(c.Args[c.API.Object]).Type())}
+			kind := Unwrap(c.Args[c.API.Object]).Type()
+			delivery := Delivery{API: c.API, Place: f.Package.PlaceOf(c.Instr.Pos()), Fate: Returned, Calm: kube.IsCalm(kind), Custom: kube.IsObject(kind) && kube.IsCustomResource(kind)}
 			f.addSend(c, Send{Delivery: delivery, Versions: f.Versions(versioned, c.Instr)})
 		}
 		for _, callee := range append(c.Passed(), c) {

@@ -3,6 +3,7 @@ package flow
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,3 +35,8 @@ var (
 
 // Folder returns the path of the package within its module, such as "/pkg/controller".
 func (p *Package) Folder() string { return strings.TrimPrefix(p.Types.Path(), p.module) }
+
+// InModule reports whether a package's path lies in the module of p, as that of a separate module for its API types does too.
+func (p *Package) InModule(other *types.Package) bool {
+	return strings.HasPrefix(other.Path()+"/", p.module+"/")
+}

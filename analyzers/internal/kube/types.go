@@ -51,6 +51,9 @@ const (
 	Conditions        = Status + ".Conditions"
 )
 
+// LastApplied is the annotation in which kubectl keeps a copy of an object, for itself alone.
+const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
 // IsLibrary reports whether importing the package can bring Kubernetes objects or clients into reach.
 func IsLibrary(path string) bool {
 	return strings.Contains(path, "k8s.io/") && !strings.HasPrefix(path, "k8s.io/klog")

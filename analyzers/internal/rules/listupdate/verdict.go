@@ -61,6 +61,12 @@ func isStartUp(f *flow.Func, send flow.Send) bool {
 	return send.Once || f.Object() != nil && kube.IsRunnable(f.Object()) && !send.Fate.Has(flow.Requeued)
 }
 
+// isAlone reports whether a conflict is unlikely: a command, and nothing that runs beside a manager's controllers,
+// writes custom resources straight after a clientset's List, which no cache makes old.
+func isAlone(f *flow.Func, send flow.Send) bool {
+	return send.Custom && listOf(send).Call.Style == kube.Typed && isCommand(f) && !isStartUp(f, send)
+}
+
 // isKeptForLater reports whether a function that nothing calls is stored, as in a table of steps, for code out of sight to run.
 func isKeptForLater(f *flow.Func) bool {
 	return !f.Referenced && f.Package.Mentions(f.Object())

@@ -21,6 +21,14 @@ func (c checker) isPlainlyLost(change, request, write *flow.Event) bool {
 		!c.mayBeStored(change, request) && !c.mayBeRestored(change, request, write)
 }
 
+// isOnlyDelayed reports whether the request is a side step that only stores labels or annotations. That sets off
+// another reconcile, which finds them in place, makes the change again and gets straight to the write.
+func (c checker) isOnlyDelayed(change, request, write *flow.Event, pending []*flow.Event) bool {
+	stored := c.storedBy(request, pending)
+	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Field.In(kube.Labels, kube.Annotations) }) &&
+		c.f.Next([]*flow.Event{change}, func(e *flow.Event) bool { return e == write }, func(e *flow.Event) bool { return e == request }) != nil
+}
+
 // isForMemory reports whether a change fills in a default or sorts a list for the code that follows, which the next run does again.
 func isForMemory(change *flow.Event) bool {
 	return change.Tidies && (change.Empties || !change.Field.In(kube.Status))

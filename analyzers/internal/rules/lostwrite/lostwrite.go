@@ -58,7 +58,7 @@ func (c checker) check() {
 		if c.onlyReleases(request, pending) {
 			continue
 		}
-		if !c.checkWiped(request, c.leftBy(request, pending)) && request.Kind == flow.Write {
+		if !c.checkWiped(request, pending) && request.Kind == flow.Write {
 			// A patch is not meant to send what its base already has.
 			c.checkWrongWriter(request, c.f.Leading(pending, request, func(_, e *flow.Event) bool { return e.MakesBaseOf(request) }))
 		}
@@ -67,13 +67,18 @@ func (c checker) check() {
 
 // onlyReleases reports whether all that a request stores is the removal of a finalizer, so that the object is about to go.
 func (c checker) onlyReleases(request *flow.Event, changes []*flow.Event) bool {
-	stored := slices.DeleteFunc(slices.Clone(changes), func(e *flow.Event) bool { return !c.carries(request, e) })
+	stored := c.storedBy(request, changes)
 	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Releases() })
 }
 
 // handsOn reports whether an event gives a change to another object, which may take it to the server.
 func (c checker) handsOn(e, change *flow.Event) bool {
 	return e.Kind == flow.Copy && !slices.ContainsFunc(c.patches, e.MakesBaseOf) || e.Kind == flow.Mirror && e.Field.Overlaps(change.Field)
+}
+
+// storedBy returns the changes that a request stores.
+func (c checker) storedBy(request *flow.Event, changes []*flow.Event) []*flow.Event {
+	return slices.DeleteFunc(slices.Clone(changes), func(change *flow.Event) bool { return !c.carries(request, change) })
 }
 
 // leftBy returns the changes that a request does not store.
@@ -94,10 +99,10 @@ func (c checker) carries(request, change *flow.Event) bool {
 }
 
 // checkWiped reports a request whose answer takes the place of changes that a later write is meant to send.
-func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
+func (c checker) checkWiped(request *flow.Event, pending []*flow.Event) bool {
 	var lost []*flow.Event
 	var later *flow.Event
-	for _, change := range left {
+	for _, change := range c.leftBy(request, pending) {
 		sends := func(e *flow.Event) bool {
 			return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
 		}
@@ -129,7 +134,9 @@ func (c checker) checkWiped(request *flow.Event, left []*flow.Event) bool {
 	at := request.Site
 	finding := report.Finding{Fix: c.fix(request, lost), Level: report.Strict}
 	named := lost[0]
-	if i := slices.IndexFunc(lost, func(e *flow.Event) bool { return c.isPlainlyLost(e, request, later) }); i >= 0 {
+	if i := slices.IndexFunc(lost, func(e *flow.Event) bool {
+		return c.isPlainlyLost(e, request, later) && !c.isOnlyDelayed(e, request, later, pending)
+	}); i >= 0 {
 		named, finding.Level = lost[i], report.Default
 	}
 	c.add(finding, at, "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",

@@ -33,7 +33,7 @@ func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
 	if len(changes) == 0 || isAlwaysNew(f, upsert.Object) {
 		return
 	}
-	if isMeantToCreate(f, upsert, changes) {
+	if isMeantToCreate(f, upsert, changes) || isGeneratedSecret(f, upsert.Object) {
 		level = report.Strict
 	}
 	var fields []string
@@ -70,6 +70,14 @@ func isMeantToCreate(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bo
 	return saysCreateOnly.MatchString(f.Owner(upsert.Site).Top().Name()) ||
 		slices.Contains(kube.ImmutableFields(upsert.Object.Type()), kube.Spec) &&
 			!slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Labels) })
+}
+
+var saysRandom = regexp.MustCompile(`(\brand|Rand)(om|\b|[A-Z])|(?i:generate\w*(password|key|token|cert))`)
+
+// isGeneratedSecret reports whether f makes up credentials for a Secret, which a callback would replace on every run.
+func isGeneratedSecret(f *flow.Func, object flow.Ref) bool {
+	return object.Type() != nil && kube.IsCore(object.Type(), "Secret") &&
+		slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool { return saysRandom.MatchString(kube.Name(c.Callee)) })
 }
 
 // desiredState returns the changes before the call that an existing object should get too.

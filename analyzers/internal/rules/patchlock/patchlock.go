@@ -58,12 +58,8 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 	if change.Field.In(kube.Finalizers) {
 		harm += ", or, once the object is terminating, makes the server reject the patch"
 	}
-	// Patching an object that was never read means to take it over.
-	if change.Field.In(kube.OwnerReferences) && (!kube.HasSeveralOwners(write.Object.Type()) || !f.MayHaveVersion(write.Object, write.Instr)) {
-		level = report.Strict
-	}
 	at := write.Here()
-	if change.Field.In(kube.Finalizers) && isGoing(f, write.Object, at) || isJustCreated(f, write) {
+	if isDoubtful(f, write, change.Field, changes) {
 		level = report.Strict
 	}
 	pass.Add(report.Finding{
@@ -71,21 +67,6 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s, so %s; "+
 			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
 			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(change.Here().Pos()), at), harm),
-	})
-}
-
-// isGoing reports whether the object is terminating, or is deleted beside the patch. The server lets nobody add
-// a finalizer then, so a stale patch loses none. It fails with 422, much as it would with 409 if it were locked.
-func isGoing(f *flow.Func, object flow.Ref, at ir.Instruction) bool {
-	return f.LifeAt(at, object) == flow.Terminating || slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
-		return e.API.Verb == kube.Delete && (f.Precedes(e.Instr, at) || f.Precedes(at, e.Instr))
-	})
-}
-
-// isJustCreated reports whether the function has always created the object before, so that nobody else has entries yet.
-func isJustCreated(f *flow.Func, write *flow.Event) bool {
-	return slices.ContainsFunc(f.Events(write.Object), func(e *flow.Event) bool {
-		return e.API.Verb == kube.Create && e.Direct() && flow.Dominates(e.Instr, write.Instr)
 	})
 }
 

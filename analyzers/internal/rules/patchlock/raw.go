@@ -53,7 +53,9 @@ func checkRaw(pass *report.Pass, c *flow.Call) {
 			level = report.Strict // spelling out the owners is meant to take the object over
 		}
 		if list.Field == kube.Finalizers && c.API.Style == kube.Runtime &&
-			slices.ContainsFunc(f.Refs(c.Args[c.API.Object]), func(object flow.Ref) bool { return isGoing(f, object, c.Instr) }) {
+			slices.ContainsFunc(f.Refs(c.Args[c.API.Object]), func(object flow.Ref) bool {
+				return isGoing(f, object, c.Instr) || isNamedForRemoval(f) && isLetGo(f, object, c.Instr)
+			}) {
 			level = report.Strict
 		}
 		pass.Add(report.Finding{
