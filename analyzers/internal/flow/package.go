@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -55,6 +56,14 @@ type Package struct {
 	mentioned map[*types.Func]bool
 	failures  []report.Failure
 	indirect  indirection
+}
+
+// Folder returns the path of the package within its module, such as "/pkg/controller".
+func (p *Package) Folder() string { return strings.TrimPrefix(p.Types.Path(), p.module) }
+
+// InModule reports whether a package's path lies in the module of p, as that of a separate module for its API types does too.
+func (p *Package) InModule(other *types.Package) bool {
+	return strings.HasPrefix(other.Path()+"/", p.module+"/")
 }
 
 // Check calls check once with the package of the pass, if it has any functions.

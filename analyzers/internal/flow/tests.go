@@ -3,7 +3,6 @@ package flow
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,11 +31,3 @@ var (
 	testFolder  = regexp.MustCompile(`(?i)/((\w+[-_])?tests?|testing|test-?(util|helper)s?|e2e|integ|fakes?)(/|$)`)
 	testLibrary = regexp.MustCompile(`^"(testing"|github.com/onsi/|github.com/stretchr/testify/)`)
 )
-
-// Folder returns the path of the package within its module, such as "/pkg/controller".
-func (p *Package) Folder() string { return strings.TrimPrefix(p.Types.Path(), p.module) }
-
-// InModule reports whether a package's path lies in the module of p, as that of a separate module for its API types does too.
-func (p *Package) InModule(other *types.Package) bool {
-	return strings.HasPrefix(other.Path()+"/", p.module+"/")
-}
