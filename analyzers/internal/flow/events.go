@@ -44,6 +44,7 @@ type Action struct {
 	Idle     bool // an Escape to CreateOrUpdate whose callback at most sets an owner
 	Empties  bool // a Change to nil or to an empty literal
 	Tidies   bool // a Change that fills in a default or sorts a list
+	Recaches bool // an Escape into an informer's store
 	AsBase   bool // a Copy made by a patch helper
 
 	API    kube.Call // of a Read or a Write

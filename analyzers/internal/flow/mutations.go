@@ -19,6 +19,7 @@ type Mutation struct {
 	Places  []Ref
 	Deep    Place // the line in a helper that makes the change; zero if Instr does
 	Removes bool  // an entry is taken out of a list or map
+	InMap   bool  // an entry of a map is set or deleted
 	Tidies  bool  // a field gets its default, a list is sorted, or kubectl's own annotation is dropped
 }
 
@@ -41,7 +42,7 @@ func (f *Func) Mutations() []Mutation {
 		}
 		for _, changed := range call.callee().Changes {
 			if places := call.locate(changed.Slot); len(places) > 0 && !call.rulesOut(changed.When) {
-				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places, Deep: changed.Place, Tidies: changed.Tidies})
+				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places, Deep: changed.Place, Tidies: changed.Tidies, InMap: changed.InMap})
 			}
 		}
 	}
@@ -55,7 +56,7 @@ func (f *Func) ownMutation(instr ir.Instruction) Mutation {
 	case *ir.Store:
 		m.Places, m.Tidies = f.Refs(instr.Addr), f.isDefault(instr) || f.setsDefaults()
 	case *ir.MapUpdate:
-		m.Places = plus(f.Refs(instr.Map), Entry)
+		m.Places, m.InMap = plus(f.Refs(instr.Map), Entry), true
 	case ir.CallInstruction:
 		c := m.Call
 		m.Tidies = c.Effect.Reorders || c.Builtin == "delete" && StringOf(c.Args[1]) == kube.LastApplied
@@ -64,12 +65,15 @@ func (f *Func) ownMutation(instr ir.Instruction) Mutation {
 		case c.Builtin == "delete", c.Builtin == "clear", c.Builtin == "copy", action == kube.ChangesEntries,
 			c.Builtin == "append" && isTruncated(c.Args[0]):
 			m.Places = plus(f.Refs(c.Args[0]), Entry)
+			_, m.InMap = c.Args[0].Type().Underlying().(*types.Map)
 		case action == kube.DeepCopiesInto:
 			m.Places = f.Refs(c.Args[1])
 		case action == kube.ChangesNested:
-			m.Places = f.nestedField(c)
+			m.Places, m.InMap = f.nestedField(c), true
 		case action == kube.Sets, action == kube.Changes:
 			m.Places = f.Refs(c.Args[c.Effect.Arg])
+			// An unstructured object keeps all its fields in maps.
+			m.InMap = action == kube.Changes && FieldPath(c.Effect.Field).In(kube.Labels, kube.Annotations) || kube.IsUnstructured(Unwrap(c.Args[c.Effect.Arg]).Type())
 			if c.Effect.Field != "" {
 				m.Places = plus(m.Places, FieldPath(c.Effect.Field))
 			}
@@ -166,7 +170,7 @@ func (f *Func) summariseMutations() []Changed {
 				// The state of a controller or a client is nobody's object, and would crowd the summary.
 				slot, ok := f.parameterSlot(source.Ref)
 				if _, _, inObject := source.Ref.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
-					changes = addChanged(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PlaceOf(m.Instr.Pos())), f.guardOf(m.Instr), m.Tidies})
+					changes = addChanged(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PlaceOf(m.Instr.Pos())), f.guardOf(m.Instr), m.Tidies, m.InMap})
 				}
 			}
 		}
@@ -178,6 +182,7 @@ func (f *Func) summariseMutations() []Changed {
 func addChanged(changes []Changed, c Changed) []Changed {
 	if i := slices.IndexFunc(changes, func(known Changed) bool { return known.Slot == c.Slot }); i >= 0 {
 		changes[i].Tidies = changes[i].Tidies && c.Tidies
+		changes[i].InMap = changes[i].InMap || c.InMap
 		if changes[i].When != c.When {
 			changes[i].When = Guard{}
 		}

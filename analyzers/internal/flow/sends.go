@@ -168,7 +168,7 @@ func (f *Func) isRerunByLoop(c *Call, send Send) bool {
 	instr := c.Instr
 	inSameLoop := func(other ir.Instruction) bool { return other.Block().SCC == instr.Block().SCC }
 	if !InCycle(instr.Block()) || !slices.ContainsFunc(send.Versions, func(s Source) bool {
-		return s.Origin != nil && s.Via.In == f && inSameLoop(s.Via.Instr)
+		return s.Origin != nil && (s.Via.In == f && inSameLoop(s.Via.Instr) || c.runsClosure() && c.Body.Contains(s.Via.Instr))
 	}) {
 		return false
 	}

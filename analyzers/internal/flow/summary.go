@@ -52,10 +52,10 @@ type Slot struct {
 
 // Changed is memory that a function changes, and one line that does so.
 type Changed struct {
-	Slot   Slot
-	Place  Place
-	When   Guard
-	Tidies bool // see [Mutation]
+	Slot          Slot
+	Place         Place
+	When          Guard
+	Tidies, InMap bool // see [Mutation]
 }
 
 // A Link says that a function fills a result or a parameter: from a parameter, from an origin, or afresh.

@@ -125,6 +125,10 @@ func (t *timeline) addCall(c *Call) {
 			action := Action{Kind: Copy, AsBase: c.Effect.Action != kube.DeepCopies, Unsure: len(objects) > 1}
 			t.addOne(c.Instr, object, action, []Ref{rootRef(c.Instr, 0)})
 		}
+	case kube.PutsInStore(c.Callee):
+		for _, object := range f.Refs(c.Args[1]) {
+			t.addOne(c.Instr, object, Action{Kind: Escape, Recaches: true}, nil)
+		}
 	case c.callee() != nil:
 		// When a helper runs its callback is unknown. Before it is the safe place, as the helper's own events then show unknown code.
 		t.splicePassed(c)

@@ -34,6 +34,7 @@ type Call struct {
 	Verb   Verb
 	Style  Style
 	Status bool // goes to the status subresource
+	Store  bool // reads an informer's store itself, and not through a lister
 	// Object is the position of the object or list among the arguments, counting
 	// a receiver as 0. It is 0 if there is none.
 	Object int
@@ -120,14 +121,20 @@ func typedCall(verb Verb, name string, sig *types.Signature, recv types.Type) (C
 // IsStore reports whether t is one of the interfaces of an informer's cache.
 func IsStore(t types.Type) bool { return Is(t, cachePath, "Store", "Indexer", "KeyGetter") }
 
+// PutsInStore reports whether fn is a method by which code itself puts an object into an informer's cache.
+func PutsInStore(fn types.Object) bool {
+	recv := receiverOf(fn)
+	return recv != nil && IsStore(recv) && (fn.Name() == "Add" || fn.Name() == "Update")
+}
+
 func cacheCall(fn types.Object, sig *types.Signature, recv types.Type) (Call, bool) {
 	name := fn.Name()
 	if declarer := receiverOf(fn); declarer != nil && IsStore(declarer) {
 		switch name {
 		case "Get", "GetByKey":
-			return Call{Verb: Get, Style: Cache}, true
+			return Call{Verb: Get, Style: Cache, Store: true}, true
 		case "List", "ByIndex", "Index":
-			return Call{Verb: List, Style: Cache}, true
+			return Call{Verb: List, Style: Cache, Store: true}, true
 		}
 	}
 	if name != "Get" && name != "List" || sig.Results().Len() != 2 {

@@ -1,6 +1,9 @@
 package kube
 
-import "go/types"
+import (
+	"go/types"
+	"slices"
+)
 
 // A SharedList is a list in an object to which several controllers add their own entries.
 type SharedList struct {
@@ -25,9 +28,15 @@ func (l SharedList) In(t types.Type) bool { return l.kinds == nil || t != nil &&
 // HasSeveralOwners reports whether t is a kind that several objects commonly share and own. t is nil if it is unknown.
 func HasSeveralOwners(t types.Type) bool { return t != nil && IsCore(t, "Secret", "ConfigMap") }
 
-// IsCalm reports whether t is a built-in kind that has no status and that mostly has a single writer.
+// busy lists the built-in kinds whose status a controller or a kubelet keeps writing.
+var busy = []string{
+	"Node", "Pod", "Deployment", "DeploymentConfig", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob",
+	"HorizontalPodAutoscaler", "PodDisruptionBudget", "ResourceQuota", "Endpoints", "EndpointSlice", "Lease",
+}
+
+// IsCalm reports whether t is a built-in or aggregated kind that is rarely written once it is set up.
 func IsCalm(t types.Type) bool {
-	return IsCore(t, "Secret") || hasPrefix(packageOfType(t), "k8s.io/api/admissionregistration/")
+	return IsObject(t) && !IsUnstructured(t) && !IsCustomResource(t) && Named(t) != nil && !slices.Contains(busy, Named(t).Name())
 }
 
 // immutable lists, by built-in kind, what cannot change once the object exists.

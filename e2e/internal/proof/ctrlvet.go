@@ -37,7 +37,7 @@ func (c ctrlvet) rules(t *testing.T) []string {
 	return names
 }
 
-// check runs every rule at its default level. It leaves out the scenarios, whose
+// check runs every rule. It leaves out the scenarios, whose
 // retries and dropped errors would count as callers of the code under proof.
 func (c ctrlvet) check(t *testing.T, module string, flags ...string) findings {
 	const exitFindings = 1

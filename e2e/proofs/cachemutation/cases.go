@@ -6,6 +6,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/e2e/internal/proof"
 	"github.com/ctrlvet/ctrlvet/e2e/proofs/cachemutation/faulty"
+	"github.com/ctrlvet/ctrlvet/e2e/proofs/cachemutation/sound"
 )
 
 type (
@@ -54,10 +55,14 @@ var Cases = []proof.Case{
 			_, err := f.controller.PublishOnAdd(f.informer)
 			return err
 		},
+		Remedy: func(f *fixture) error {
+			_, err := sound.PublishOnAdd(f.informer, f.controller.Publish)
+			return err
+		},
 		Scenario: publish, Harm: corrupted, Cure: intact,
 	},
 	proof.Fault[func(*faulty.Controller, string, string) (*corev1.ConfigMap, error), names]{
-		Name: "setter", Reported: "Controller.Template", Says: "informer's cache",
+		Name: "setter", Reported: "Controller.Template", Says: "informer's cache", Strict: true,
 		Faulty: (*faulty.Controller).Template, Scenario: useAsTemplate,
 		Harm: names{Returned: "config-copy", Cached: "config-copy"},
 		Cure: names{Returned: "config-copy", Cached: "config"},

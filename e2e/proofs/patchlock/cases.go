@@ -25,13 +25,13 @@ var (
 // Cases has another writer add to the same list between the read and the patch.
 var Cases = []proof.Case{
 	fault{
-		Name: "finalizer added", Reported: "Protector.Reconcile", Says: "replaces all",
+		Name: "finalizer added", Reported: "Protector.Reconcile", Says: "replaces all", Strict: true,
 		Faulty:   reconciling(func(c client.Client) reconcile.Reconciler { return &faulty.Protector{Client: c} }),
 		Scenario: finalizersOf(&api.Widget{}),
 		Harm:     lostOnAdd, Cure: keptOnAdd,
 	},
 	fault{
-		Name: "finalizer removed", Reported: "Releaser.Reconcile", Says: "replaces all",
+		Name: "finalizer removed", Reported: "Releaser.Reconcile", Says: "replaces all", Strict: true,
 		Faulty:   reconciling(func(c client.Client) reconcile.Reconciler { return &faulty.Releaser{Client: c} }),
 		Scenario: finalizersOf(&api.Widget{}, ours),
 		Harm:     lostOnRemove, Cure: keptOnRemove,
@@ -77,7 +77,7 @@ var Cases = []proof.Case{
 		Harm:     lostOnAdd, Cure: keptOnAdd,
 	},
 	fault{
-		Name: "old snapshot and no retry", Reported: "Protect", Says: "replaces all",
+		Name: "old snapshot and no retry", Reported: "Protect", Says: "replaces all", Strict: true,
 		Faulty:   func(s *cluster.Sandbox, obj client.Object) { faulty.Protect(s.Context(), s.Client, obj.(*api.Widget)) },
 		Remedy:   func(s *cluster.Sandbox, obj client.Object) { sound.Protect(s.Context(), s.Client, obj.(*api.Widget)) },
 		Scenario: finalizersOf(&api.Widget{}),

@@ -53,7 +53,10 @@ func (r retry) pendingChanges(object flow.Ref) []*flow.Event {
 	})
 	return f.Select(object, func(e *flow.Event) bool {
 		return e.Kind == flow.Change && e.IsContent() && !e.Initial && e.Instr != r.call.Instr && flow.Reaches(e.Instr, r.call.Instr) &&
-			!slices.ContainsFunc(sends, func(s *flow.Event) bool { return flow.Reaches(e.Instr, s.Instr) && flow.Reaches(s.Instr, r.call.Instr) })
+			!slices.ContainsFunc(sends, func(s *flow.Event) bool {
+				// One call, to a helper or to another retry, may both make the change and send it.
+				return (s.Instr == e.Instr && s.Kind == flow.Write || flow.Reaches(e.Instr, s.Instr)) && flow.Reaches(s.Instr, r.call.Instr)
+			})
 	})
 }
 

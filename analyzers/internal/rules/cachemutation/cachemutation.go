@@ -35,8 +35,21 @@ type loan struct {
 	mutations []flow.Mutation
 	// Filling in the kind or a default, sorting, or dropping the managed fields misleads no reader.
 	doesMoreThanTidy bool
-	// Other code acts on metadata and status, and a map that is written while it is read ends the process.
-	doesMoreThanSpec bool
+	writesMap        bool
+}
+
+// objects returns the names under which the code knows the object: the cache's own, and any shallow copy that shares the changed memory.
+func (l *loan) objects() []flow.Ref {
+	lent, _, _ := l.source.Ref.Split()
+	objects := []flow.Ref{lent}
+	for _, m := range l.mutations {
+		for _, place := range m.Places {
+			if object, _, _ := place.Split(); !slices.Contains(objects, object) {
+				objects = append(objects, object)
+			}
+		}
+	}
+	return objects
 }
 
 func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
@@ -59,7 +72,7 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
 			}
 			l := byNode[from]
 			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Tidies && !fieldOf(s).In(kube.ManagedFields)
-			l.doesMoreThanSpec = l.doesMoreThanSpec || fieldOf(s).In(kube.Metadata, kube.Status, kube.Content)
+			l.writesMap = l.writesMap || !m.Tidies && m.InMap
 			if l.mutations = append(l.mutations, m); fillsKind(l.source) && !fillsKind(s) {
 				l.worst, l.source = m, s
 			}

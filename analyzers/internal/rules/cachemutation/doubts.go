@@ -12,16 +12,7 @@ import (
 
 // isDoubtful reports whether a change is of a shape that is often harmless or meant. Only -strict reports those.
 func isDoubtful(f *flow.Func, l *loan, handlers map[*flow.Func]role) bool {
-	// A helper that works on the spec of an event's object mostly puts it in the form that the one reader of that informer wants.
-	isPreparation := staysInTheCache(f, l) && l.worst.Deep != (flow.Place{}) && !l.doesMoreThanSpec
-	return !l.doesMoreThanTidy || isPreparation || mayNotBeCached(f, l.from, handlers) || mayCountOnTheCache(f, l)
-}
-
-// staysInTheCache reports whether an event handler changes its object and does not send it to the server.
-func staysInTheCache(f *flow.Func, l *loan) bool {
-	_, isEvent := l.from.(*ir.Parameter)
-	object, _, _ := l.source.Ref.Split()
-	return isEvent && !slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool { return e.Kind == flow.Write })
+	return !l.doesMoreThanTidy || !showsHarm(f, l) || mayNotBeCached(f, l.from, handlers) || mayCountOnTheCache(f, l)
 }
 
 // mayNotBeCached reports whether an object comes with the news of its deletion, or from a store that may be the package's own.
@@ -40,9 +31,12 @@ func mayNotBeCached(f *flow.Func, from ir.Node, handlers map[*flow.Func]role) bo
 	})
 }
 
-// mayCountOnTheCache reports whether the code may expect to get its change back from the cache: it reads
-// the object in a loop that waits, or it fills one object of an event from the other, which the next event shows as old.
+// mayCountOnTheCache reports whether the code may expect to get its change back from the cache: the cache is private, or the
+// code puts the object back there, reads it in a loop that waits, or fills one object of an event from the other, which the next event shows as old.
 func mayCountOnTheCache(f *flow.Func, l *loan) bool {
+	if isPutBack(f, l) || isKeptPrivately(l) {
+		return true
+	}
 	if read, ok := l.from.(ir.Instruction); ok {
 		return flow.InCycle(read.Block()) && slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool {
 			return kube.Waits(c.Callee) && c.Instr.Block().SCC == read.Block().SCC
@@ -56,4 +50,14 @@ func mayCountOnTheCache(f *flow.Func, l *loan) bool {
 			})
 		})
 	})
+}
+
+func isPutBack(f *flow.Func, l *loan) bool {
+	return slices.ContainsFunc(f.Events(l.objects()[0]), func(e *flow.Event) bool { return e.Recaches })
+}
+
+// isKeptPrivately reports whether the object comes from a project's own wrapper of a store, and not from a lister.
+// Such a cache mostly has one user, which leaves notes for itself there.
+func isKeptPrivately(l *loan) bool {
+	return l.source.Origin != nil && l.source.Origin.Call.Store && l.source.Via.API.Verb == 0
 }

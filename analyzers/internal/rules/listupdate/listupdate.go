@@ -35,6 +35,7 @@ type loop struct {
 	verdict verdict
 	once    bool // the top of the chain is start-up code or a command
 	alone   bool // see [isAlone]
+	open    bool // see [mayRunAgain]
 	settled bool // by the top of a call chain
 }
 
@@ -49,7 +50,7 @@ func check(pass *report.Pass, pkg *flow.Package) {
 				continue
 			}
 			// Only the top of a chain knows all that happens to the error. A recursive chain has no top.
-			found := &loop{send, judge(f, send), isStartUp(f, send) || isCommand(f), isAlone(f, send), !f.Referenced}
+			found := &loop{send, judge(f, send), isStartUp(f, send) || isCommand(f), isAlone(f, send), mayRunAgain(f, send), !f.Referenced}
 			alsoRetried[send.Site] = alsoRetried[send.Site] || found.settled && found.verdict == handled
 			if known := loops[send.Site]; known == nil || found.settled && (!known.settled || found.verdict.outweighs(known.verdict)) {
 				loops[send.Site] = found
@@ -106,7 +107,7 @@ func add(pass *report.Pass, own flow.Send, l *loop, alsoRetried bool) {
 	// A controller runs again when its objects change. There, only a function that itself lists, writes and lets the error go is worth a look.
 	dropsIt := c.API.Verb != 0 && own.Fate == 0 && slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Is(kube.List) && s.Via.API.Verb != 0 })
 	runsAgain := l.send.Reconciled || !l.once && !isOneOff(c.In) && c.In.Top().IR.Signature.Recv() != nil && isInController(c.In, l.send)
-	if l.verdict == requeued || l.send.Calm || l.alone || alsoRetried && l.verdict != runsOnce || l.verdict == dropped && runsAgain && !dropsIt {
+	if l.verdict == requeued || l.send.Calm || l.alone || alsoRetried && l.verdict != runsOnce || l.verdict == dropped && (l.open || runsAgain && !dropsIt) {
 		level = report.Strict
 	}
 	subject := c.ObjectName()

@@ -21,17 +21,17 @@ func (c checker) isPlainlyLost(change, request, write *flow.Event) bool {
 		!c.mayBeStored(change, request) && !c.mayBeRestored(change, request, write)
 }
 
-// isOnlyDelayed reports whether the request is a side step that only stores labels or annotations. That sets off
+// isOnlyDelayed reports whether the request is a side step that only stores the status, labels or annotations. That sets off
 // another reconcile, which finds them in place, makes the change again and gets straight to the write.
 func (c checker) isOnlyDelayed(change, request, write *flow.Event, pending []*flow.Event) bool {
 	stored := c.storedBy(request, pending)
-	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Field.In(kube.Labels, kube.Annotations) }) &&
+	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Field.In(kube.Status, kube.Labels, kube.Annotations) }) &&
 		c.f.Next([]*flow.Event{change}, func(e *flow.Event) bool { return e == write }, func(e *flow.Event) bool { return e == request }) != nil
 }
 
-// isForMemory reports whether a change fills in a default or sorts a list for the code that follows, which the next run does again.
+// isForMemory reports whether a change fills in a default, sorts a list or blanks the status for the code that follows, which the next run does again.
 func isForMemory(change *flow.Event) bool {
-	return change.Tidies && (change.Empties || !change.Field.In(kube.Status))
+	return change.Tidies && (change.Empties || !change.Field.In(kube.Status)) || change.Empties && change.Field == flow.FieldPath(kube.Status)
 }
 
 // mayBeStored reports whether some path stores a change before the request. Mostly the
@@ -44,12 +44,22 @@ func (c checker) mayBeStored(change, request *flow.Event) bool {
 	})
 }
 
-// mayBeRestored reports whether some path from the request to the write takes the field from a saved copy.
+// mayBeRestored reports whether some path from the request to the write takes the field from a saved copy, or repeats the change.
+// Code that reads again knows that it must set the field again, so there any change will do.
 func (c checker) mayBeRestored(change, request, write *flow.Event) bool {
 	return c.f.Next([]*flow.Event{request}, func(e *flow.Event) bool {
+		if e.Alters(change.Field) && (request.Kind == flow.Read || storesTheSame(e, change)) {
+			return true
+		}
 		store, isStore := e.Instr.(*ir.Store)
 		return isStore && e.Field == change.Field && slices.ContainsFunc(c.f.Sources(c.f.Refs(store.Val), store), func(s flow.Source) bool {
 			return s.Sharing != flow.Same && s.Ref.Root == c.object.Root
 		})
 	}, func(e *flow.Event) bool { return e == write }) != nil
+}
+
+func storesTheSame(a, b *flow.Event) bool {
+	first, ok := a.Site.(*ir.Store)
+	second, alsoOK := b.Site.(*ir.Store)
+	return ok && alsoOK && first != second && first.Val == second.Val
 }

@@ -1,6 +1,7 @@
 package lostwrite
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -12,11 +13,11 @@ import (
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
 )
 
-// hasStatus marks a type whose kubebuilder marker turns the status subresource on.
-type hasStatus struct{}
+// statusMarker is on a type whose markers say whether it has a status subresource.
+type statusMarker struct{ On bool }
 
-func (*hasStatus) AFact()         {}
-func (*hasStatus) String() string { return "has a status subresource" }
+func (*statusMarker) AFact()           {}
+func (m *statusMarker) String() string { return fmt.Sprint("status subresource: ", m.On) }
 
 func exportMarkers(pass *report.Pass) {
 	if !flow.IsFirstParty(pass.Pass) {
@@ -24,7 +25,8 @@ func exportMarkers(pass *report.Pass) {
 	}
 	for _, file := range pass.Files {
 		for _, group := range file.Comments {
-			if !strings.Contains(group.Text(), "+kubebuilder:subresource:status") {
+			on := strings.Contains(group.Text(), "+kubebuilder:subresource:status")
+			if !on && !strings.Contains(group.Text(), "+genclient:noStatus") {
 				continue
 			}
 			// The marker stands in the type's comment, or in a block of its own above that.
@@ -34,7 +36,10 @@ func exportMarkers(pass *report.Pass) {
 			}
 			if decl, ok := file.Decls[i].(*ast.GenDecl); ok && decl.Tok == token.TYPE {
 				if j := slices.IndexFunc(decl.Specs, func(spec ast.Spec) bool { return spec.Pos() > group.End() }); j >= 0 {
-					pass.ExportObjectFact(pass.TypesInfo.Defs[decl.Specs[j].(*ast.TypeSpec).Name], new(hasStatus))
+					// The definition is made from the kubebuilder marker, so that one wins.
+					if kind := pass.TypesInfo.Defs[decl.Specs[j].(*ast.TypeSpec).Name]; on || !pass.ImportObjectFact(kind, new(statusMarker)) {
+						pass.ExportObjectFact(kind, &statusMarker{On: on})
+					}
 				}
 			}
 		}
@@ -79,5 +84,8 @@ func (k kinds) hasStatus(t types.Type) bool {
 	if t == nil || kube.Named(t) == nil || !kube.IsObject(t) || kube.IsUnstructured(t) {
 		return false
 	}
-	return kube.IsBuiltIn(t) || k.written[kube.Named(t)] || k.pass.ImportObjectFact(kube.Named(t), new(hasStatus))
+	if marker := new(statusMarker); k.pass.ImportObjectFact(kube.Named(t), marker) {
+		return marker.On
+	}
+	return kube.IsBuiltIn(t) || k.written[kube.Named(t)]
 }

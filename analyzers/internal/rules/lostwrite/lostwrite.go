@@ -17,7 +17,7 @@ import (
 var Rule = &report.Rule{
 	Name:      "lostwrite",
 	Requires:  []*analysis.Analyzer{flow.Analyzer},
-	FactTypes: []analysis.Fact{new(hasStatus)},
+	FactTypes: []analysis.Fact{new(statusMarker)},
 	Check: func(pass *report.Pass) {
 		exportMarkers(pass)
 		flow.Check(pass, func(pkg *flow.Package) {
@@ -65,10 +65,15 @@ func (c checker) check() {
 	}
 }
 
-// onlyReleases reports whether all that a request stores is the removal of a finalizer, so that the object is about to go.
+// onlyReleases reports whether a request is there to store the removal of a finalizer, so that the object is about to go.
 func (c checker) onlyReleases(request *flow.Event, changes []*flow.Event) bool {
 	stored := c.storedBy(request, changes)
-	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Releases() })
+	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Releases() }) ||
+		slices.ContainsFunc(stored, func(e *flow.Event) bool { return e.Releases() && alwaysPrecedes(e, request) })
+}
+
+func alwaysPrecedes(a, b *flow.Event) bool {
+	return a.Site.Parent() == b.Site.Parent() && a.Site != b.Site && flow.Dominates(a.Site, b.Site)
 }
 
 // handsOn reports whether an event gives a change to another object, which may take it to the server.
@@ -106,7 +111,7 @@ func (c checker) checkWiped(request *flow.Event, pending []*flow.Event) bool {
 		sends := func(e *flow.Event) bool {
 			return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
 		}
-		setAgain := func(e *flow.Event) bool { return e.Alters(change.Field) || e.Patch.Helper }
+		setAgain := func(e *flow.Event) bool { return e.Alters(change.Field) || e.Patch.Helper || e.Releases() }
 		if request.Kind == flow.Read && (!change.Field.In(kube.Status) || !c.f.MayHaveVersion(c.object, change.Instr)) {
 			continue // code often fills an object, looks for it, and creates it if it is missing
 		}

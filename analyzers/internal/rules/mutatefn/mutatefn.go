@@ -65,10 +65,12 @@ func isAlwaysNew(f *flow.Func, object flow.Ref) bool {
 var saysCreateOnly = regexp.MustCompile(`(?i)If(Not|Missing|Absent)|OrIgnore|CreateOnly`)
 
 // isMeantToCreate reports whether a function's name says that an existing object is to stay
-// as it is, or only labels are at stake, on a kind such as Job that is made once and not kept up to date.
+// as it is, or only labels are at stake, on an object that has had them from the start: one that the code
+// owns, or one of a kind such as Job, which is made once and not kept up to date.
 func isMeantToCreate(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bool {
+	isOwned := slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool { return e.Field.In(kube.OwnerReferences) })
 	return saysCreateOnly.MatchString(f.Owner(upsert.Site).Top().Name()) ||
-		slices.Contains(kube.ImmutableFields(upsert.Object.Type()), kube.Spec) &&
+		(isOwned || slices.Contains(kube.ImmutableFields(upsert.Object.Type()), kube.Spec)) &&
 			!slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Labels) })
 }
 

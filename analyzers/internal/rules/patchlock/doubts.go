@@ -24,7 +24,7 @@ func isDoubtful(f *flow.Func, write *flow.Event, list flow.Path, changes []*flow
 		// Patching an object that was never read means to take it over.
 		return onlyRemoves || !kube.HasSeveralOwners(object.Type()) || !f.MayHaveVersion(object, write.Instr)
 	case list.In(kube.Finalizers):
-		return isGoing(f, object, at) || onlyRemoves && isLetGo(f, object, at)
+		return isGoing(f, object, at) || onlyRemoves && isLetGo(f, object, at) || !showsOtherFinalizers(f, write, changes)
 	}
 	return false
 }
@@ -48,7 +48,7 @@ func isOwnKind(pkg *flow.Package, t types.Type) bool {
 // a finalizer then, so a stale patch loses none. It fails with 422, much as it would with 409 if it were locked.
 func isGoing(f *flow.Func, object flow.Ref, at ir.Instruction) bool {
 	return f.LifeAt(at, object) == flow.Terminating || slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
-		return e.API.Verb == kube.Delete && (f.Precedes(e.Instr, at) || f.Precedes(at, e.Instr))
+		return e.API.Verb == kube.Delete && (f.Precedes(e.Instr, at) || f.Precedes(at, e.Instr) || at.Parent() == f.IR && flow.Reaches(at, e.Instr))
 	})
 }
 

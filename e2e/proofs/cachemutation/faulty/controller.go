@@ -92,12 +92,12 @@ func (c *Controller) PublishShallowCopy(namespace, name string) error {
 	return nil
 }
 
-// PublishOnAdd replaces a field of the event handler's argument.
+// PublishOnAdd deletes from the map of the event handler's argument.
 func (c *Controller) PublishOnAdd(informer cache.SharedInformer) (cache.ResourceEventHandlerRegistration, error) {
 	return informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) {
 			config := obj.(*corev1.ConfigMap)
-			config.Data = map[string]string{"image": config.Data["image"]}
+			delete(config.Data, "password")
 			c.Publish(config.Data)
 		},
 	})
