@@ -31,6 +31,7 @@ type Call struct {
 	Effect  kube.Effect // zero unless the callee's effect is known without its body
 
 	summary *Summary // of a callee outside the family
+	lister  bool     // the callee is a lister that the project wrote by hand
 	once    bool     // a manager runs the passed function, at start-up
 	runner  *Call    // for a function that is passed as an argument: the call that it is passed to
 }
@@ -104,6 +105,7 @@ func (c *Call) classify(recv types.Type, target callable) (ok bool) {
 	}
 	// A project's own client may do more than its signature says, such as copy or retry.
 	if summary := c.In.Package.summaryOf(target); summary != nil && summary.overrides(api) {
+		c.lister = api.Style == kube.Cache && !api.Store
 		return false
 	}
 	if api.Style == kube.Typed && slices.ContainsFunc(c.Variadic(), func(v ir.Value) bool { return StringOf(v) == "status" }) {

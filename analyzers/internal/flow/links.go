@@ -159,6 +159,10 @@ func (f *Func) linkSummary(c *Call) {
 		}
 		l := link{at: c.Instr, sharing: from.Sharing, origin: from.Origin, fresh: from.From.Kind == noSlot && from.Origin == nil}
 		l.sources = func() []Ref { return c.locate(from.From) }
+		if c.lister && from.Origin != nil {
+			l.origin = new(*from.Origin)
+			l.origin.Call.Store = false
+		}
 		// A helper that reads into an argument is trusted to do so.
 		l.replaces = from.Origin != nil && from.To.Kind == paramSlot && !from.Repoints
 		if l.repoints = from.Repoints; l.repoints {
