@@ -31,8 +31,9 @@ func mayNotBeCached(f *flow.Func, from ir.Node, handlers map[*flow.Func]role) bo
 	})
 }
 
-// mayCountOnTheCache reports whether the code may expect to get its change back from the cache: the cache is private, or the
-// code puts the object back there, reads it in a loop that waits, or fills one object of an event from the other, which the next event shows as old.
+// mayCountOnTheCache reports whether the code may expect to get its change back from the cache. The cache is
+// private, or the code puts the object back there, reads it in a loop that waits, or fills one object of an event
+// from the other, which the next event shows as old.
 func mayCountOnTheCache(f *flow.Func, l *loan) bool {
 	if isPutBack(f, l) || isKeptPrivately(l) {
 		return true
