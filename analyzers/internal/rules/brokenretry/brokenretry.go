@@ -103,7 +103,7 @@ func (r retry) isNeverRefreshed(send flow.Send) bool {
 			}
 			return false
 		}
-		if _, isLiteral := s.Ref.Root.Node.(*ir.CompositeValue); isLiteral {
+		if _, isLiteral := s.Ref.Root.Node.(*ir.CompositeValue); isLiteral || s.Origin == nil && r.isCreatedInstead(send.Call) {
 			continue // with no version, the write does not conflict
 		}
 		object, _, _ := s.Ref.Split()
@@ -115,6 +115,16 @@ func (r retry) isNeverRefreshed(send flow.Send) bool {
 		hasVersion = true
 	}
 	return hasVersion && !slices.ContainsFunc(r.written(send.Call), r.mayRefresh)
+}
+
+// isCreatedInstead reports whether a path that does not lead to the retry creates the written object.
+// The server creates no object that has a version, so this one comes without.
+func (r retry) isCreatedInstead(write *flow.Call) bool {
+	return slices.ContainsFunc(r.written(write), func(object flow.Ref) bool {
+		return slices.ContainsFunc(r.call.In.Events(object), func(e *flow.Event) bool {
+			return e.API.Verb == kube.Create && e.Instr != r.call.Instr && !flow.Reaches(e.Instr, r.call.Instr)
+		}) && !slices.ContainsFunc(r.call.In.Events(object), func(e *flow.Event) bool { return e.Field.In(kube.ResourceVersion) })
+	})
 }
 
 // mayRefresh reports whether an attempt may bring the object up to date in a way that its versions do not show.

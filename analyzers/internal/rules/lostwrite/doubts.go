@@ -31,7 +31,17 @@ func (c checker) isOnlyDelayed(change, request, write *flow.Event, pending []*fl
 
 // isForMemory reports whether a change fills in a default, sorts a list or blanks the status for the code that follows, which the next run does again.
 func isForMemory(change *flow.Event) bool {
-	return change.Tidies && (change.Empties || !change.Field.In(kube.Status)) || change.Empties && change.Field == flow.FieldPath(kube.Status)
+	return change.Tidies && (change.Empties || isPlaceholder(change) || !change.Field.In(kube.Status)) || change.Empties && change.Field == flow.FieldPath(kube.Status)
+}
+
+// isPlaceholder reports whether a change stores a pointer to a new, empty struct.
+func isPlaceholder(change *flow.Event) bool {
+	store, ok := change.Site.(*ir.Store)
+	if !ok {
+		return false
+	}
+	made, ok := store.Val.(*ir.Alloc)
+	return ok && len(*made.Referrers()) == 1
 }
 
 // mayBeStored reports whether some path stores a change before the request. Mostly the

@@ -1,6 +1,7 @@
 package lostwrite
 
 import (
+	"go/types"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -18,7 +19,7 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 		// A helper that copies a base, changes and patches has been checked by itself.
 		return change.Instr == write.Instr && write.API.Verb == kube.Patch ||
 			// Spec, and sometimes a label, is filled with a default that is only meant for the code that follows.
-			!sendsNothing && write.API.Status && (!change.Field.In(kube.Metadata) || c.isLookedUpLater(change)) ||
+			!sendsNothing && write.API.Status && (!change.Field.In(kube.Metadata) || c.isLookedUpLater(change) || c.isLentMap(change)) ||
 			slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
 				takesIt := c.carries(e, change) || e.Kind == flow.Mirror && e.Field.Overlaps(change.Field)
 				return takesIt && (e.Instr == change.Instr || flow.Reaches(change.Instr, e.Instr) || e.Deferred())
@@ -62,6 +63,18 @@ func (c checker) isLookedUpLater(change *flow.Event) bool {
 		}
 	}
 	return false
+}
+
+// isLentMap reports whether a helper makes a change to a map that it gets without the object, as it
+// does to fill in the labels of a child.
+func (c checker) isLentMap(change *flow.Event) bool {
+	call := c.f.CallOf(change.Site)
+	return call != nil && call.Target != nil && !slices.ContainsFunc(call.Operands(), func(v ir.Value) bool {
+		return kube.IsObjectLike(v.Type()) || kube.IsMetadata(v.Type())
+	}) && slices.ContainsFunc(call.Operands(), func(v ir.Value) bool {
+		_, isMap := v.Type().Underlying().(*types.Map)
+		return isMap
+	})
 }
 
 // isPrivate reports whether no caller can send the object later.

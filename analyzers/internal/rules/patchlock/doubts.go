@@ -21,8 +21,9 @@ func isDoubtful(f *flow.Func, write *flow.Event, list flow.Path, changes []*flow
 	case isJustCreated(f, write):
 		return true
 	case list.In(kube.OwnerReferences):
-		// Patching an object that was never read means to take it over.
-		return onlyRemoves || !kube.HasSeveralOwners(object.Type()) || !f.MayHaveVersion(object, write.Instr)
+		// Patching an object that was never read, or giving it the owners of another, means to take it over.
+		isCopied := slices.ContainsFunc(changes, func(e *flow.Event) bool { return e.Field.Overlaps(list) && e.Mirrored })
+		return onlyRemoves || isCopied || !kube.HasSeveralOwners(object.Type()) || !f.MayHaveVersion(object, write.Instr)
 	case list.In(kube.Finalizers):
 		return isGoing(f, object, at) || onlyRemoves && isLetGo(f, object, at) || !showsOtherFinalizers(f, write, changes)
 	}

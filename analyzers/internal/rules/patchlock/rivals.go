@@ -15,10 +15,14 @@ import (
 func showsOtherFinalizers(f *flow.Func, write *flow.Event, changes []*flow.Event) bool {
 	kind := write.Object.Type()
 	isKnown := kind != nil && kube.IsObject(kind) && !kube.IsUnstructured(kind)
-	return isKnown && !isOwnKind(f.Package, kind) || expectsConflicts(f, write) ||
-		slices.ContainsFunc(f.Versions([]flow.Ref{write.Object}, write.Instr), func(s flow.Source) bool { return s.Is(kube.List) }) ||
+	comesFrom := func(verb kube.Verb) bool {
+		return slices.ContainsFunc(f.Versions([]flow.Ref{write.Object}, write.Instr), func(s flow.Source) bool { return s.Is(verb) })
+	}
+	// A helper that is handed both the object and the name mostly serves one reconciler.
+	isLookedUp := isKnown && comesFrom(kube.Get)
+	return isKnown && !isOwnKind(f.Package, kind) || expectsConflicts(f, write) || comesFrom(kube.List) ||
 		slices.ContainsFunc(changes, func(e *flow.Event) bool {
-			return e.Field.In(kube.Finalizers) && (startsAfresh(f, e) || isKnown && hasComputedName(f, e))
+			return e.Field.In(kube.Finalizers) && (startsAfresh(f, e) || isLookedUp && hasComputedName(f, e))
 		})
 }
 
