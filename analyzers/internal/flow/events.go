@@ -94,6 +94,11 @@ func (e *Event) Deferred() bool {
 	return ok
 }
 
+// MayFollow reports whether the event can happen at instr or after it. Both are in one function.
+func (e *Event) MayFollow(instr ir.Instruction) bool {
+	return e.Instr == instr || e.Deferred() || Reaches(instr, e.Instr)
+}
+
 // Here returns where a finding about the event belongs: at the event if it is in the function
 // that was asked or in a closure of it, else at the call to the helper.
 func (e *Event) Here() ir.Instruction {

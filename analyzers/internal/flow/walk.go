@@ -101,7 +101,7 @@ func (f *Func) Leading(from []*Event, target *Event, ends func(from, e *Event) b
 	near := sort.Search(len(from), func(i int) bool { return from[i].Instr.Pos() > target.Instr.Pos() })
 	var result []*Event
 	for _, e := range from[max(0, near-maxSummary):min(len(from), near+maxSummary)] {
-		if e.Instr != target.Instr && !e.Deferred() && !target.Deferred() && !Reaches(e.Instr, target.Instr) {
+		if !e.Deferred() && !target.MayFollow(e.Instr) {
 			continue
 		}
 		var w *walker

@@ -35,13 +35,22 @@ type loan struct {
 	mutations []flow.Mutation
 	// Filling in the kind or a default, sorting, or dropping the managed fields misleads no reader.
 	doesMoreThanTidy bool
-	writesMap        bool
+}
+
+// isEvent reports whether the object is an event handler's argument.
+func (l *loan) isEvent() bool {
+	_, ok := l.from.(*ir.Parameter)
+	return ok
+}
+
+func (l *loan) object() flow.Ref {
+	object, _, _ := l.source.Ref.Split()
+	return object
 }
 
 // objects returns the names under which the code knows the object: the cache's own, and any shallow copy that shares the changed memory.
 func (l *loan) objects() []flow.Ref {
-	lent, _, _ := l.source.Ref.Split()
-	objects := []flow.Ref{lent}
+	objects := []flow.Ref{l.object()}
 	for _, m := range l.mutations {
 		for _, place := range m.Places {
 			if object, _, _ := place.Split(); !slices.Contains(objects, object) {
@@ -72,7 +81,6 @@ func check(pass *report.Pass, f *flow.Func, handlers map[*flow.Func]role) {
 			}
 			l := byNode[from]
 			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Tidies && !fieldOf(s).In(kube.ManagedFields)
-			l.writesMap = l.writesMap || !m.Tidies && m.InMap
 			if l.mutations = append(l.mutations, m); fillsKind(l.source) && !fillsKind(s) {
 				l.worst, l.source = m, s
 			}

@@ -54,7 +54,7 @@ func mayCountOnTheCache(f *flow.Func, l *loan) bool {
 }
 
 func isPutBack(f *flow.Func, l *loan) bool {
-	return slices.ContainsFunc(f.Events(l.objects()[0]), func(e *flow.Event) bool { return e.Recaches })
+	return slices.ContainsFunc(f.Events(l.object()), func(e *flow.Event) bool { return e.Recaches })
 }
 
 // isKeptPrivately reports whether the object comes from a project's own wrapper of a store, and not from a lister.

@@ -80,11 +80,10 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 // mayBeForOthers reports whether a change that is not sent may be of use only because the cache's readers get it:
 // it is made by an event handler, or it went to the cached object although there is a copy.
 func mayBeForOthers(f *flow.Func, l *loan) bool {
-	_, isEvent := l.from.(*ir.Parameter)
-	hasCopy := slices.ContainsFunc(f.Events(l.objects()[0]), func(e *flow.Event) bool {
+	hasCopy := slices.ContainsFunc(f.Events(l.object()), func(e *flow.Event) bool {
 		return e.Kind == flow.Copy && flow.Dominates(e.Instr, l.mutations[len(l.mutations)-1].Instr)
 	})
-	return (isEvent || hasCopy) && !isSent(f, l)
+	return (l.isEvent() || hasCopy) && !isSent(f, l)
 }
 
 // holder returns the variable that first holds the loan as a typed object, and the statement that sets it.

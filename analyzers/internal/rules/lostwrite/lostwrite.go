@@ -78,7 +78,11 @@ func alwaysPrecedes(a, b *flow.Event) bool {
 
 // handsOn reports whether an event gives a change to another object, which may take it to the server.
 func (c checker) handsOn(e, change *flow.Event) bool {
-	return e.Kind == flow.Copy && !slices.ContainsFunc(c.patches, e.MakesBaseOf) || e.Kind == flow.Mirror && e.Field.Overlaps(change.Field)
+	return e.Kind == flow.Copy && !slices.ContainsFunc(c.patches, e.MakesBaseOf) || mirrors(e, change)
+}
+
+func mirrors(e, change *flow.Event) bool {
+	return e.Kind == flow.Mirror && e.Field.Overlaps(change.Field)
 }
 
 // storedBy returns the changes that a request stores.

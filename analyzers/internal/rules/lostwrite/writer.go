@@ -21,8 +21,7 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 			// Spec, and sometimes a label, is filled with a default that is only meant for the code that follows.
 			!sendsNothing && write.API.Status && (!change.Field.In(kube.Metadata) || c.isLookedUpLater(change) || c.isLentMap(change)) ||
 			slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
-				takesIt := c.carries(e, change) || e.Kind == flow.Mirror && e.Field.Overlaps(change.Field)
-				return takesIt && (e.Instr == change.Instr || flow.Reaches(change.Instr, e.Instr) || e.Deferred())
+				return (c.carries(e, change) || mirrors(e, change)) && e.MayFollow(change.Instr)
 			})
 	})
 	if len(left) == 0 || !sendsNothing && !c.isPrivate() || !c.kinds.hasStatus(c.object.Type()) && !write.API.Status || !c.seesAllChanges(write) {

@@ -15,8 +15,9 @@ import (
 func showsOtherFinalizers(f *flow.Func, write *flow.Event, changes []*flow.Event) bool {
 	kind := write.Object.Type()
 	isKnown := kind != nil && kube.IsObject(kind) && !kube.IsUnstructured(kind)
+	versions := f.Versions([]flow.Ref{write.Object}, write.Instr)
 	comesFrom := func(verb kube.Verb) bool {
-		return slices.ContainsFunc(f.Versions([]flow.Ref{write.Object}, write.Instr), func(s flow.Source) bool { return s.Is(verb) })
+		return slices.ContainsFunc(versions, func(s flow.Source) bool { return s.Is(verb) })
 	}
 	// A helper that is handed both the object and the name mostly serves one reconciler.
 	isLookedUp := isKnown && comesFrom(kube.Get)
