@@ -45,6 +45,10 @@ var shapes = map[string]func(n int) string{
 		return "func f" + signature + repeat(n/7, "o%d := w.DeepCopy()\no%[1]d.Spec.Size++\n_ = c.Get(ctx, client.ObjectKey{}, o%[1]d)\n"+
 			"if err := c.Update(ctx, o%[1]d); err != nil { return err }\n") + emptyPatch
 	},
+	"cached": func(n int) string {
+		// Only -strict reports these changes, after a search for a write of the node.
+		return "func g(lister listers.NodeLister) {\nnode, _ := lister.Get(\"a\")\n" + repeat(n, "node.Generation = %d\n") + "}\nfunc f" + signature + emptyPatch
+	},
 	"chain": func(n int) string {
 		var code strings.Builder
 		for i := range n / 10 {

@@ -7,26 +7,23 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/packages"
+	"honnef.co/go/tools/go/types/typeutil"
 )
+
+// maxTypeDepth ends the search of a recursive type.
+const maxTypeDepth = 4
 
 // blameDependency adds an error if the unit uses something that an error in a
 // dependency left without a type. The type checker passes over such code in
 // silence, or reports only the consequences.
 func (n *node) blameDependency(unit *Unit) {
-	var first *ast.Ident
-	for id, object := range unit.TypesInfo.Uses {
-		_, isPackage := object.(*types.PkgName)
-		foreign := object.Pkg() != nil && object.Pkg() != unit.Types && object.Pkg() != types.Unsafe
-		if foreign && !isPackage && (first == nil || id.Pos() < first.Pos()) && isInvalid(object.Type(), 0) {
-			first = id
-		}
-	}
+	first, from := firstUntyped(unit)
 	if first == nil {
 		return
 	}
 	flaw := n.flaw
 	for _, imported := range n.imports {
-		if imported.flaw != "" && imported.result != nil && imported.result.Types == unit.TypesInfo.Uses[first].Pkg() {
+		if imported.flaw != "" && imported.result != nil && imported.result.Types == from {
 			flaw = imported.flaw
 		}
 	}
@@ -35,6 +32,48 @@ func (n *node) blameDependency(unit *Unit) {
 		Pos: unit.Fset.Position(first.Pos()).String(), Kind: packages.TypeError,
 		Msg: fmt.Sprintf("the type of %s is unknown because a dependency does not compile: %s", first.Name, flaw),
 	})
+}
+
+// firstUntyped returns the first name in the unit that another package leaves without a type, and that package.
+func firstUntyped(unit *Unit) (*ast.Ident, *types.Package) {
+	isForeign := func(pkg *types.Package) bool { return pkg != nil && pkg != unit.Types && pkg != types.Unsafe }
+	for _, file := range unit.Syntax {
+		for node := range ast.Preorder(file) {
+			switch node := node.(type) {
+			case *ast.Ident:
+				if object := unit.TypesInfo.Uses[node]; object != nil && isForeign(object.Pkg()) && isInvalid(object.Type(), 0) {
+					return node, object.Pkg()
+				}
+			case *ast.SelectorExpr:
+				if t := unit.TypesInfo.TypeOf(node.X); t != nil && unit.TypesInfo.Uses[node.Sel] == nil {
+					if field := invalidEmbedding(t, 0); field != nil && isForeign(field.Pkg()) {
+						return node.Sel, field.Pkg()
+					}
+				}
+			}
+		}
+	}
+	return nil, nil
+}
+
+// invalidEmbedding returns a field without a type whose members t would have, or nil.
+func invalidEmbedding(t types.Type, depth int) *types.Var {
+	fields, ok := typeutil.Dereference(t).Underlying().(*types.Struct)
+	if !ok || depth > maxTypeDepth {
+		return nil
+	}
+	for field := range fields.Fields() {
+		if !field.Embedded() {
+			continue
+		}
+		if isInvalid(field.Type(), 0) {
+			return field
+		}
+		if inner := invalidEmbedding(field.Type(), depth+1); inner != nil {
+			return inner
+		}
+	}
+	return nil
 }
 
 func exportsInvalidType(pkg *types.Package) bool {
@@ -63,8 +102,7 @@ func hasInvalidMember(t types.Type) bool {
 // isInvalid reports whether t is invalid, or yields an invalid type by a step
 // that names nothing, such as a call or an index.
 func isInvalid(t types.Type, depth int) bool {
-	const maxDepth = 4 // types can be recursive
-	if depth > maxDepth {
+	if depth > maxTypeDepth {
 		return false
 	}
 	switch t := t.Underlying().(type) {

@@ -47,6 +47,9 @@ type Mixed struct {
 	Good int
 	Bad  undefined
 }
+
+type Outer struct{ *Middle }
+type Middle struct{ absent.Inner }
 -- vendor/example.com/dep/v2/v2.go --
 package renamed
 
@@ -82,6 +85,18 @@ package field
 import "example.com/dep"
 
 func f(m dep.Mixed) { println(m.Bad) }
+-- promoted/promoted.go --
+package promoted
+
+import "example.com/dep"
+
+func f(o *dep.Outer) { o.Run() }
+-- silent/silent.go --
+package silent
+
+import "example.com/dep"
+
+func f(m dep.Middle) { m.Stop() }
 `
 
 func mustLoad(t *testing.T, cfg load.Config) []*packages.Package {
@@ -113,7 +128,7 @@ func TestDependencyErrorsThatDoNotMatter(t *testing.T) {
 
 func TestDependencyErrorsThatMatter(t *testing.T) {
 	dir := testmodule.Extract(t, vendored)
-	for pattern, name := range map[string]string{"./call": "Faulty", "./field": "Bad"} {
+	for pattern, name := range map[string]string{"./call": "Faulty", "./field": "Bad", "./promoted": "Run", "./silent": "Stop"} {
 		pkg := mustLoad(t, load.Config{Dir: dir, Patterns: []string{pattern}})[0]
 		if !pkg.IllTyped || !strings.Contains(pkg.Errors[0].Msg, "the type of "+name+" is unknown because a dependency does not compile") {
 			t.Errorf("%s has errors %v", pattern, pkg.Errors)
