@@ -91,15 +91,36 @@ func (f *Func) emptyAt(instr ir.Instruction) iter.Seq[Ref] {
 			if c := f.CallOf(x); c != nil && c.Builtin == "len" {
 				x = c.Args[0]
 			}
-			if load, ok := x.(*ir.Load); ok && equal && isZero(with) {
-				for _, place := range f.Refs(load.X) {
-					if !yield(place) {
-						return
-					}
+			if !equal || !isZero(with) {
+				continue
+			}
+			for _, place := range f.placesRead(x) {
+				if !yield(place) {
+					return
 				}
 			}
 		}
 	}
+}
+
+// placesRead returns the places that v is loaded from, or that a getter takes it from.
+func (f *Func) placesRead(v ir.Value) []Ref {
+	if load, ok := v.(*ir.Load); ok {
+		return f.Refs(load.X)
+	} else if c := f.CallOf(v); c != nil && c.Effect.Field != "" && (c.Effect.Action == kube.Returns || c.Effect.Action == kube.Reads) {
+		return plus(f.Refs(c.Args[0]), FieldPath(c.Effect.Field))
+	}
+	return nil
+}
+
+// IsEmptyAt reports whether instr runs only if a field of the object is empty.
+func (f *Func) IsEmptyAt(instr ir.Instruction, object Ref, field string) bool {
+	for place := range f.emptyAt(instr) {
+		if place == object.Plus(FieldPath(field)) {
+			return true
+		}
+	}
+	return false
 }
 
 // isDefault reports whether a store sets a field only when it is empty.

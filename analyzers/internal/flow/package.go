@@ -47,23 +47,25 @@ type Package struct {
 	// Funcs lists the functions with a body, outside generated files. Each is followed by its closures.
 	Funcs []*Func
 
-	mu        sync.Mutex // rules run in parallel, and queries fill caches
-	pass      *analysis.Pass
-	module    string
-	funcs     map[*ir.Function]*Func
-	declared  map[*types.Func]*Func
-	callers   map[*Func][]*Call
-	mentioned map[*types.Func]bool
-	failures  []report.Failure
-	indirect  indirection
+	mu         sync.Mutex // rules run in parallel, and queries fill caches
+	pass       *analysis.Pass
+	module     string
+	ownImports []*types.Package
+	funcs      map[*ir.Function]*Func
+	declared   map[*types.Func]*Func
+	callers    map[*Func][]*Call
+	mentioned  map[*types.Func]bool
+	failures   []report.Failure
+	indirect   indirection
 }
 
 // Folder returns the path of the package within its module, such as "/pkg/controller".
 func (p *Package) Folder() string { return strings.TrimPrefix(p.Types.Path(), p.module) }
 
-// InModule reports whether a package's path lies in the module of p, as that of a separate module for its API types does too.
-func (p *Package) InModule(other *types.Package) bool {
-	return strings.HasPrefix(other.Path()+"/", p.module+"/")
+// IsOwn reports whether a package is of the same project as p: its path lies in the module of p, as that of
+// a separate module for the API types mostly does, or p imports it from first-party code.
+func (p *Package) IsOwn(other *types.Package) bool {
+	return strings.HasPrefix(other.Path()+"/", p.module+"/") || slices.Contains(p.ownImports, other)
 }
 
 // Check calls check once with the package of the pass, if it has any functions.
@@ -114,9 +116,13 @@ func run(pass *analysis.Pass) (any, error) {
 		Types: pass.Pkg, Info: pass.TypesInfo, Fset: pass.Fset, Files: pass.Files, pass: pass,
 		funcs: map[*ir.Function]*Func{}, declared: map[*types.Func]*Func{},
 	}
-	if !IsFirstParty(pass) || !slices.ContainsFunc(pass.Pkg.Imports(), func(imported *types.Package) bool {
-		return kube.IsLibrary(imported.Path()) || pass.ImportPackageFact(imported, new(usesKubernetes))
-	}) {
+	if !IsFirstParty(pass) {
+		return p, nil
+	}
+	p.ownImports = slices.DeleteFunc(slices.Clone(pass.Pkg.Imports()), func(imported *types.Package) bool {
+		return !pass.ImportPackageFact(imported, new(usesKubernetes))
+	})
+	if len(p.ownImports) == 0 && !slices.ContainsFunc(pass.Pkg.Imports(), func(imported *types.Package) bool { return kube.IsLibrary(imported.Path()) }) {
 		return p, nil
 	}
 	pass.ExportPackageFact(new(usesKubernetes))

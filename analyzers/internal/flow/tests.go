@@ -3,6 +3,7 @@ package flow
 import (
 	"go/ast"
 	"go/token"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,10 +16,11 @@ func (p *Package) InTestFile(pos token.Pos) bool {
 	return strings.HasSuffix(p.Fset.Position(pos).Filename, "_test.go")
 }
 
-// Level returns the level of a finding at pos that is reported by default outside tests and the code that
-// supports them. Tests race with nobody, and their fake clients forgive what a server does not.
+// Level returns the level of a finding at pos that is reported by default outside tests, the code that
+// supports them and the developers' own tools. Tests race with nobody, and their fake clients forgive what a server does not.
 func (p *Package) Level(pos token.Pos) report.Level {
-	if p.InTestFile(pos) || testFolder.MatchString(p.Folder()) || slices.ContainsFunc(p.Files, func(file *ast.File) bool {
+	isTool := p.Types.Name() == "main" && toolFolder.MatchString(p.Folder())
+	if isTool || testFile.MatchString(filepath.Base(p.Fset.Position(pos).Filename)) || testFolder.MatchString(p.Folder()) || slices.ContainsFunc(p.Files, func(file *ast.File) bool {
 		return file.FileStart <= pos && pos <= file.FileEnd &&
 			slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return testLibrary.MatchString(spec.Path.Value) })
 	}) {
@@ -28,6 +30,8 @@ func (p *Package) Level(pos token.Pos) report.Level {
 }
 
 var (
-	testFolder  = regexp.MustCompile(`(?i)/((\w+[-_])?tests?|testing|test-?(util|helper)s?|e2e|integ|fakes?)(/|$)`)
+	testFolder  = regexp.MustCompile(`(?i)/((\w+[-_])?tests?|testing|test-?(util|helper)s?|e2e|integ|fakes?|mocks?)(/|$)`)
+	testFile    = regexp.MustCompile(`^(fake|mock)(_|\.go$)|_(test|fake|mock)\.go$`)
+	toolFolder  = regexp.MustCompile(`^/(hack|tools)/`)
 	testLibrary = regexp.MustCompile(`^"(testing"|github.com/onsi/|github.com/stretchr/testify/)`)
 )

@@ -47,6 +47,8 @@ func (t *transcriber) write(v ir.Value) {
 	case *ir.Slice:
 		if isEmpty(v) {
 			t.WriteString("[]")
+		} else if Elements(v) != nil {
+			t.WriteString("[")
 		}
 		t.WriteString("?")
 	default:

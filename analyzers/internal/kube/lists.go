@@ -25,9 +25,6 @@ var SharedLists = []SharedList{
 // In reports whether objects of type t have the list. t is nil if it is unknown.
 func (l SharedList) In(t types.Type) bool { return l.kinds == nil || t != nil && IsCore(t, l.kinds...) }
 
-// HasSeveralOwners reports whether t is a kind that several objects commonly share and own. t is nil if it is unknown.
-func HasSeveralOwners(t types.Type) bool { return t != nil && IsCore(t, "Secret", "ConfigMap") }
-
 // busy lists the built-in kinds whose status a controller or a kubelet keeps writing.
 var busy = []string{
 	"Node", "Pod", "Deployment", "DeploymentConfig", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob",

@@ -64,14 +64,16 @@ func isAlwaysNew(f *flow.Func, object flow.Ref) bool {
 
 var saysCreateOnly = regexp.MustCompile(`(?i)If(Not|Missing|Absent)|OrIgnore|CreateOnly`)
 
-// isMeantToCreate reports whether a function's name says that an existing object is to stay
-// as it is, or only labels are at stake, on an object that has had them from the start: one that the code
-// owns, or one of a kind such as Job, which is made once and not kept up to date.
+// isMeantToCreate reports whether an existing object may be meant to stay as it is: a function's name says so, or only labels
+// are at stake, on an object that has had them from the start: one that the code owns, or one of a kind such as Job,
+// which is made once. An owned object that is not of a built-in kind may be like that too, by rules out of sight.
 func isMeantToCreate(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bool {
+	kind := upsert.Object.Type()
 	isOwned := slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool { return e.Field.In(kube.OwnerReferences) })
+	onlyLabels := !slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Labels) })
 	return saysCreateOnly.MatchString(f.Owner(upsert.Site).Top().Name()) ||
-		(isOwned || slices.Contains(kube.ImmutableFields(upsert.Object.Type()), kube.Spec)) &&
-			!slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Labels) })
+		onlyLabels && (isOwned || slices.Contains(kube.ImmutableFields(kind), kube.Spec)) ||
+		isOwned && (kind == nil || !kube.IsBuiltIn(kind))
 }
 
 var saysRandom = regexp.MustCompile(`(\brand|Rand)(om|\b|[A-Z])|(?i:generate\w*(password|key|token|cert))`)

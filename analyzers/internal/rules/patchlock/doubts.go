@@ -18,14 +18,10 @@ func isDoubtful(f *flow.Func, write *flow.Event, list flow.Path, changes []*flow
 		return e.Field.Overlaps(list) && !e.Removes && !isNamedForRemoval(f.Owner(e.Site))
 	})
 	switch {
-	case isJustCreated(f, write):
+	case isJustCreated(f, write), list.In(kube.OwnerReferences): // an object mostly has one owner, who sets it once
 		return true
-	case list.In(kube.OwnerReferences):
-		// Patching an object that was never read, or giving it the owners of another, means to take it over.
-		isCopied := slices.ContainsFunc(changes, func(e *flow.Event) bool { return e.Field.Overlaps(list) && e.Mirrored })
-		return onlyRemoves || isCopied || !kube.HasSeveralOwners(object.Type()) || !f.MayHaveVersion(object, write.Instr)
 	case list.In(kube.Finalizers):
-		return isGoing(f, object, at) || onlyRemoves && isLetGo(f, object, at) || !showsOtherFinalizers(f, write, changes)
+		return isGoing(f, object, at) || onlyRemoves && (isLetGo(f, object, at) || expectsRejection(f, at)) || !showsOtherFinalizers(f, write, changes)
 	}
 	return false
 }
@@ -41,8 +37,15 @@ func isLetGo(f *flow.Func, object flow.Ref, at ir.Instruction) bool {
 	return isOwnKind(f.Package, object.Type()) && f.LifeAt(at, object) != flow.Live
 }
 
+// expectsRejection reports whether the function of a patch looks for the 422 that a stale removal gets, as it would for a 409.
+func expectsRejection(f *flow.Func, at ir.Instruction) bool {
+	return slices.ContainsFunc(f.Owner(at).Calls(), func(c *flow.Call) bool {
+		return kube.PathOf(c.Callee) == kube.ErrorsPath && c.Callee.Name() == "IsInvalid" && flow.Reaches(at, c.Instr)
+	})
+}
+
 func isOwnKind(pkg *flow.Package, t types.Type) bool {
-	return t != nil && kube.IsObject(t) && kube.Named(t) != nil && pkg.InModule(kube.Named(t).Pkg())
+	return t != nil && kube.IsObject(t) && kube.Named(t) != nil && pkg.IsOwn(kube.Named(t).Pkg())
 }
 
 // isGoing reports whether the object is terminating, or is deleted beside the patch. The server lets nobody add

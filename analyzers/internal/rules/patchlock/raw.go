@@ -52,10 +52,7 @@ func checkRaw(pass *report.Pass, c *flow.Call) {
 		if list.Field == kube.OwnerReferences {
 			level = report.Strict // spelling out the owners is meant to take the object over
 		}
-		if list.Field == kube.Finalizers && c.API.Style == kube.Runtime &&
-			slices.ContainsFunc(f.Refs(c.Args[c.API.Object]), func(object flow.Ref) bool {
-				return isGoing(f, object, c.Instr) || isNamedForRemoval(f) && isLetGo(f, object, c.Instr)
-			}) {
+		if list.Field == kube.Finalizers && areFinalizersDoubtful(c, kind, strings.HasPrefix(value, "[")) {
 			level = report.Strict
 		}
 		pass.Add(report.Finding{
@@ -65,4 +62,20 @@ func checkRaw(pass *report.Pass, c *flow.Call) {
 		})
 		return
 	}
+}
+
+// areFinalizersDoubtful is isDoubtful for a patch body with finalizers, which are a literal list or a computed one.
+func areFinalizersDoubtful(c *flow.Call, kind types.Type, isLiteral bool) bool {
+	f := c.In
+	var objects []flow.Ref // a typed client is given only a name
+	if c.API.Style == kube.Runtime {
+		objects = f.Refs(c.Args[c.API.Object])
+	}
+	if slices.ContainsFunc(objects, func(object flow.Ref) bool {
+		return isGoing(f, object, c.Instr) || isNamedForRemoval(f) && isLetGo(f, object, c.Instr)
+	}) {
+		return true
+	}
+	erasesOthers := isLiteral && !slices.ContainsFunc(objects, func(object flow.Ref) bool { return f.IsEmptyAt(c.Instr, object, kube.Finalizers) })
+	return !erasesOthers && !isForeign(f.Package, kind) && !expectsConflicts(f, c.Instr)
 }
