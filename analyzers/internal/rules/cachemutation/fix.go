@@ -36,6 +36,11 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 		return nil
 	}
 	copying := fmt.Sprintf("%s = %[1]s.DeepCopy()", variable.Name())
+	isAliasedBefore := func(pos token.Pos) bool {
+		return slices.ContainsFunc(edit.Uses(e.Info, f.Syntax(), variable), func(use *ast.Ident) bool {
+			return definition.Pos() < use.Pos() && use.Pos() < pos && isAliased(e, use) && !getsAFreshObject(e, f, use)
+		})
+	}
 	var from, to token.Pos
 	switch stmt := definition.(type) {
 	case *ast.RangeStmt:
@@ -56,11 +61,9 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 			e.Insert(assertion.End(), ".DeepCopy()")
 			break
 		}
-		last := slices.Index(list, own)
-		for last+1 < len(list) && checksResult(e, list[last+1], stmt) && list[last+1].End() <= l.mutations[0].Instr.Pos() {
-			last++
-		}
-		if body := successBranch(e, list[last+1:], stmt); body != nil && len(body.List) > 0 && l.mutations[len(l.mutations)-1].Instr.Pos() < body.End() {
+		r := read{e, f, l, stmt}
+		last := r.lastCheck(list)
+		if body := r.checkedBranch(list[last+1:]); body != nil && !isAliasedBefore(body.Pos()) {
 			from, to = body.Pos(), body.End()
 			e.InsertBefore(body.List[0], copying)
 		} else {
@@ -68,10 +71,7 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 			e.InsertAfter(list[last], copying)
 		}
 	}
-	if slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool { return m.Instr.Pos() < from || m.Instr.Pos() > to }) ||
-		slices.ContainsFunc(edit.Uses(e.Info, f.Syntax(), variable), func(use *ast.Ident) bool {
-			return definition.Pos() < use.Pos() && use.Pos() < from && isAliased(e, use)
-		}) {
+	if slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool { return m.Instr.Pos() < from || m.Instr.Pos() > to }) || isAliasedBefore(from) {
 		return nil
 	}
 	return e.Fix("Copy the object before changing it")
@@ -145,27 +145,6 @@ func isAliased(e *edit.Editor, use *ast.Ident) bool {
 func canCopy(t types.Type) bool {
 	method := kube.Method(t, "DeepCopy")
 	return method != nil && method.Signature().Results().Len() == 1 && types.Identical(method.Signature().Results().At(0).Type(), t)
-}
-
-// checksResult reports whether stmt is an if statement about the error or the ok of an assignment.
-func checksResult(e *edit.Editor, stmt ast.Stmt, assign *ast.AssignStmt) bool {
-	check, ok := stmt.(*ast.IfStmt)
-	return ok && slices.ContainsFunc(assign.Lhs[1:], func(result ast.Expr) bool {
-		variable := edit.Variable(e.Info, result)
-		return variable != nil && len(edit.Uses(e.Info, check.Cond, variable)) > 0
-	}) && !e.Assigns(check.Pos(), check.End(), edit.Variable(e.Info, assign.Lhs[0]))
-}
-
-// successBranch returns the body of the `if err == nil` or `if ok` that comes first in rest, or nil.
-func successBranch(e *edit.Editor, rest []ast.Stmt, assign *ast.AssignStmt) *ast.BlockStmt {
-	if len(rest) == 0 || !checksResult(e, rest[0], assign) {
-		return nil
-	}
-	check := rest[0].(*ast.IfStmt)
-	if test, ok := check.Cond.(*ast.BinaryExpr); ok && test.Op == token.EQL && e.Info.Types[test.Y].IsNil() || edit.Variable(e.Info, check.Cond) != nil {
-		return check.Body
-	}
-	return nil
 }
 
 // isGuard reports whether stmt only skips an item.

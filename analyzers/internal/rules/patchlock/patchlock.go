@@ -63,7 +63,7 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 		level = report.Strict
 	}
 	pass.Add(report.Finding{
-		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(pass, f, write),
+		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(pass, f, write, changes),
 		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s, so %s; "+
 			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
 			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(change.Here().Pos()), at), harm),
