@@ -114,9 +114,9 @@ func (f *Func) placesRead(v ir.Value) []Ref {
 }
 
 // IsEmptyAt reports whether instr runs only if a field of the object is empty.
-func (f *Func) IsEmptyAt(instr ir.Instruction, object Ref, field string) bool {
+func (f *Func) IsEmptyAt(instr ir.Instruction, object Ref, field Path) bool {
 	for place := range f.emptyAt(instr) {
-		if place == object.Plus(FieldPath(field)) {
+		if place == object.Plus(field) {
 			return true
 		}
 	}

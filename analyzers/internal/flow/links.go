@@ -174,39 +174,3 @@ func (f *Func) linkSummary(c *Call) {
 		}
 	}
 }
-
-// Of a place's links, only this many on each side of a question are considered.
-const linkWindow = 32
-
-// reaching returns the links that may have filled the place ref when at runs,
-// and whether one of them certainly did.
-func (f *Func) reaching(ref Ref, at ir.Instruction) (links []*link, overwritten bool) {
-	if len(f.family.rooted[ref.Root]) == 0 {
-		return nil, false
-	}
-	var candidates []*link
-	for n := 0; n <= len(ref.Path); n++ {
-		if ref.Path.Within(ref.Path[:n]) {
-			list := f.family.links[Ref{ref.Root, ref.Path[:n]}]
-			i := firstAfter(list, at.Pos())
-			candidates = append(candidates, list[max(0, i-linkWindow):min(len(list), i+linkWindow)]...)
-		}
-	}
-	// The last link on every path hides what came before it, and so does making the variable anew.
-	var barrier ir.Instruction
-	if made, ok := ref.Root.Node.(ir.Instruction); ok && f.Precedes(made, at) {
-		barrier = made
-	}
-	for _, l := range candidates {
-		if l.replaces && f.Precedes(l.at, at) && (barrier == nil || barrier == l.at || f.Precedes(barrier, l.at)) {
-			barrier, overwritten = l.at, true
-		}
-	}
-	for _, l := range candidates {
-		if l.at == barrier || ir.Node(l.at) == ref.Root.Node || f.mayPrecede(l.at, at, barrier) {
-			links = append(links, l)
-			overwritten = overwritten || l.replaces && ir.Node(l.at) == ref.Root.Node
-		}
-	}
-	return links, overwritten
-}

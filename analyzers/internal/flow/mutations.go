@@ -138,7 +138,7 @@ func (f *Func) nestedField(c *Call) []Ref {
 func (f *Func) Shared(m Mutation) []Source {
 	places := slices.DeleteFunc(slices.Clone(m.Places), func(r Ref) bool {
 		_, isVariable := r.Root.Node.(*ir.Alloc)
-		return isVariable && !r.Path.Has(Deref) || f.isNewAt(m.Instr, r) || f.isCopiedInPlace(r, m.Instr)
+		return isVariable && !r.Path.Has(Deref) || f.isNewAt(m.Instr, r) || f.isCopiedInPlace(r, m.Instr) || f.isReplacedInMap(r, m.Places)
 	})
 	return slices.DeleteFunc(f.Sources(places, m.Instr), func(s Source) bool { return s.Sharing != Same })
 }
@@ -151,6 +151,19 @@ func (f *Func) isCopiedInPlace(place Ref, at ir.Instruction) bool {
 	links := f.family.rooted[place.Root]
 	return slices.ContainsFunc(links[:min(len(links), maxRefs)], func(l *link) bool {
 		return l.repoints && l.origin == nil && !l.fresh && place.Within(l.to) && l.at != at && f.mayPrecede(l.at, at, nil) && f.copiesItself(l)
+	})
+}
+
+// isReplacedInMap reports whether another of a mutation's places is a deep copy of this one that the code puts in a map.
+// Such code swaps in a copy for each entry that it is going to change, and which keys those are is unknown.
+func (f *Func) isReplacedInMap(place Ref, places []Ref) bool {
+	return slices.ContainsFunc(places, func(other Ref) bool {
+		c := f.CallOf(other.Root.Node)
+		return c != nil && c.Effect.Action == kube.DeepCopies && slices.ContainsFunc(f.Refs(c.Args[0]), place.Within) &&
+			slices.ContainsFunc(*c.Result(0).Referrers(), func(user ir.Instruction) bool {
+				_, isStored := user.(*ir.MapUpdate)
+				return isStored
+			})
 	})
 }
 

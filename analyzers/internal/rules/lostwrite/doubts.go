@@ -61,11 +61,23 @@ func (c checker) mayBeRestored(change, request, write *flow.Event) bool {
 		if e.Alters(change.Field) && (request.Kind == flow.Read || storesTheSame(e, change)) {
 			return true
 		}
-		store, isStore := e.Instr.(*ir.Store)
-		return isStore && e.Field == change.Field && slices.ContainsFunc(c.f.Sources(c.f.Refs(store.Val), store), func(s flow.Source) bool {
-			return s.Sharing != flow.Same && s.Ref.Root == c.object.Root
-		})
+		return e.Field == change.Field && c.restores(e)
 	}, func(e *flow.Event) bool { return e == write }) != nil
+}
+
+// restores reports whether an event stores a saved copy of a part of the object.
+func (c checker) restores(e *flow.Event) bool {
+	store, isStore := e.Instr.(*ir.Store)
+	return isStore && slices.ContainsFunc(c.f.Sources(c.f.Refs(store.Val), store), func(s flow.Source) bool {
+		return s.Sharing != flow.Same && s.Ref.Root == c.object.Root
+	})
+}
+
+// undoesAnAnswer reports whether a change only puts back what the function has already sent with the right writer.
+func (c checker) undoesAnAnswer(change *flow.Event) bool {
+	return c.restores(change) && slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
+		return c.carries(e, change) && change.MayFollow(e.Instr)
+	})
 }
 
 func storesTheSame(a, b *flow.Event) bool {

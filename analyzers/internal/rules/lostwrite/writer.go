@@ -38,7 +38,7 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 	// One change that several writes drop is one defect.
 	finding := report.Finding{Defect: left[0].Site.Pos()}
 	// Metadata that stands beside a change of the status is mostly stored by another path of the reconcile.
-	if !slices.ContainsFunc(left, func(e *flow.Event) bool { return !isForMemory(e) }) || write.API.Status && !sendsNothing ||
+	if !slices.ContainsFunc(left, func(e *flow.Event) bool { return !isForMemory(e) && !c.undoesAnAnswer(e) }) || write.API.Status && !sendsNothing ||
 		!write.API.Status && (c.kinds.isDoubtful(c.object.Type(), sendsNothing) || !sendsNothing && c.writesStatusAfter(write)) {
 		finding.Level = report.Strict
 	}

@@ -20,6 +20,8 @@ func isDoubtful(f *flow.Func, write *flow.Event, list flow.Path, changes []*flow
 	switch {
 	case isJustCreated(f, write), list.In(kube.OwnerReferences): // an object mostly has one owner, who sets it once
 		return true
+	case list.In(kube.Conditions): // a literal is meant to be the whole list
+		return slices.ContainsFunc(changes, func(e *flow.Event) bool { return e.Field == flow.FieldPath(kube.Conditions) && startsAfresh(f, e) })
 	case list.In(kube.Finalizers):
 		return isGoing(f, object, at) || onlyRemoves && (isLetGo(f, object, at) || expectsRejection(f, at)) || !showsOtherFinalizers(f, write, changes)
 	}

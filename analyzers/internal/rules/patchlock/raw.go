@@ -76,6 +76,6 @@ func areFinalizersDoubtful(c *flow.Call, kind types.Type, isLiteral bool) bool {
 	}) {
 		return true
 	}
-	erasesOthers := isLiteral && !slices.ContainsFunc(objects, func(object flow.Ref) bool { return f.IsEmptyAt(c.Instr, object, kube.Finalizers) })
+	erasesOthers := isLiteral && !slices.ContainsFunc(objects, func(object flow.Ref) bool { return f.IsEmptyAt(c.Instr, object, flow.FieldPath(kube.Finalizers)) })
 	return !erasesOthers && !isForeign(f.Package, kind) && !expectsConflicts(f, c.Instr)
 }

@@ -69,7 +69,7 @@ func callOf(f *flow.Func, change *flow.Event) *flow.Call {
 
 // startsAfresh reports whether a change assigns a literal list, which erases the others without any race.
 func startsAfresh(f *flow.Func, change *flow.Event) bool {
-	if f.Owner(change.Here()).IsEmptyAt(change.Here(), change.Object, kube.Finalizers) {
+	if f.Owner(change.Here()).IsEmptyAt(change.Here(), change.Object, change.Field) {
 		return false
 	}
 	if store, ok := change.Site.(*ir.Store); ok {
