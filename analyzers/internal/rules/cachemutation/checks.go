@@ -26,44 +26,47 @@ func (r read) lastCheck(list []ast.Stmt) int {
 }
 
 // checkedBranch returns the outermost branch in list that holds all the mutations and comes of a check, or nil.
-func (r read) checkedBranch(list []ast.Stmt) *ast.BlockStmt {
-	i := slices.IndexFunc(list, func(stmt ast.Stmt) bool { return r.holdsMutations(stmt) })
-	if i < 0 {
-		return nil
-	}
-	isChecked := false
-	for branch := list[i]; ; {
-		switch stmt := branch.(type) {
-		case *ast.IfStmt:
-			isChecked, branch = isChecked || r.isCheck(stmt), stmt.Else
-			if r.holdsMutations(stmt.Body) {
-				branch = stmt.Body
-			}
-		case *ast.BlockStmt:
-			if !r.holdsMutations(stmt) {
-				return nil
-			} else if isChecked {
-				return stmt
-			}
-			return r.checkedBranch(stmt.List)
-		default:
-			return nil
+func (r read) checkedBranch(list []ast.Stmt) []ast.Stmt {
+	for _, stmt := range list {
+		_, branches := choiceOf(stmt)
+		if i := slices.IndexFunc(branches, r.holdsMutations); i >= 0 && r.isCheck(stmt) {
+			return branches[i]
+		} else if i >= 0 {
+			return r.checkedBranch(branches[i])
 		}
 	}
+	return nil
 }
 
-func (r read) holdsMutations(node ast.Node) bool {
+func (r read) holdsMutations(branch []ast.Stmt) bool {
 	all := r.loan.mutations
-	return node.Pos() <= all[0].Instr.Pos() && all[len(all)-1].Instr.Pos() < node.End()
+	return len(branch) > 0 && branch[0].Pos() <= all[0].Instr.Pos() && all[len(all)-1].Instr.Pos() < branch[len(branch)-1].End()
 }
 
-// isCheck reports whether stmt is an if statement about the error or the ok.
+// isCheck reports whether stmt branches on the error or the ok.
 func (r read) isCheck(stmt ast.Stmt) bool {
-	check, ok := stmt.(*ast.IfStmt)
-	return ok && slices.ContainsFunc(r.assign.Lhs[1:], func(result ast.Expr) bool {
+	conditions, _ := choiceOf(stmt)
+	return slices.ContainsFunc(r.assign.Lhs[1:], func(result ast.Expr) bool {
 		variable := edit.Variable(r.e.Info, result)
-		return variable != nil && len(edit.Uses(r.e.Info, check.Cond, variable)) > 0
+		return variable != nil && slices.ContainsFunc(conditions, func(cond ast.Expr) bool { return len(edit.Uses(r.e.Info, cond, variable)) > 0 })
 	})
+}
+
+// choiceOf returns the conditions and the branches of a switch, or of an if statement with all its elses.
+func choiceOf(stmt ast.Stmt) (conditions []ast.Expr, branches [][]ast.Stmt) {
+	switch stmt := stmt.(type) {
+	case *ast.IfStmt:
+		conditions, branches = choiceOf(stmt.Else)
+		return append(conditions, stmt.Cond), append(branches, stmt.Body.List)
+	case *ast.BlockStmt:
+		return nil, [][]ast.Stmt{stmt.List}
+	case *ast.SwitchStmt:
+		for _, clause := range stmt.Body.List {
+			clause := clause.(*ast.CaseClause)
+			conditions, branches = append(conditions, clause.List...), append(branches, clause.Body)
+		}
+	}
+	return conditions, branches
 }
 
 // takesAnother reports whether a check replaces the object, and other code may hold the new one and count on its change.

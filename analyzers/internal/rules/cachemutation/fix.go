@@ -63,9 +63,9 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 		}
 		r := read{e, f, l, stmt}
 		last := r.lastCheck(list)
-		if body := r.checkedBranch(list[last+1:]); body != nil && !isAliasedBefore(body.Pos()) {
-			from, to = body.Pos(), body.End()
-			e.InsertBefore(body.List[0], copying)
+		if branch := r.checkedBranch(list[last+1:]); branch != nil && !isAliasedBefore(branch[0].Pos()) {
+			from, to = branch[0].Pos(), branch[len(branch)-1].End()
+			e.InsertBefore(branch[0], copying)
 		} else {
 			from, to = list[last].End(), f.Syntax().End()
 			e.InsertAfter(list[last], copying)

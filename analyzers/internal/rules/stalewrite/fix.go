@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/edit"
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
@@ -139,9 +140,28 @@ func (a answer) storedFields(kind types.Type) (fields []string) {
 	return nil
 }
 
+// dropsNeededValue reports whether the code makes a map or a struct before the write, and fills it afterwards.
+// While it is empty, the answer comes back without it, and the later store would panic.
+func (a answer) dropsNeededValue() bool {
+	changes := a.f.Select(a.object, func(e *flow.Event) bool { return e.Kind == flow.Change && e.Field.In(kube.Status) == a.write.API.Status })
+	return slices.ContainsFunc(changes, func(making *flow.Event) bool {
+		store, ok := making.Site.(*ir.Store)
+		if !ok || !a.write.MayFollow(making.Instr) {
+			return false
+		}
+		switch store.Val.(type) {
+		case *ir.MakeMap, *ir.Alloc:
+			return slices.ContainsFunc(changes, func(e *flow.Event) bool {
+				return e.Field != making.Field && e.Field.Within(making.Field) && e.MayFollow(a.write.Instr)
+			})
+		}
+		return false
+	})
+}
+
 func (a answer) takeFrom(e *edit.Editor, checked edit.Checked, object ast.Expr, source string) *analysis.SuggestedFix {
 	fields := a.storedFields(e.Info.TypeOf(object))
-	if fields == nil {
+	if fields == nil || a.dropsNeededValue() {
 		return nil
 	}
 	list := func(of string) string { return of + "." + strings.Join(fields, ", "+of+".") }
