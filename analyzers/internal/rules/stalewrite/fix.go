@@ -143,7 +143,9 @@ func (a answer) storedFields(kind types.Type) (fields []string) {
 // dropsNeededValue reports whether the code makes a map or a struct before the write, and fills it afterwards.
 // While it is empty, the answer comes back without it, and the later store would panic.
 func (a answer) dropsNeededValue() bool {
-	changes := a.f.Select(a.object, func(e *flow.Event) bool { return e.Kind == flow.Change && e.Field.In(kube.Status) == a.write.API.Status })
+	changes := a.f.Select(a.object, func(e *flow.Event) bool {
+		return e.Kind == flow.Change && e.Field.In(kube.Status) == a.write.API.Status
+	})
 	return slices.ContainsFunc(changes, func(making *flow.Event) bool {
 		store, ok := making.Site.(*ir.Store)
 		if !ok || !a.write.MayFollow(making.Instr) {
