@@ -175,6 +175,17 @@ func MisnamesStatus(t types.Type) bool {
 	return false
 }
 
+// IsNeverSent reports whether JSON leaves out a field of t, which is given by the names that lead to it.
+func IsNeverSent(t types.Type, names []string) bool {
+	fields, ok := pointee(t).Underlying().(*types.Struct)
+	for i := 0; ok && len(names) > 0 && i < fields.NumFields(); i++ {
+		if field := fields.Field(i); field.Name() == names[0] {
+			return !field.Exported() || reflect.StructTag(fields.Tag(i)).Get("json") == "-" || IsNeverSent(field.Type(), names[1:])
+		}
+	}
+	return false
+}
+
 // IsCore reports whether t is one of the named kinds of the core API group.
 func IsCore(t types.Type, kinds ...string) bool { return Is(t, corePath, kinds...) }
 

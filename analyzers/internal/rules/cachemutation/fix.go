@@ -32,7 +32,7 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 	}
 	name, definition := holder(e, f, l)
 	variable := edit.Variable(e.Info, name)
-	if variable == nil || !canCopy(variable.Type()) {
+	if variable == nil || !canCopy(variable.Type()) || livesOnlyInTheCache(f, l.object(), variable.Type()) {
 		return nil
 	}
 	copying := fmt.Sprintf("%s = %[1]s.DeepCopy()", variable.Name())
@@ -84,6 +84,19 @@ func mayBeForOthers(f *flow.Func, l *loan) bool {
 		return e.Kind == flow.Copy && flow.Dominates(e.Instr, l.mutations[len(l.mutations)-1].Instr)
 	})
 	return (l.isEvent() || hasCopy) && !isSent(f, l)
+}
+
+// livesOnlyInTheCache reports whether a change is one that the server does not store, so that the next run finds it only
+// as long as it is made in the cache: a field that JSON leaves out, or a status that goes to the main resource.
+func livesOnlyInTheCache(f *flow.Func, object flow.Ref, kind types.Type) bool {
+	hasSubresource := kube.IsBuiltIn(kind) || slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool { return e.API.Status })
+	changes := f.Select(object, func(e *flow.Event) bool { return e.Kind == flow.Change })
+	if slices.ContainsFunc(changes, func(e *flow.Event) bool { return kube.IsNeverSent(kind, e.Field.Fields()) }) {
+		return true
+	}
+	ofStatus := slices.DeleteFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Status) })
+	return hasSubresource && f.Next(ofStatus, func(e *flow.Event) bool { return sends(f, e) && e.Kind == flow.Write && !e.API.Status },
+		func(e *flow.Event) bool { return e.API.Status }) != nil
 }
 
 // holder returns the variable that first holds the loan as a typed object, and the statement that sets it.
