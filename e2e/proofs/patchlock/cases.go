@@ -43,7 +43,7 @@ var Cases = []proof.Case{
 		Harm:     lostOnRemove, Cure: keptOnRemove,
 	},
 	fault{
-		Name: "owner references", Reported: "Adopter.Reconcile", Says: "replaces all",
+		Name: "owner references", Reported: "Adopter.Reconcile", Says: "replaces all", Strict: true,
 		Faulty:   reconciling(func(c client.Client) reconcile.Reconciler { return &faulty.Adopter{Client: c} }),
 		Scenario: owners,
 		Harm:     outcome{Answers: []int{200}, Entries: []string{"ours"}},
@@ -70,7 +70,7 @@ var Cases = []proof.Case{
 		Harm:     lostOnAdd, Cure: keptOnAdd,
 	},
 	fault{
-		Name: "raw merge patch", Reported: "RawProtector.Reconcile", Says: "replaces all",
+		Name: "raw merge patch", Reported: "RawProtector.Reconcile", Says: "replaces all", Strict: true,
 		Faulty:   reconciling(func(c client.Client) reconcile.Reconciler { return &faulty.RawProtector{Client: c} }),
 		Remedy:   reconciling(func(c client.Client) reconcile.Reconciler { return &sound.RawProtector{Client: c} }),
 		Scenario: finalizersOf(&api.Widget{}),
