@@ -48,7 +48,8 @@ func (f *Func) reaching(ref Ref, at ir.Instruction) (links []*link, overwritten 
 // lastOnEachPath returns the links that no other replaces on the way to at, if one replaces the place on every
 // path there. It finds what a single barrier misses: a store in each branch of an if or a switch.
 func lastOnEachPath(links []*link, at ir.Instruction) (last []*link, covered bool) {
-	if len(links) < 2 || slices.ContainsFunc(links, func(l *link) bool { return l.at.Parent() != at.Parent() }) {
+	if len(links) < 2 || !slices.ContainsFunc(links, func(l *link) bool { return l.replaces }) ||
+		slices.ContainsFunc(links, func(l *link) bool { return l.at.Parent() != at.Parent() }) {
 		return nil, false
 	}
 	arriving := map[*link]bool{}

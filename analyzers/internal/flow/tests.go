@@ -20,7 +20,8 @@ func (p *Package) InTestFile(pos token.Pos) bool {
 // supports them and the developers' own tools. Tests race with nobody, and their fake clients forgive what a server does not.
 func (p *Package) Level(pos token.Pos) report.Level {
 	isTool := p.Types.Name() == "main" && toolFolder.MatchString(p.Folder())
-	if isTool || testFile.MatchString(filepath.Base(p.Fset.Position(pos).Filename)) || testFolder.MatchString(p.Folder()) || slices.ContainsFunc(p.Files, func(file *ast.File) bool {
+	isFake := fakeFile.MatchString(filepath.Base(p.Fset.Position(pos).Filename))
+	if p.InTestFile(pos) || isFake || isTool || testFolder.MatchString(p.Folder()) || slices.ContainsFunc(p.Files, func(file *ast.File) bool {
 		return file.FileStart <= pos && pos <= file.FileEnd &&
 			slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return testLibrary.MatchString(spec.Path.Value) })
 	}) {
@@ -31,7 +32,7 @@ func (p *Package) Level(pos token.Pos) report.Level {
 
 var (
 	testFolder  = regexp.MustCompile(`(?i)/((\w+[-_])?tests?|testing|test-?(util|helper)s?|e2e|integ|fakes?|mocks?)(/|$)`)
-	testFile    = regexp.MustCompile(`^(fake|mock)(_|\.go$)|_(test|fake|mock)\.go$`)
+	fakeFile    = regexp.MustCompile(`^(fake|mock)(_|\.go$)|_(fake|mock)\.go$`)
 	toolFolder  = regexp.MustCompile(`^/(hack|tools)/`)
 	testLibrary = regexp.MustCompile(`^"(testing"|github.com/onsi/|github.com/stretchr/testify/)`)
 )

@@ -43,6 +43,9 @@ func ErrorUseOf(fn types.Object) ErrorUse {
 	return 0
 }
 
+// TestsInvalid reports whether fn asks if the server rejected a request with 422.
+func TestsInvalid(fn types.Object) bool { return PathOf(fn) == ErrorsPath && fn.Name() == "IsInvalid" }
+
 // MakesError reports whether fn always returns an error that is not nil.
 func MakesError(fn types.Object) bool {
 	return fn != nil && (ErrorUseOf(fn) != 0 && (fn.Name() == "New" || fn.Name() == "Errorf") ||

@@ -73,8 +73,13 @@ func choiceOf(stmt ast.Stmt) (conditions []ast.Expr, branches [][]ast.Stmt) {
 func (r read) takesAnother(check ast.Stmt) bool {
 	variable := edit.Variable(r.e.Info, r.assign.Lhs[0])
 	return r.e.Assigns(check.Pos(), check.End(), variable) && slices.ContainsFunc(edit.Uses(r.e.Info, check, variable), func(use *ast.Ident) bool {
-		return isAliased(r.e, use) && !getsAFreshObject(r.e, r.f, use)
+		return mayShare(r.e, r.f, use)
 	})
+}
+
+// mayShare reports whether a use of the variable may leave it holding an object that other code holds too.
+func mayShare(e *edit.Editor, f *flow.Func, use *ast.Ident) bool {
+	return isAliased(e, use) && !getsAFreshObject(e, f, use)
 }
 
 // getsAFreshObject reports whether a use of a variable assigns it a literal, or what the server answers.

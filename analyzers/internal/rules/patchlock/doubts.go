@@ -42,7 +42,7 @@ func isLetGo(f *flow.Func, object flow.Ref, at ir.Instruction) bool {
 // expectsRejection reports whether the function of a patch looks for the 422 that a stale removal gets, as it would for a 409.
 func expectsRejection(f *flow.Func, at ir.Instruction) bool {
 	return slices.ContainsFunc(f.Owner(at).Calls(), func(c *flow.Call) bool {
-		return kube.PathOf(c.Callee) == kube.ErrorsPath && c.Callee.Name() == "IsInvalid" && flow.Reaches(at, c.Instr)
+		return kube.TestsInvalid(c.Callee) && flow.Reaches(at, c.Instr)
 	})
 }
 
