@@ -93,3 +93,11 @@ func (h *Handler) AdmitsBuiltIn() bool {
 		return kube.IsBuiltIn(t) || kube.IsUnstructured(t)
 	})
 }
+
+// AdmitsCustomResource reports whether the handler's object is known to be of a kind that Kubernetes does not define.
+func (h *Handler) AdmitsCustomResource() bool {
+	return slices.ContainsFunc(h.news, func(object holder) bool {
+		t := object.variable.Type()
+		return kube.IsObject(t) && kube.IsCustomResource(t)
+	})
+}

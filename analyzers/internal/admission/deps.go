@@ -73,7 +73,9 @@ func whole(inputs Inputs) (d Deps) {
 }
 
 // content returns the inputs of which d reads something that another writer may have changed.
-func (d Deps) content() Inputs {
+func (d Deps) content() Inputs { return d.Parts[kube.LabelPart] | d.contentBesideLabels() }
+
+func (d Deps) contentBesideLabels() Inputs {
 	return d.Parts[kube.Whole] | d.Parts[kube.SettablePart] | d.Parts[kube.ObservedPart] | d.Parts[kube.FinalizerPart]
 }
 

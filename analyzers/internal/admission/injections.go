@@ -52,7 +52,7 @@ func (j Injection) Syntax() ast.Node {
 
 // DependsOnSettable reports whether the spec, labels or annotations of the admitted object decide on j.
 func (h *Handler) DependsOnSettable(j Injection) bool {
-	return (j.Condition.Parts[kube.SettablePart]|j.Condition.Parts[kube.Whole])&h.new != 0
+	return (j.Condition.Parts[kube.SettablePart]|j.Condition.Parts[kube.LabelPart]|j.Condition.Parts[kube.Whole])&h.new != 0
 }
 
 func (e *evaluation) allInjections() []Injection {

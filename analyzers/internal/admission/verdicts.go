@@ -63,6 +63,10 @@ type Check struct {
 	OnContent, OnBoth bool
 	// Direct is set if that weighing is the last condition, and not one on the way there.
 	Direct bool
+	// OnLabels is set if it reads no more of the old object than labels and annotations.
+	OnLabels bool
+	// Revalidates is set if that weighing only decides whether a helper validates the new object.
+	Revalidates bool
 	// OnVersions is set if it denies because the versions differ, but not with 409.
 	OnVersions bool
 
@@ -92,11 +96,23 @@ func (h *Handler) findChecks() {
 			Direct:     all.Contents.has(h.old, h.new) && last.Contents.has(h.old, h.new) && !x.merged,
 			OnVersions: x.denies&updates == Stale && all.Versions.has(h.old, h.new),
 		}
+		check.OnLabels = check.OnBoth && all.contentBesideLabels()&h.old == 0
+		check.Revalidates = check.OnBoth && !x.merged && last.content()&h.old == 0 && last.content()&h.new != 0 && followsAnError(ret)
 		if all.inputs()&(h.old|h.new|requester) != 0 {
 			h.Checks = append(h.Checks, check)
 		}
 	}
 	slices.SortFunc(h.Checks, func(a, b Check) int { return int(a.Return.Pos() - b.Return.Pos()) })
+}
+
+// followsAnError reports whether the last test before a return is that of an error.
+func followsAnError(ret *ir.Return) bool {
+	from := ret.Block().Preds
+	if len(from) != 1 || !is[*ir.If](from[0].Control()) {
+		return false
+	}
+	tested, _, ok := zeroTest(from[0].Control().(*ir.If).Cond)
+	return ok && kube.IsError(tested.Type())
 }
 
 // Unguarded returns the checks of some kind that a stale update can reach.

@@ -147,7 +147,8 @@ type Part uint8
 // The parts.
 const (
 	Whole         Part = iota
-	SettablePart       // spec, data, labels and annotations
+	SettablePart       // spec, data and the like
+	LabelPart          // labels and annotations
 	ObservedPart       // status, owners and the like
 	FinalizerPart      // metadata.finalizers
 	VersionPart        // metadata.resourceVersion
@@ -164,6 +165,8 @@ func PartOf(field string) Part {
 		return Whole
 	case Status, "OwnerReferences", "Generation", "ManagedFields":
 		return ObservedPart
+	case "Labels", "Annotations":
+		return LabelPart
 	case "Finalizers":
 		return FinalizerPart
 	case "ResourceVersion":

@@ -20,7 +20,7 @@ func (p *pinner) Handle(_ context.Context, req admission.Request) admission.Resp
 	if err := p.decoder.DecodeRaw(req.OldObject, old); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	if pod.Labels["zone"] != old.Labels["zone"] {
+	if pod.Spec.NodeSelector["zone"] != old.Spec.NodeSelector["zone"] {
 		return admission.Denied("the zone cannot change") // want webhookconflict "comparing it with the old object"
 	}
 	return admission.Patched("")

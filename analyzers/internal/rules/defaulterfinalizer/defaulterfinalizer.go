@@ -26,6 +26,7 @@ type injection struct {
 	handler        string
 	duringDeletion bool
 	onSettable     bool
+	mayHaveIt      bool // the object is likely to come with the finalizer
 }
 
 func check(pass *report.Pass) {
@@ -47,6 +48,8 @@ func check(pass *report.Pass) {
 			}
 			// A webhook on Pods or claims has no other way to pick those that are its business.
 			j.onSettable = j.onSettable || h.DependsOnSettable(found) && !h.AdmitsBuiltIn()
+			// Objects of built-in kinds are cloned and restored with their finalizers. A new custom resource seldom has one.
+			j.mayHaveIt = j.mayHaveIt || found.Cases.Has(admission.Current) && !h.MayBeCreateOnly || !h.AdmitsCustomResource()
 			j.Manner = max(j.Manner, found.Manner)
 		}
 	})
@@ -71,7 +74,10 @@ func (j *injection) verdict() (level report.Level, harm string) {
 	case j.Manner == admission.Replaces:
 		return report.Default, "replaces the list of finalizers, so those that the client or another webhook set are lost; add the one finalizer to the list"
 	case j.Manner == admission.Appends:
-		return report.Default, "appends this finalizer without a look at the list, so an object that already has it gets a duplicate; add it only if it is missing"
+		if !j.mayHaveIt {
+			level = report.Strict
+		}
+		return level, "appends this finalizer without a look at the list, so an object that already has it gets a duplicate; add it only if it is missing"
 	}
 	return report.Strict, "adds a finalizer at admission, so an object that no controller handles cannot be deleted; add it in the reconciler"
 }

@@ -17,7 +17,10 @@ var Rule = &report.Rule{
 	Check:    func(pass *report.Pass) { admission.Each(pass, func(h *admission.Handler) { check(pass, h) }) },
 }
 
-const remedy = "deny with 409 Conflict when the resourceVersions differ, before any check"
+const (
+	compares = "can deny an update by comparing it with the old object before the server checks its version"
+	remedy   = "deny with 409 Conflict when the resourceVersions differ, before any check"
+)
 
 func check(pass *report.Pass, h *admission.Handler) {
 	// The server compares the versions itself before it calls a validating webhook.
@@ -33,12 +36,14 @@ func check(pass *report.Pass, h *admission.Handler) {
 	onContent := h.Unguarded(func(c admission.Check) bool { return c.OnContent })
 	if c, ok := first(h, func(c admission.Check) bool { return c.OnVersions }); ok {
 		add(report.Default, c, "denies an update with an old resourceVersion, but not as a conflict")
-	} else if c, ok := comparison(h); ok {
-		add(report.Default, c, "can deny an update by comparing it with the old object before the server checks its version")
+	} else if c, ok := comparison(h, meetsStaleCopies); ok {
+		add(report.Default, c, compares)
 	} else if len(h.VersionTests) > 0 && len(onContent) > 0 && onContent[0].Return.Pos() < h.VersionTests[0].At.Pos() {
 		line := pass.Fset.Position(h.VersionTests[0].At.Pos()).Line
 		add(report.Default, onContent[0], fmt.Sprintf("can deny an update before it compares the versions at line %d", line))
-	} else if c, ok := first(h, func(admission.Check) bool { return true }); ok && len(h.Callers) == 0 && !minds(h) {
+	} else if c, ok := comparison(h, anyCheck); ok {
+		add(report.Strict, c, compares)
+	} else if c, ok := first(h, anyCheck); ok && len(h.Callers) == 0 && !minds(h) {
 		add(report.Strict, c, "can deny an update before the server checks its version")
 	}
 }
@@ -50,19 +55,25 @@ func first(h *admission.Handler, match func(admission.Check) bool) (admission.Ch
 	return admission.Check{}, false
 }
 
-// comparison returns the denial that most plainly depends on both objects.
-func comparison(h *admission.Handler) (admission.Check, bool) {
-	if c, ok := first(h, func(c admission.Check) bool { return c.Direct }); ok {
+func anyCheck(admission.Check) bool { return true }
+
+// meetsStaleCopies reports whether a copy that is merely stale is likely to fail a comparison. Labels and annotations that
+// a webhook guards are mostly stamped at creation, and what a stale copy holds has passed validation before.
+func meetsStaleCopies(c admission.Check) bool { return !c.OnLabels && !c.Revalidates }
+
+// comparison returns the matching denial that most plainly depends on both objects.
+func comparison(h *admission.Handler, match func(admission.Check) bool) (admission.Check, bool) {
+	if c, ok := first(h, func(c admission.Check) bool { return c.Direct && match(c) }); ok {
 		return c, true
 	}
-	return first(h, func(c admission.Check) bool { return c.OnBoth })
+	return first(h, func(c admission.Check) bool { return c.OnBoth && match(c) })
 }
 
-// minds reports whether h, or a handler that it calls, compares the versions or has a default finding.
+// minds reports whether h, or a handler that it calls, compares the versions or the objects.
 func minds(h *admission.Handler) bool {
 	all := []*admission.Handler{h}
 	for i := 0; i < len(all); i++ {
-		if _, compares := comparison(all[i]); compares || len(all[i].VersionTests) > 0 {
+		if _, found := comparison(all[i], anyCheck); found || len(all[i].VersionTests) > 0 {
 			return true
 		}
 		for _, callee := range all[i].Callees {
