@@ -2,6 +2,7 @@ package admission
 
 import (
 	"go/types"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,9 +27,22 @@ func (e *evaluation) call(c *flow.Call) []Value {
 		results = e.library(c)
 	}
 	for i, result := range results {
+		if kube.IsError(c.Signature().Results().At(i).Type()) && e.validatesOneObject(result) {
+			results[i].Incidental = true
+		}
 		e.arrive(c.Instr, i, result)
 	}
 	return results
+}
+
+// validatesOneObject reports whether a call's error is a verdict on what one object holds. A comparison
+// on the way there only saves work: what a stale copy holds has passed the same validation before.
+func (e *evaluation) validatesOneObject(err Value) bool {
+	reads := err.Deps.content()
+	if recv := e.IR.Signature.Recv(); recv != nil && !kube.IsObjectLike(recv.Type()) && reads != parameter(0) {
+		reads &^= parameter(0) // the webhook's own settings and clients
+	}
+	return err.When.Unset != 0 && reads&oldObject == 0 && bits.OnesCount16(uint16(reads)) == 1
 }
 
 // argumentsOf returns the values of the callee's inputs.

@@ -60,7 +60,8 @@ type Value struct {
 	When     When
 	Conflict bool // it is made from status 409, reason Conflict or a conflict error
 	Parsed   bool // it comes from a comparison of versions as numbers
-	// Incidental is set for an error or a denial that only passes on the failure of a library call, such as a Get.
+	// Incidental is set for an error or a denial that only passes on the failure of a library call, such as a Get,
+	// or of the validation of one object.
 	Incidental bool
 	Growth     Growth
 }

@@ -113,10 +113,12 @@ func (d Deps) and(e Deps) Deps {
 	return both
 }
 
-// narrow returns the dependencies of one part of d. A part of a part stays what it was.
+// narrow returns the dependencies of one part of d. A part of a part stays what it was, except for a template's labels.
 func (d Deps) narrow(part kube.Part) Deps {
 	inputs := d.Parts[kube.Whole]
-	d.Parts[kube.Whole] = 0
+	if d.Parts[kube.Whole] = 0; part == kube.LabelPart {
+		inputs, d.Parts[kube.SettablePart] = inputs|d.Parts[kube.SettablePart], 0
+	}
 	d.Parts[part] |= inputs
 	return d
 }

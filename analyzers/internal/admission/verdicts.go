@@ -65,8 +65,8 @@ type Check struct {
 	Direct bool
 	// OnLabels is set if it reads no more of the old object than labels and annotations.
 	OnLabels bool
-	// Revalidates is set if that weighing only decides whether a helper validates the new object.
-	Revalidates bool
+	// OnUser is set if it depends on who sent the request.
+	OnUser bool
 	// OnVersions is set if it denies because the versions differ, but not with 409.
 	OnVersions bool
 
@@ -94,25 +94,15 @@ func (h *Handler) findChecks() {
 			OnContent:  all.content()&(h.old|h.new) != 0,
 			OnBoth:     all.Contents.has(h.old, h.new),
 			Direct:     all.Contents.has(h.old, h.new) && last.Contents.has(h.old, h.new) && !x.merged,
+			OnLabels:   all.contentBesideLabels()&h.old == 0,
+			OnUser:     all.inputs()&requester != 0,
 			OnVersions: x.denies&updates == Stale && all.Versions.has(h.old, h.new),
 		}
-		check.OnLabels = check.OnBoth && all.contentBesideLabels()&h.old == 0
-		check.Revalidates = check.OnBoth && !x.merged && last.content()&h.old == 0 && last.content()&h.new != 0 && followsAnError(ret)
 		if all.inputs()&(h.old|h.new|requester) != 0 {
 			h.Checks = append(h.Checks, check)
 		}
 	}
 	slices.SortFunc(h.Checks, func(a, b Check) int { return int(a.Return.Pos() - b.Return.Pos()) })
-}
-
-// followsAnError reports whether the last test before a return is that of an error.
-func followsAnError(ret *ir.Return) bool {
-	from := ret.Block().Preds
-	if len(from) != 1 || !is[*ir.If](from[0].Control()) {
-		return false
-	}
-	tested, _, ok := zeroTest(from[0].Control().(*ir.If).Cond)
-	return ok && kube.IsError(tested.Type())
 }
 
 // Unguarded returns the checks of some kind that a stale update can reach.

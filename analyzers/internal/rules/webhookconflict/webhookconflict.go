@@ -58,8 +58,8 @@ func first(h *admission.Handler, match func(admission.Check) bool) (admission.Ch
 func anyCheck(admission.Check) bool { return true }
 
 // meetsStaleCopies reports whether a copy that is merely stale is likely to fail a comparison. Labels and annotations that
-// a webhook guards are mostly stamped at creation, and what a stale copy holds has passed validation before.
-func meetsStaleCopies(c admission.Check) bool { return !c.OnLabels && !c.Revalidates }
+// a webhook guards are mostly stamped at creation. A check of the user mostly exempts the controller, which has the stale copies.
+func meetsStaleCopies(c admission.Check) bool { return !c.OnLabels && !c.OnUser }
 
 // comparison returns the matching denial that most plainly depends on both objects.
 func comparison(h *admission.Handler, match func(admission.Check) bool) (admission.Check, bool) {
