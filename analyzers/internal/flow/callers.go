@@ -55,7 +55,7 @@ func (f *Func) RunsOnlyInRetries() bool {
 
 func (f *Func) isRetryBody() bool {
 	runner := f.CallOf(f.site.at)
-	return runner != nil && kube.RunnerOf(runner.Callee) == kube.RetriesConflicts
+	return runner != nil && runner.Runner() == kube.RetriesConflicts
 }
 
 // Mentions reports whether the package names a function outside its tests.

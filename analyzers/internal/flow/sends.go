@@ -108,7 +108,7 @@ func (f *Func) addSend(c *Call, send Send) {
 	send.Once = send.Once || c.once
 	outer := f.Fate(c.outermost())
 	if c.runner != nil {
-		switch kube.RunnerOf(c.runner.Callee) {
+		switch c.runner.Runner() {
 		case kube.RetriesConflicts, kube.RetriesChosen, kube.Polls:
 			send.Fate |= Retried
 		case kube.Repeats:

@@ -22,7 +22,8 @@ type Summary struct {
 	Sends     []SendSummary
 	Errors    []Fate // by parameter: what it does with an error that it is given
 	Deletion  DeletionTest
-	CallsBack bool // it runs a function value that is out of its sight
+	Runs      kube.Runner // how it runs the function in its last parameter
+	CallsBack bool        // it runs a function value that is out of its sight
 	// Bound is set in the fact of a field or variable that holds a method value.
 	Bound bool
 }
@@ -114,7 +115,7 @@ func (f *Func) summary() *Summary {
 		f.memo = &Summary{
 			Links: f.summariseLinks(), Traces: f.summariseTraces(), Changes: f.summariseMutations(),
 			Escapes: f.summariseEscapes(), Sends: f.summariseSends(), Errors: f.summariseErrors(), CallsBack: f.CallsBack(),
-			Deletion: f.summariseDeletionTest(),
+			Deletion: f.summariseDeletionTest(), Runs: f.summariseRunner(),
 		}
 	}) {
 		f.family.broken = true

@@ -28,7 +28,7 @@ type retry struct {
 
 func check(pass *report.Pass, f *flow.Func) {
 	for _, c := range f.Calls() {
-		runner := kube.RunnerOf(c.Callee)
+		runner := c.Runner()
 		if runner != kube.RetriesConflicts && (runner != kube.RetriesChosen || !f.TestsConflict(c.Args[1])) {
 			continue
 		}
@@ -36,7 +36,10 @@ func check(pass *report.Pass, f *flow.Func) {
 		if r.body == nil {
 			continue
 		}
-		r.parts = slices.DeleteFunc([]*flow.Func{r.body, f.Function(c.Args[1])}, func(g *flow.Func) bool { return g == nil })
+		r.parts = []*flow.Func{r.body}
+		if runner == kube.RetriesChosen && f.Function(c.Args[1]) != nil {
+			r.parts = append(r.parts, f.Function(c.Args[1]))
+		}
 		for _, send := range r.body.Sends() {
 			if !send.Fate.Has(flow.Retried) {
 				r.checkSend(send)
@@ -65,7 +68,7 @@ func (r retry) checkSend(send flow.Send) {
 	} else if read := r.readThatHidesConflict(c); read != nil {
 		finding.Message = fmt.Sprintf("after a conflict on %s the retry is given the result of the read at %s, so it reports success with nothing written; "+
 			"return the write's error after the read", c.ObjectName(), r.where(read.Instr, c))
-	} else if hidden && !r.isSideWrite(send) {
+	} else if hidden && !r.isSideWrite(send) && !slices.ContainsFunc(r.parts[1:], opensErrors) {
 		finding.Message = fmt.Sprintf("the retry cannot see a conflict of the write at %s, because the error is replaced or reduced to text on its way out; "+
 			"return it as it is, or wrap it with %%w", r.body.Where(send.Place, c.Instr))
 		finding.Fix = r.wrap(c)
@@ -85,6 +88,13 @@ func (r retry) where(instr ir.Instruction, from *flow.Call) string {
 
 func (r retry) contains(node ir.Node) bool {
 	return slices.ContainsFunc(r.parts, func(f *flow.Func) bool { return f.Contains(node) })
+}
+
+// opensErrors reports whether a predicate searches the text of an error or the members of an aggregate, where it may find a hidden conflict.
+func opensErrors(predicate *flow.Func) bool {
+	return slices.ContainsFunc(predicate.Calls(), func(c *flow.Call) bool {
+		return kube.PathOf(c.Callee) == "strings" || c.Callee != nil && c.Callee.Name() == "Errors"
+	})
 }
 
 // isSideWrite reports whether a helper reads and writes an object of its own, while the retry is there for another write.
