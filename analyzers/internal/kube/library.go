@@ -194,3 +194,8 @@ func hasPrefix(s string, prefixes ...string) bool {
 	}
 	return false
 }
+
+// AddsSharedOwner reports whether fn gives an object an owner that is not its controller.
+func AddsSharedOwner(fn types.Object) bool {
+	return Name(fn) == ControllerUtilPath+".SetOwnerReference"
+}

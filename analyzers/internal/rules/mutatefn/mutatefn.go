@@ -33,7 +33,7 @@ func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
 	if len(changes) == 0 || isAlwaysNew(f, upsert.Object) {
 		return
 	}
-	if isMeantToCreate(f, upsert, changes) || isGeneratedSecret(f, upsert.Object) {
+	if isMeantToCreate(f, upsert, changes) || isGeneratedSecret(f, upsert.Object) || joinsTheOwners(f, upsert) {
 		level = report.Strict
 	}
 	var fields []string
@@ -74,6 +74,14 @@ func isMeantToCreate(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bo
 	return saysCreateOnly.MatchString(f.Owner(upsert.Site).Top().Name()) ||
 		onlyLabels && (isOwned || slices.Contains(kube.ImmutableFields(kind), kube.Spec)) ||
 		isOwned && (kind == nil || !kube.IsBuiltIn(kind))
+}
+
+// joinsTheOwners reports whether the callback makes the caller one owner among several, who would fight over the content if each set it.
+func joinsTheOwners(f *flow.Func, upsert *flow.Event) bool {
+	return slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool {
+		c := f.CallOf(e.Site)
+		return e.Instr == upsert.Instr && c != nil && kube.AddsSharedOwner(c.Callee)
+	})
 }
 
 var saysRandom = regexp.MustCompile(`(\brand|Rand)(om|\b|[A-Z])|(?i:generate\w*(password|key|token|cert))`)
