@@ -251,3 +251,27 @@ func (f *Func) beliefsAt(instr ir.Instruction) beliefs {
 	}
 	return b
 }
+
+// ReturnsIf returns the truth of f's first result, if it is the same on every path after the call c gave a result of the given truth.
+func (f *Func) ReturnsIf(c *Call, truth Truth) (result Truth) {
+	all := []course{{block: c.Instr.Block(), beliefs: beliefs{}.with(c.Result(0), truth)}}
+	for i := 0; i < len(all); i++ {
+		here := all[i]
+		if ret, ok := here.block.Control().(*ir.Return); ok {
+			answer := f.truth(ret.Results[0], here.beliefs)
+			if answer == Unknown || answer == result.not() {
+				return Unknown
+			}
+			result = answer
+		}
+		for edge, to := range here.block.Succs {
+			if b, possible := f.across(here.block, edge, here.beliefs); possible && !slices.Contains(all, course{block: to, beliefs: b}) {
+				all = append(all, course{block: to, beliefs: b})
+			}
+		}
+		if len(all) > maxSearch {
+			return Unknown
+		}
+	}
+	return result
+}

@@ -65,7 +65,7 @@ func (t *timeline) addLiteral(at ir.Instruction, object Ref, path Path, v ir.Val
 	literal, ok := v.(*ir.CompositeValue)
 	if !ok || len(path.Fields()) == 2 {
 		if path != "" {
-			t.addOne(at, object, Action{Kind: Change, Field: path, Initial: true}, nil)
+			t.addOne(at, object, Action{Kind: Change, Field: path, Initial: true, Empties: isBlank(v)}, nil)
 		}
 		return
 	}
@@ -74,4 +74,17 @@ func (t *timeline) addLiteral(at ir.Instruction, object Ref, path Path, v ir.Val
 			t.addLiteral(at, object, path+step, field)
 		}
 	}
+}
+
+// isBlank reports whether v is a zero value, or a map or a list that nothing fills.
+func isBlank(v ir.Value) bool {
+	switch v := v.(type) {
+	case *ir.MakeMap:
+		return len(*v.Referrers()) == 1
+	case *ir.AggregateConst:
+		return !slices.ContainsFunc(v.Values, func(field ir.Value) bool { return !isBlank(field) })
+	case *ir.Const:
+		return isZero(v) || spell(v) == "false"
+	}
+	return isEmpty(v)
 }

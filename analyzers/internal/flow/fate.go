@@ -208,6 +208,8 @@ func (e *errorFollower) inCall(c *Call, use errorUse) Fate {
 		return Handed // in a result type of the project's own
 	case how == kube.TestsConflict, how == kube.GivesReason && isComparedWithConflict(c.Result(0)):
 		return Tested
+	case how == kube.Formats && e.alsoWraps(c, use):
+		return 0 // the other operand decides
 	case how == kube.Formats && (use.text || !wrapsOperand(c, use.operand)):
 		fate := e.ofResult(c).flattened()
 		if fate.Has(Flattened) {
@@ -225,6 +227,22 @@ func (e *errorFollower) inCall(c *Call, use errorUse) Fate {
 		return Handed | e.ofResult(c)
 	}
 	return e.ofResult(c)
+}
+
+// alsoWraps reports whether a call to Errorf that prints an error has it in another operand, for a %w.
+func (e *errorFollower) alsoWraps(c *Call, use errorUse) bool {
+	printed := Unwrap(c.Operands()[use.operand])
+	if use.text {
+		printed = e.f.CallOf(printed).Args[0]
+	} else if wrapsOperand(c, use.operand) {
+		return false
+	}
+	for i, operand := range c.Operands() {
+		if kube.IsError(Unwrap(operand).Type()) && wrapsOperand(c, i) && slices.Equal(e.f.Refs(operand), e.f.Refs(printed)) {
+			return true
+		}
+	}
+	return false
 }
 
 func isComparedWithConflict(reason ir.Value) bool {

@@ -146,3 +146,42 @@ func (f *Func) isNewAt(instr ir.Instruction, place Ref) bool {
 func isZero(c *ir.Const) bool {
 	return c.Value == nil || spell(c) == `""` || c.Value.Kind() == constant.Int && constant.Sign(c.Value) == 0
 }
+
+// AreExclusive reports whether two instructions of f stand under tests of one unchanged value that cannot both hold.
+func (f *Func) AreExclusive(a, b ir.Instruction) bool {
+	for cond, holds := range guards(a) {
+		x, constant, equal := asEquation(cond, holds)
+		for cond, holds := range guards(b) {
+			y, other, alsoEqual := asEquation(cond, holds)
+			contradict := constant == other && equal != alsoEqual || constant != other && equal && alsoEqual
+			if contradict && !InCycle(a.Block()) && f.isSameValue(x, y) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// asEquation spells the outcome of a condition as a value that equals, or differs from, a constant.
+func asEquation(cond ir.Value, holds bool) (x ir.Value, constant string, equal bool) {
+	if x, with, equal := comparison(cond, holds); x != nil {
+		return x, spell(with), equal
+	}
+	if test, ok := cond.(*ir.BinOp); ok && holds && test.Op == token.GTR {
+		if with, ok := test.Y.(*ir.Const); ok {
+			return test.X, spell(with), false
+		}
+	}
+	return cond, "true", holds
+}
+
+// isSameValue reports whether x and y are one value, or are read from one place that f leaves alone.
+func (f *Func) isSameValue(x, y ir.Value) bool {
+	if a, b := f.CallOf(x), f.CallOf(y); a != nil && b != nil && a.Builtin == "len" && b.Builtin == "len" {
+		x, y = a.Args[0], b.Args[0]
+	}
+	places := f.placesRead(x)
+	return x == y || len(places) == 1 && slices.Equal(places, f.placesRead(y)) && !slices.ContainsFunc(f.Mutations(), func(m Mutation) bool {
+		return slices.ContainsFunc(m.Places, places[0].Within) && Reaches(x.(ir.Instruction), m.Instr)
+	})
+}

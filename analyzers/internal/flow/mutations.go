@@ -41,12 +41,19 @@ func (f *Func) Mutations() []Mutation {
 			continue
 		}
 		for _, changed := range call.callee().Changes {
-			if places := call.locate(changed.Slot); len(places) > 0 && !call.rulesOut(changed.When) {
+			if places := call.locate(changed.Slot); len(places) > 0 && !call.rulesOut(changed.When) && !call.changesAGettersCopy(changed.Slot) {
 				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places, Deep: changed.Place, Tidies: changed.Tidies, InMap: changed.InMap})
 			}
 		}
 	}
 	return f.mutations
+}
+
+// changesAGettersCopy reports whether a helper for any kind changes the labels or annotations that it gets from an
+// unstructured object, whose getters return new maps.
+func (c *Call) changesAGettersCopy(s Slot) bool {
+	return s.Kind == paramSlot && kube.IsUnstructured(Unwrap(c.Args[s.Index]).Type()) &&
+		(s.Path.Within(FieldPath(kube.Labels)+Deref) || s.Path.Within(FieldPath(kube.Annotations)+Deref))
 }
 
 // ownMutation returns what an instruction changes by itself or through a library function.
@@ -138,41 +145,24 @@ func (f *Func) nestedField(c *Call) []Ref {
 func (f *Func) Shared(m Mutation) []Source {
 	places := slices.DeleteFunc(slices.Clone(m.Places), func(r Ref) bool {
 		_, isVariable := r.Root.Node.(*ir.Alloc)
-		return isVariable && !r.Path.Has(Deref) || f.isNewAt(m.Instr, r) || f.isCopiedInPlace(r, m.Instr) || f.isReplacedInMap(r, m.Places)
+		return isVariable && !r.Path.Has(Deref) || f.isNewAt(m.Instr, r) || f.hasFailedAt(m.Instr, r.Root)
 	})
-	return slices.DeleteFunc(f.Sources(places, m.Instr), func(s Source) bool { return s.Sharing != Same })
+	sources := f.Sources(places, m.Instr)
+	if max(len(m.Places), len(sources)) > 1 && slices.ContainsFunc(sources, Source.isLent) {
+		places = slices.DeleteFunc(places, func(place Ref) bool { return f.isPassedOver(m, place, sources) })
+		sources = f.Sources(places, m.Instr)
+	}
+	return slices.DeleteFunc(sources, func(s Source) bool { return s.Sharing != Same })
 }
 
-// isCopiedInPlace reports whether a place is in an entry of a list, after the entries were replaced with deep copies.
-func (f *Func) isCopiedInPlace(place Ref, at ir.Instruction) bool {
-	if !place.Path.Has(Entry) {
+// hasFailedAt reports whether instr runs only if the call that makes root has returned an error, and so no object.
+func (f *Func) hasFailedAt(instr ir.Instruction, root Root) bool {
+	c := f.CallOf(root.Node)
+	if c == nil || c.API.Verb == 0 || errorIndex(c.Signature()) < 0 {
 		return false
 	}
-	links := f.family.rooted[place.Root]
-	return slices.ContainsFunc(links[:min(len(links), maxRefs)], func(l *link) bool {
-		return l.repoints && l.origin == nil && !l.fresh && place.Within(l.to) && l.at != at && f.mayPrecede(l.at, at, nil) && f.copiesItself(l)
-	})
-}
-
-// isReplacedInMap reports whether another of a mutation's places is a deep copy of this one that the code puts in a map.
-// Such code swaps in a copy for each entry that it is going to change, and which keys those are is unknown.
-func (f *Func) isReplacedInMap(place Ref, places []Ref) bool {
-	return slices.ContainsFunc(places, func(other Ref) bool {
-		c := f.CallOf(other.Root.Node)
-		return c != nil && c.Effect.Action == kube.DeepCopies && slices.ContainsFunc(f.Refs(c.Args[0]), place.Within) &&
-			slices.ContainsFunc(*c.Result(0).Referrers(), func(user ir.Instruction) bool {
-				_, isStored := user.(*ir.MapUpdate)
-				return isStored
-			})
-	})
-}
-
-func (f *Func) copiesItself(l *link) bool {
-	if store, ok := l.at.(*ir.Store); ok {
-		c := f.CallOf(store.Val)
-		return c != nil && c.Effect.Action == kube.DeepCopies && slices.Contains(f.Refs(c.Args[0]), l.to)
-	}
-	return l.sharing == Deep && slices.Contains(l.sources(), l.to)
+	err := c.Result(errorIndex(c.Signature()))
+	return err != nil && f.beliefsAt(instr).about(err) == NonZero
 }
 
 func (f *Func) summariseMutations() []Changed {

@@ -164,6 +164,9 @@ func (f *Func) summariseLinks() []Link {
 	}
 	d := describer{f: f}
 	for ret := range f.Returns() {
+		if i := errorIndex(f.IR.Signature); i >= 0 && f.truth(ret.Results[i], f.beliefsAt(ret)) == NonZero {
+			continue // callers drop what comes with an error
+		}
 		for i, v := range ret.Results {
 			if t := v.Type(); !kube.IsError(t) && !isBasic(t) && !f.isNilIn(v, ret.Block(), maxBranches) {
 				sharing := Same

@@ -177,22 +177,6 @@ func (f *Func) isIdle(callback ir.Value, object Ref) bool {
 		!slices.ContainsFunc(body.Events(object), func(e *Event) bool { return !e.Field.In(kube.OwnerReferences) })
 }
 
-func (c *Call) isDryRun() bool {
-	return slices.ContainsFunc(c.Operands(), func(option ir.Value) bool {
-		switch option := Unwrap(option).(type) {
-		case *ir.Load:
-			return kube.IsDryRun(variableAt(option.X))
-		case *ir.CompositeValue:
-			for i := range option.Values {
-				if option.Bitmap.Bit(i) == 1 && kube.IsDryRun(fieldOf(option.Type(), i)) {
-					return true
-				}
-			}
-		}
-		return false
-	})
-}
-
 func (t *timeline) addRequest(c *Call) {
 	objects := t.f.Refs(c.Args[c.API.Object])
 	action := Action{Kind: Write, API: c.API, Unsure: len(objects) > 1}

@@ -180,6 +180,8 @@ func (f *Func) startsEmpty(root Root) bool {
 func (f *Func) result(c *Call, i int) []Ref {
 	own := []Ref{rootRef(c.Instr, i)}
 	switch {
+	case c.Effect.Action == kube.Returns && c.Effect.Field != "" && c.Effect.Field != kube.Content && c.Args[0] != nil && kube.IsUnstructured(Unwrap(c.Args[0]).Type()):
+		return own // its getters copy, also behind an interface
 	case c.Effect.Action == kube.Returns && i == 0:
 		var path Path
 		if c.Effect.Field != "" {

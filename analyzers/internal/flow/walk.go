@@ -6,6 +6,8 @@ import (
 	"sort"
 
 	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
 )
 
 // maxBeliefSets bounds how often a walk enters one block with different beliefs.
@@ -38,6 +40,9 @@ func (w *walker) walk(from []*Event) {
 	w.budget *= len(from)
 	for _, e := range from {
 		here := cursor{instr: e.Instr, beliefs: f.beliefsAt(e.Instr)}
+		if c := f.CallOf(e.Instr); c != nil && kube.SaysIfChanged(c.Callee, c.Signature()) {
+			here.beliefs = here.beliefs.with(c.Result(0), NonZero)
+		}
 		if deferring, ok := e.Instr.(*ir.Defer); ok {
 			here = cursor{instr: f.lastRunOf(deferring)}
 		}

@@ -174,5 +174,6 @@ func IsListOptions(t types.Type) bool { return Is(t, MetaPath, "ListOptions") }
 
 // IsDryRun reports whether obj is the option or the field of an options struct that keeps a write from being stored.
 func IsDryRun(obj types.Object) bool {
-	return Name(obj) == ClientPath+".DryRunAll" || Name(obj) == MetaPath+".DryRun"
+	name := Name(obj)
+	return name == ClientPath+".DryRunAll" || name == ClientPath+".DryRun" || name == ClientPath+".NewDryRunClient" || name == MetaPath+".DryRun"
 }

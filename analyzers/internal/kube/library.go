@@ -199,3 +199,8 @@ func hasPrefix(s string, prefixes ...string) bool {
 func AddsSharedOwner(fn types.Object) bool {
 	return Name(fn) == ControllerUtilPath+".SetOwnerReference"
 }
+
+// SaysIfChanged reports whether fn returns false when it has left the finalizers as they were.
+func SaysIfChanged(fn types.Object, sig *types.Signature) bool {
+	return sig.Results().Len() == 1 && (Name(fn) == ControllerUtilPath+".AddFinalizer" || Name(fn) == ControllerUtilPath+".RemoveFinalizer")
+}

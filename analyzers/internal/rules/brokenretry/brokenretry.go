@@ -29,7 +29,7 @@ type retry struct {
 func check(pass *report.Pass, f *flow.Func) {
 	for _, c := range f.Calls() {
 		runner := c.Runner()
-		if runner != kube.RetriesConflicts && (runner != kube.RetriesChosen || !f.TestsConflict(c.Args[1])) {
+		if runner != kube.RetriesConflicts && (runner != kube.RetriesChosen || !f.TestsConflict(c.Args[1]) || rejectsConflicts(f.Function(c.Args[1]))) {
 			continue
 		}
 		r := retry{pass: pass, call: c, body: f.Function(c.Args[len(c.Args)-1])}
@@ -68,7 +68,7 @@ func (r retry) checkSend(send flow.Send) {
 	} else if read := r.readThatHidesConflict(c); read != nil {
 		finding.Message = fmt.Sprintf("after a conflict on %s the retry is given the result of the read at %s, so it reports success with nothing written; "+
 			"return the write's error after the read", c.ObjectName(), r.where(read.Instr, c))
-	} else if hidden && !r.isSideWrite(send) && !slices.ContainsFunc(r.parts[1:], opensErrors) {
+	} else if hidden && !r.isSideWrite(send) && !slices.ContainsFunc(r.parts[1:], acceptsMore) {
 		finding.Message = fmt.Sprintf("the retry cannot see a conflict of the write at %s, because the error is replaced or reduced to text on its way out; "+
 			"return it as it is, or wrap it with %%w", r.body.Where(send.Place, c.Instr))
 		finding.Fix = r.wrap(c)
@@ -88,13 +88,6 @@ func (r retry) where(instr ir.Instruction, from *flow.Call) string {
 
 func (r retry) contains(node ir.Node) bool {
 	return slices.ContainsFunc(r.parts, func(f *flow.Func) bool { return f.Contains(node) })
-}
-
-// opensErrors reports whether a predicate searches the text of an error or the members of an aggregate, where it may find a hidden conflict.
-func opensErrors(predicate *flow.Func) bool {
-	return slices.ContainsFunc(predicate.Calls(), func(c *flow.Call) bool {
-		return kube.PathOf(c.Callee) == "strings" || c.Callee != nil && c.Callee.Name() == "Errors"
-	})
 }
 
 // isSideWrite reports whether a helper reads and writes an object of its own, while the retry is there for another write.

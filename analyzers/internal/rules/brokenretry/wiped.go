@@ -22,7 +22,7 @@ func (r retry) wipedChange(write *flow.Call) (change *flow.Event, read ir.Instru
 		}
 		for _, old := range before {
 			for _, change := range r.pendingChanges(old) {
-				if change.Field.In(kube.Status) == write.API.Status && !r.body.Escapes(object) &&
+				if !change.Tidies && change.Field.In(kube.Status) == write.API.Status && !r.body.Escapes(object) &&
 					!slices.ContainsFunc(inside, func(e *flow.Event) bool { return e.Alters(change.Field) }) && outer == r.body.Parent {
 					return change, read
 				}

@@ -61,7 +61,8 @@ func (c checker) mayBeRestored(change, request, write *flow.Event) bool {
 		if e.Alters(change.Field) && (request.Kind == flow.Read || storesTheSame(e, change)) {
 			return true
 		}
-		return e.Field == change.Field && c.restores(e)
+		// A loop mostly puts back a saved list or map, entry by entry.
+		return e.Field == change.Field && c.restores(e) || e.Alters(change.Field) && flow.InCycle(e.Instr.Block()) && !flow.InCycle(request.Instr.Block())
 	}, func(e *flow.Event) bool { return e == write }) != nil
 }
 

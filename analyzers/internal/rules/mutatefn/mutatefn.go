@@ -64,14 +64,15 @@ func isAlwaysNew(f *flow.Func, object flow.Ref) bool {
 
 var saysCreateOnly = regexp.MustCompile(`(?i)If(Not|Missing|Absent)|OrIgnore|CreateOnly`)
 
-// isMeantToCreate reports whether an existing object may be meant to stay as it is: a function's name says so, or only labels
+// isMeantToCreate reports whether an existing object may be meant to stay as it is: a function's name or the field Immutable says so, or only labels
 // are at stake, on an object that has had them from the start: one that the code owns, or one of a kind such as Job,
 // which is made once. An owned object that is not of a built-in kind may be like that too, by rules out of sight.
 func isMeantToCreate(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bool {
 	kind := upsert.Object.Type()
 	isOwned := slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool { return e.Field.In(kube.OwnerReferences) })
 	onlyLabels := !slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Labels) })
-	return saysCreateOnly.MatchString(f.Owner(upsert.Site).Top().Name()) ||
+	isFrozen := slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool { return e.Field.In("Immutable") })
+	return isFrozen || saysCreateOnly.MatchString(f.Owner(upsert.Site).Top().Name()) ||
 		onlyLabels && (isOwned || slices.Contains(kube.ImmutableFields(kind), kube.Spec)) ||
 		isOwned && (kind == nil || !kube.IsBuiltIn(kind))
 }
@@ -96,7 +97,7 @@ func isGeneratedSecret(f *flow.Func, object flow.Ref) bool {
 func desiredState(f *flow.Func, upsert *flow.Event) []*flow.Event {
 	immutable := kube.ImmutableFields(upsert.Object.Type())
 	isDesired := func(e *flow.Event) bool {
-		return e.Kind == flow.Change && e.Field != "" && e.Instr != upsert.Instr && !e.Field.In(immutable...) &&
+		return e.Kind == flow.Change && e.Field != "" && !(e.Initial && e.Empties) && e.Instr != upsert.Instr && !e.Field.In(immutable...) &&
 			(e.Field.In(kube.Labels) || !e.Field.In(kube.Metadata, kube.Status, kube.TypeMeta))
 	}
 	changes := f.Leading(f.Select(upsert.Object, isDesired), upsert, func(_, e *flow.Event) bool {

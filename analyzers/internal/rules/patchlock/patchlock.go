@@ -38,7 +38,7 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 	changes := f.Select(write.Object, func(e *flow.Event) bool {
 		// A helper that both changes and patches has been checked by itself.
 		_, loses := loss(e, write)
-		return loses && e.Instr != write.Instr
+		return loses && e.Instr != write.Instr && !isKeptFromBase(f, e, write)
 	})
 	ends := func(e *flow.Event) bool { return e.Refills() || e.MakesBaseOf(write) }
 	// One search from all of them mostly shows that none arrives.
@@ -67,6 +67,13 @@ func checkDiff(pass *report.Pass, f *flow.Func, write *flow.Event) {
 		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s, so %s; "+
 			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
 			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PlaceOf(change.Here().Pos()), at), harm),
+	})
+}
+
+// isKeptFromBase reports whether a change gives the object the base's own list, which keeps it out of the patch.
+func isKeptFromBase(f *flow.Func, change, write *flow.Event) bool {
+	return change.Mirrored && slices.ContainsFunc(write.Other, func(base flow.Ref) bool {
+		return slices.ContainsFunc(f.Events(base), func(e *flow.Event) bool { return e.Kind == flow.Mirror && e.Site == change.Site })
 	})
 }
 

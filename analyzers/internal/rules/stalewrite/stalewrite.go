@@ -46,6 +46,9 @@ func checkDroppedResult(pass *report.Pass, f *flow.Func, first *flow.Event) {
 		if life := f.LifeAt(first.Instr, first.Object); life != 0 && life.Opposite() == f.LifeAt(second.Instr, second.Object) {
 			continue // one is for a live object, and one for a deleted one
 		}
+		if f.AreExclusive(first.Instr, second.Instr) {
+			continue
+		}
 		// If the result is kept, a variable that may hold either object holds the result on this path.
 		isSure := !second.Unsure && !first.Unsure
 		if second.Instr != first.Instr && (!first.Object.Path.Has(flow.Entry) || shareOperand(f, first, second)) && (isSure || first.Result == flow.ResultDropped && !isReassigned(f, first, second)) {
@@ -76,7 +79,7 @@ func checkThrowawayCopy(pass *report.Pass, f *flow.Func, copying *flow.Event) {
 			continue
 		}
 		for _, second := range f.NextAfter(f.CallOf(first.Instr), copying.Object, conflicts, refreshes) {
-			if !second.Unsure && f.MayHaveVersion(copying.Object, copying.Instr) {
+			if !second.Unsure && !f.AreExclusive(first.Instr, second.Instr) && f.MayHaveVersion(copying.Object, copying.Instr) {
 				add(pass, f, first, second, "this writes a copy", keepCopy(pass, f, copying, first))
 				return
 			}
