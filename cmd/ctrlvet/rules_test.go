@@ -37,7 +37,7 @@ func TestDemoIsFoundAndFixed(t *testing.T) {
 	testmodule.Copy(t, dir, "../../examples/operator")
 	want := []string{
 		"controller/reconciler.go:31 (patchbase)", "upgrade/upgrade.go:31 (listupdate)",
-		"webhook/defaulter.go:18 (defaulterfinalizer)", "webhook/mutator.go:31 (webhookconflict)",
+		"webhook/defaulter.go:18 (defaulterfinalizer)", "webhook/mutator.go:29 (webhookconflict)",
 	}
 	if got := places(withRules(t, exitFindings, "-C", dir)); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

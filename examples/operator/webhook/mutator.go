@@ -11,9 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-const databaseKey = "example.com/database"
-
-// Mutator labels Deployments, and keeps their database from changing.
+// Mutator labels Deployments, and keeps their service account from changing.
 type Mutator struct{ Decoder admission.Decoder }
 
 // Handle answers a stale client with 403 where its retry loop expects 409.
@@ -27,8 +25,8 @@ func (m *Mutator) Handle(_ context.Context, req admission.Request) admission.Res
 		if err := m.Decoder.DecodeRaw(req.OldObject, old); err != nil {
 			return admission.Errored(http.StatusBadRequest, err)
 		}
-		if old.Annotations[databaseKey] != deployment.Annotations[databaseKey] {
-			return admission.Denied("the database cannot change")
+		if old.Spec.Template.Spec.ServiceAccountName != deployment.Spec.Template.Spec.ServiceAccountName {
+			return admission.Denied("the service account cannot change")
 		}
 	}
 	deployment.Spec.Template.Labels["example.com/proxy"] = "true"
