@@ -17,8 +17,14 @@ const maxDepth = 3
 func (c checker) isPlainlyLost(change, request, write *flow.Event) bool {
 	// A helper's own write, as of a finalizer, is mostly a rare one, and it sets off a reconcile that makes the caller's change again.
 	isNear := change.Depth+request.Depth+write.Depth <= maxDepth && (request.Depth == 0 || change.Instr == request.Instr)
-	return isNear && !isForMemory(change) &&
+	return isNear && !isForMemory(change) && !c.mayEndTheRun(change, request) &&
 		!c.mayBeStored(change, request) && !c.mayBeRestored(change, request, write)
+}
+
+// mayEndTheRun reports whether the helper that makes a change also gives a verdict on which its caller stops short of the request.
+func (c checker) mayEndTheRun(change, request *flow.Event) bool {
+	call := c.f.CallOf(change.Instr)
+	return change.Depth > 0 && change.Instr != request.Instr && call != nil && call.MayTurnAwayFrom(request.Instr)
 }
 
 // isOnlyDelayed reports whether the request is a side step that only stores the status, labels or annotations. That sets off
