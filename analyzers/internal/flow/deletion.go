@@ -26,6 +26,18 @@ func (f *Func) LifeAt(instr ir.Instruction, object Ref) Life {
 	return f.Owner(instr).lifeAt(instr, f.Versions([]Ref{object}, instr), maxCallerDepth)
 }
 
+// IsOnTerminating reports whether a test shows an event's object to be terminating, here or in the helper that makes a change.
+func (f *Func) IsOnTerminating(e *Event) bool {
+	if f.LifeAt(e.Instr, e.Object) == Terminating {
+		return true
+	}
+	helper := f.Owner(e.Site)
+	return slices.ContainsFunc(helper.Objects(), func(object Ref) bool {
+		return slices.ContainsFunc(helper.Events(object), func(own *Event) bool { return own.Instr == e.Site && own.Field == e.Field }) &&
+			helper.LifeAt(e.Site, object) == Terminating
+	})
+}
+
 func (f *Func) lifeAt(instr ir.Instruction, versions []Source, depth int) Life {
 	for cond, holds := range guards(instr) {
 		tested, life := f.deletionTest(cond, holds)

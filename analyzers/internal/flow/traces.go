@@ -165,17 +165,26 @@ func (f *Func) summariseTraces() []Trace {
 	var traces []Trace
 	for _, object := range f.Objects() {
 		if slot, visible := slotOf(object); visible && len(traces) < maxTraces {
-			traces = append(traces, f.traceOf(object, slot, number))
+			// Where a write's answer is returned in place of its argument, the caller need not get the object that was written.
+			isSuperseded := func(e *Event) bool {
+				if e.Kind != Write || e.API.Style != kube.Typed || slot.Kind != resultSlot || f.CallOf(e.Instr) == nil {
+					return false
+				}
+				i, ok := returned[f.CallOf(e.Instr).ResultRef()]
+				return ok && i == slot.Index
+			}
+			traces = append(traces, f.traceOf(object, slot, number, isSuperseded))
 		}
 	}
 	return traces
 }
 
-func (f *Func) traceOf(object Ref, slot Slot, slotOf func(Ref) Slot) Trace {
+func (f *Func) traceOf(object Ref, slot Slot, slotOf func(Ref) Slot, isUnsure func(*Event) bool) Trace {
 	events := f.Events(object)
 	trace := Trace{Object: slot}
 	stepOf := func(e *Event) Step {
 		step := Step{Action: e.Action, site: e.Site}
+		step.Unsure = step.Unsure || isUnsure(e)
 		for _, other := range e.Other {
 			step.Other = append(step.Other, slotOf(other))
 		}

@@ -68,8 +68,13 @@ func (c checker) check() {
 // onlyReleases reports whether a request is there to store the removal of a finalizer, so that the object is about to go.
 func (c checker) onlyReleases(request *flow.Event, changes []*flow.Event) bool {
 	stored := c.storedBy(request, changes)
-	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !e.Releases() }) ||
-		slices.ContainsFunc(stored, func(e *flow.Event) bool { return e.Releases() && alwaysPrecedes(e, request) })
+	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !c.releases(e) }) ||
+		slices.ContainsFunc(stored, func(e *flow.Event) bool { return c.releases(e) && alwaysPrecedes(e, request) })
+}
+
+// releases reports whether an event takes a finalizer off. No other change of a terminating object's finalizers is allowed.
+func (c checker) releases(e *flow.Event) bool {
+	return e.Releases() || e.Field.In(kube.Finalizers) && c.f.IsOnTerminating(e)
 }
 
 func alwaysPrecedes(a, b *flow.Event) bool {

@@ -97,7 +97,7 @@ func isGeneratedSecret(f *flow.Func, object flow.Ref) bool {
 func desiredState(f *flow.Func, upsert *flow.Event) []*flow.Event {
 	immutable := kube.ImmutableFields(upsert.Object.Type())
 	isDesired := func(e *flow.Event) bool {
-		return e.Kind == flow.Change && e.Field != "" && !(e.Initial && e.Empties) && e.Instr != upsert.Instr && !e.Field.In(immutable...) &&
+		return e.Kind == flow.Change && e.Field != "" && !isBlank(e) && e.Instr != upsert.Instr && !e.Field.In(immutable...) &&
 			(e.Field.In(kube.Labels) || !e.Field.In(kube.Metadata, kube.Status, kube.TypeMeta))
 	}
 	changes := f.Leading(f.Select(upsert.Object, isDesired), upsert, func(_, e *flow.Event) bool {
@@ -110,6 +110,11 @@ func desiredState(f *flow.Func, upsert *flow.Event) []*flow.Event {
 		}
 	}
 	return slices.DeleteFunc(changes, func(change *flow.Event) bool { return isStoredWith(f, change) })
+}
+
+// isBlank reports whether a change only spells out an empty value: in the literal that makes the object, or for the whole spec.
+func isBlank(change *flow.Event) bool {
+	return change.Empties && (change.Initial || change.Field == flow.FieldPath(kube.Spec))
 }
 
 // isStoredWith reports whether the call that makes a change also writes the object, as CreateOrUpdate does after its callback.
