@@ -21,6 +21,7 @@ type Mutation struct {
 	Removes bool  // an entry is taken out of a list or map
 	InMap   bool  // an entry of a map is set or deleted
 	Tidies  bool  // a field gets its default, a list is sorted, or kubectl's own annotation is dropped
+	Creates bool  // the answer to a Create is decoded into the object
 }
 
 // Mutations returns the mutations of f, without those of its closures.
@@ -33,6 +34,7 @@ func (f *Func) Mutations() []Mutation {
 		m, call := f.ownMutation(instr), f.CallOf(instr)
 		if call != nil && call.API.Style == kube.Runtime && call.API.Verb != kube.Delete {
 			m.Places = f.Refs(call.Args[call.API.Object]) // the answer is decoded into the argument
+			m.Creates = call.API.Verb == kube.Create
 		}
 		if len(m.Places) > 0 {
 			f.mutations = append(f.mutations, m)
@@ -42,7 +44,9 @@ func (f *Func) Mutations() []Mutation {
 		}
 		for _, changed := range call.callee().Changes {
 			if places := call.locate(changed.Slot); len(places) > 0 && !call.rulesOut(changed.When) && !call.changesAGettersCopy(changed.Slot) {
-				f.mutations = append(f.mutations, Mutation{Instr: instr, Call: call, Places: places, Deep: changed.Place, Tidies: changed.Tidies, InMap: changed.InMap})
+				f.mutations = append(f.mutations, Mutation{
+					Instr: instr, Call: call, Places: places, Deep: changed.Place, Tidies: changed.Tidies, InMap: changed.InMap, Creates: changed.Creates,
+				})
 			}
 		}
 	}
@@ -173,7 +177,7 @@ func (f *Func) summariseMutations() []Changed {
 				// The state of a controller or a client is nobody's object, and would crowd the summary.
 				slot, ok := f.parameterSlot(source.Ref)
 				if _, _, inObject := source.Ref.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
-					changes = addChanged(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PlaceOf(m.Instr.Pos())), f.guardOf(m.Instr), m.Tidies, m.InMap})
+					changes = addChanged(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PlaceOf(m.Instr.Pos())), f.guardOf(m.Instr), m.Tidies, m.InMap, m.Creates})
 				}
 			}
 		}
@@ -185,6 +189,7 @@ func (f *Func) summariseMutations() []Changed {
 func addChanged(changes []Changed, c Changed) []Changed {
 	if i := slices.IndexFunc(changes, func(known Changed) bool { return known.Slot == c.Slot }); i >= 0 {
 		changes[i].Tidies = changes[i].Tidies && c.Tidies
+		changes[i].Creates = changes[i].Creates && c.Creates
 		changes[i].InMap = changes[i].InMap || c.InMap
 		if changes[i].When != c.When {
 			changes[i].When = Guard{}

@@ -53,10 +53,10 @@ type Slot struct {
 
 // Changed is memory that a function changes, and one line that does so.
 type Changed struct {
-	Slot          Slot
-	Place         Place
-	When          Guard
-	Tidies, InMap bool // see [Mutation]
+	Slot                   Slot
+	Place                  Place
+	When                   Guard
+	Tidies, InMap, Creates bool // see [Mutation]
 }
 
 // A Link says that a function fills a result or a parameter: from a parameter, from an origin, or afresh.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -111,7 +112,7 @@ func EffectOf(fn types.Object, sig *types.Signature) Effect {
 		return Effect{Action: Changes}
 	case isSetter(fn):
 		return Effect{Action: Changes}
-	case diffs || IsNewPatchHelper(fn) || IsLogging(fn) || IsEvent(fn) || inspects(path) || hasPrefix(name, readerPrefixes...) && !fillsArgument(name, sig):
+	case diffs || IsNewPatchHelper(fn) || onlyLogs(fn, sig) || IsEvent(fn) || inspects(path) || hasPrefix(name, readerPrefixes...) && !fillsArgument(name, sig):
 		return Effect{Action: Reads}
 	}
 	return Effect{}
@@ -152,14 +153,27 @@ func inspects(path string) bool {
 	return hasPrefix(path, "github.com/onsi/gomega", "github.com/stretchr/testify/", "github.com/google/go-cmp/")
 }
 
-// IsLogging reports whether fn belongs to a logging library.
+// IsLogging reports whether fn belongs to a logging library, or to a package that is named like one.
 func IsLogging(fn types.Object) bool {
+	path := PathOf(fn)
+	return inLogLibrary(fn) || strings.HasSuffix(path, "/log") || strings.HasSuffix(path, "/logging") || strings.HasSuffix(path, "/logger")
+}
+
+func inLogLibrary(fn types.Object) bool {
 	path := PathOf(fn)
 	return path == "log" || path == "log/slog" || path == "fmt" && strings.HasPrefix(fn.Name(), "Print") ||
 		path == "testing" && strings.HasPrefix(fn.Name(), "Log") ||
 		Name(fn) == runtimeRoot+".LoggerFrom" || Name(fn) == "k8s.io/apimachinery/pkg/util/runtime.HandleError" ||
-		hasPrefix(path, "k8s.io/klog", "github.com/go-logr/", "go.uber.org/zap", "github.com/sirupsen/logrus", "github.com/golang/glog", "github.com/rs/zerolog") ||
-		strings.HasSuffix(path, "/log") || strings.HasSuffix(path, "/logging") || strings.HasSuffix(path, "/logger")
+		hasPrefix(path, "k8s.io/klog", "github.com/go-logr/", "go.uber.org/zap", "github.com/sirupsen/logrus", "github.com/golang/glog", "github.com/rs/zerolog")
+}
+
+// onlyLogs reports whether fn logs and leaves its arguments alone. A project's own log package also holds
+// helpers that put log settings on an object, and those need it, or its map, by type.
+func onlyLogs(fn types.Object, sig *types.Signature) bool {
+	return inLogLibrary(fn) || IsLogging(fn) && !slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool {
+		_, isMap := param.Type().(*types.Map)
+		return isMap || IsObject(param.Type())
+	})
 }
 
 // IsZeroTime reports whether fn is the IsZero method of an object's timestamps.

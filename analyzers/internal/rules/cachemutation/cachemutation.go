@@ -128,6 +128,10 @@ func lender(f *flow.Func, m flow.Mutation, s flow.Source, handlers map[*flow.Fun
 	if fieldOf(s) == "" && !changesWholeObject(m) {
 		return nil
 	}
+	// The server refuses to create an object that has a version, so only a template inside one gets an answer.
+	if fieldOf(s) == "" && m.Creates {
+		return nil
+	}
 	if s.Cached() {
 		return s.Via.Instr
 	}
