@@ -112,7 +112,7 @@ func EffectOf(fn types.Object, sig *types.Signature) Effect {
 		return Effect{Action: Changes}
 	case isSetter(fn):
 		return Effect{Action: Changes}
-	case diffs || IsNewPatchHelper(fn) || onlyLogs(fn, sig) || IsEvent(fn) || inspects(path) || hasPrefix(name, readerPrefixes...) && !fillsArgument(name, sig):
+	case diffs || IsNewPatchHelper(fn) || logsWithoutEditing(fn, sig) || IsEvent(fn) || inspects(path) || hasPrefix(name, readerPrefixes...) && !fillsArgument(name, sig):
 		return Effect{Action: Reads}
 	}
 	return Effect{}
@@ -167,9 +167,9 @@ func inLogLibrary(fn types.Object) bool {
 		hasPrefix(path, "k8s.io/klog", "github.com/go-logr/", "go.uber.org/zap", "github.com/sirupsen/logrus", "github.com/golang/glog", "github.com/rs/zerolog")
 }
 
-// onlyLogs reports whether fn logs and leaves its arguments alone. A project's own log package also holds
-// helpers that put log settings on an object, and those need it, or its map, by type.
-func onlyLogs(fn types.Object, sig *types.Signature) bool {
+// logsWithoutEditing reports whether fn logs and leaves its arguments alone. A project's own log package also
+// holds helpers that put log settings on an object, and those need it, or its map, by type.
+func logsWithoutEditing(fn types.Object, sig *types.Signature) bool {
 	return inLogLibrary(fn) || IsLogging(fn) && !slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool {
 		_, isMap := param.Type().(*types.Map)
 		return isMap || IsObject(param.Type())

@@ -125,11 +125,8 @@ func fillsKind(s flow.Source) bool { return fieldOf(s).In(kube.TypeMeta) }
 // lender returns the call or parameter by which the mutated memory came from a cache, or nil.
 func lender(f *flow.Func, m flow.Mutation, s flow.Source, handlers map[*flow.Func]role) ir.Node {
 	// Stores also hold things of the project's own, which are its to change.
-	if fieldOf(s) == "" && !changesWholeObject(m) {
-		return nil
-	}
 	// The server refuses to create an object that has a version, so only a template inside one gets an answer.
-	if fieldOf(s) == "" && m.Creates {
+	if fieldOf(s) == "" && (!changesWholeObject(m) || m.Creates) {
 		return nil
 	}
 	if s.Cached() {
