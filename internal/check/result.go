@@ -91,3 +91,13 @@ func (f Failure) OnlyLacksImports() bool {
 		return !strings.HasPrefix(e.Message, "could not import ")
 	})
 }
+
+// NewerGo returns the version of Go that the package needs, if this program was built with an older one, or "".
+func (f Failure) NewerGo() string {
+	for _, e := range f.Errors {
+		if needed := load.NewerGo(e.Message); needed != "" {
+			return needed
+		}
+	}
+	return ""
+}

@@ -8,6 +8,7 @@ import (
 	"go/scanner"
 	"go/types"
 	"maps"
+	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/packages"
@@ -86,10 +87,10 @@ func (p *Program) typeCheck(n *node, unit *Unit) {
 		Selections:   map[*ast.SelectorExpr]*types.Selection{},
 		FileVersions: map[*ast.File]string{},
 	}
-	// Type errors that follow from a syntax error would only bury it.
+	// Type errors that follow from a syntax error would only bury it. A newer Go may be its cause.
 	wellFormed := len(unit.Errors) == 0
 	config := types.Config{Importer: n, Sizes: p.sizes, Error: func(err error) {
-		if e, ok := errors.AsType[types.Error](err); ok && wellFormed {
+		if e, ok := errors.AsType[types.Error](err); ok && (wellFormed || NewerGo(e.Msg) != "") {
 			unit.TypeErrors = append(unit.TypeErrors, e)
 			unit.Errors = append(unit.Errors, packages.Error{Pos: p.fset.Position(e.Pos).String(), Msg: e.Msg, Kind: packages.TypeError})
 		}
@@ -103,6 +104,16 @@ func (p *Program) typeCheck(n *node, unit *Unit) {
 	if wellFormed && n.flaw != "" {
 		n.blameDependency(unit)
 	}
+}
+
+var requiresNewerGo = regexp.MustCompile(`^(?:package|file) requires newer Go version (go[\d.]+)`)
+
+// NewerGo returns the version, such as go1.27, that an error of the type checker says it is too old for, or "".
+func NewerGo(message string) string {
+	if match := requiresNewerGo.FindStringSubmatch(message); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // Import implements [types.Importer] for the files of n.

@@ -2,9 +2,11 @@ package output
 
 import (
 	"fmt"
+	"go/version"
 	"maps"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -29,9 +31,11 @@ const maxDetails = 3
 // Problems explains the report's failures. Those with a common cause become one problem.
 func (r *Report) Problems() []Problem {
 	var problems []Problem
-	var lacking, ungenerated []check.Failure
+	var tooNew, lacking, ungenerated []check.Failure
 	for _, failure := range r.Failures {
 		switch {
+		case failure.NewerGo() != "":
+			tooNew = append(tooNew, failure)
 		case len(failure.Missing) > 0:
 			lacking = append(lacking, failure)
 		case slices.ContainsFunc(failure.Errors, func(e check.Error) bool { return lacksDeepCopy.MatchString(e.Message) }):
@@ -39,6 +43,9 @@ func (r *Report) Problems() []Problem {
 		default:
 			problems = append(problems, r.brokenPackage(failure))
 		}
+	}
+	if len(tooNew) > 0 {
+		problems = append(problems, outdatedBuild(tooNew))
 	}
 	if len(ungenerated) > 0 {
 		problems = append(problems, r.missingDeepCopy(ungenerated))
@@ -84,6 +91,20 @@ func (r *Report) missingDeepCopy(failures []check.Failure) Problem {
 	return problem
 }
 
+func outdatedBuild(failures []check.Failure) Problem {
+	var problem Problem
+	var needed string
+	for _, failure := range failures {
+		problem.Packages = append(problem.Packages, failure.Package)
+		if version.Compare(failure.NewerGo(), needed) > 0 {
+			needed = failure.NewerGo()
+		}
+	}
+	problem.Headline = fmt.Sprintf("%s could not be checked, because ctrlvet was built with %s and the code needs %s; install ctrlvet again with that Go",
+		describeAll(failures), runtime.Version(), needed)
+	return problem
+}
+
 func (r *Report) missingImports(failures []check.Failure) Problem {
 	var problem Problem
 	reasons := map[string]string{}
@@ -93,11 +114,7 @@ func (r *Report) missingImports(failures []check.Failure) Problem {
 			reasons[missing.Path] = missing.Reason
 		}
 	}
-	who := describe(failures[0].Package)
-	if len(failures) > 1 {
-		who += " and " + count(len(failures)-1, "other package")
-	}
-	problem.Headline = who + " could not be checked, because imports are missing:"
+	problem.Headline = describeAll(failures) + " could not be checked, because imports are missing:"
 	for _, path := range slices.Sorted(maps.Keys(reasons)) {
 		reason := r.shorten(reasons[path])
 		if !strings.Contains(reason, path) {
@@ -139,6 +156,14 @@ func (r *Report) followUp() string {
 
 func isVendored(failures []check.Failure) bool {
 	return slices.ContainsFunc(failures, func(f check.Failure) bool { return strings.Contains(f.Missing[0].Reason, "-mod=vendor") })
+}
+
+func describeAll(failures []check.Failure) string {
+	who := describe(failures[0].Package)
+	if len(failures) > 1 {
+		who += " and " + count(len(failures)-1, "other package")
+	}
+	return who
 }
 
 // describe names a package by its ID, such as "p [p.test]".
