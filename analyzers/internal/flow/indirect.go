@@ -142,7 +142,7 @@ func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
 func (x *indirection) implementation(p *Package, recv types.Type, method *types.Func) callable {
 	result := callable{name: method.Origin()}
 	name := kube.Named(recv)
-	if name == nil || name.Pkg() == nil || name.Pkg() != p.Types && !p.pass.ImportPackageFact(name.Pkg(), new(usesKubernetes)) {
+	if name == nil || name.Pkg() == nil || name.Pkg() != p.Types && !p.pass.ImportPackageFact(name.Pkg(), new(summarised)) {
 		return result
 	}
 	only, known := x.implementations[name]
@@ -166,7 +166,7 @@ func (x *indirection) onlyImplementation(p *Package, t types.Type) types.Type {
 		x.implementations = map[*types.TypeName]types.Type{}
 		x.candidates = concreteTypes(p, p.Types)
 		for _, imported := range p.Types.Imports() {
-			if p.pass.ImportPackageFact(imported, new(usesKubernetes)) {
+			if p.pass.ImportPackageFact(imported, new(summarised)) {
 				x.candidates = append(x.candidates, concreteTypes(p, imported)...)
 			}
 		}

@@ -28,17 +28,17 @@ var Analyzer = &analysis.Analyzer{
 	Doc:        "follow Kubernetes objects and errors through first-party code",
 	Run:        run,
 	ResultType: reflect.TypeFor[*Package](),
-	FactTypes:  []analysis.Fact{new(Summary), new(usesKubernetes)},
+	FactTypes:  []analysis.Fact{new(Summary), new(summarised)},
 }
 
-// usesKubernetes marks a first-party package that can reach Kubernetes types.
-type usesKubernetes struct{}
+// summarised marks a first-party package. One that imports nothing of Kubernetes counts too:
+// it can change an object's maps, or get a kind by way of any other module.
+type summarised struct{}
 
-func (*usesKubernetes) AFact()         {}
-func (*usesKubernetes) String() string { return "uses Kubernetes" }
+func (*summarised) AFact()         {}
+func (*summarised) String() string { return "summarised" }
 
-// A Package is the flow of one package. It has no functions if the package is a
-// dependency or has nothing to do with Kubernetes.
+// A Package is the flow of one package. It has no functions if the package is a dependency.
 type Package struct {
 	Types *types.Package
 	Info  *types.Info
@@ -120,12 +120,9 @@ func run(pass *analysis.Pass) (any, error) {
 		return p, nil
 	}
 	p.ownImports = slices.DeleteFunc(slices.Clone(pass.Pkg.Imports()), func(imported *types.Package) bool {
-		return !pass.ImportPackageFact(imported, new(usesKubernetes))
+		return !pass.ImportPackageFact(imported, new(summarised))
 	})
-	if len(p.ownImports) == 0 && !slices.ContainsFunc(pass.Pkg.Imports(), func(imported *types.Package) bool { return kube.IsLibrary(imported.Path()) }) {
-		return p, nil
-	}
-	pass.ExportPackageFact(new(usesKubernetes))
+	pass.ExportPackageFact(new(summarised))
 	p.module = pass.Module.Path
 	failures := report.Protect(pass.Files[0].Package, "package "+pass.Pkg.Name(), p.build)
 	p.failures = append(p.failures, failures...)

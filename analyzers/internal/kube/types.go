@@ -54,11 +54,6 @@ const (
 // LastApplied is the annotation in which kubectl keeps a copy of an object, for itself alone.
 const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// IsLibrary reports whether importing the package can bring Kubernetes objects or clients into reach.
-func IsLibrary(path string) bool {
-	return strings.Contains(path, "k8s.io/") && !strings.HasPrefix(path, "k8s.io/klog")
-}
-
 // Named returns the declaration of t, or of the type that t points to, or nil.
 func Named(t types.Type) *types.TypeName {
 	if named, ok := types.Unalias(pointee(t)).(*types.Named); ok {
