@@ -3,6 +3,7 @@ package mutatefn
 
 import (
 	"fmt"
+	"go/types"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
 	if len(changes) == 0 || isAlwaysNew(f, upsert.Object) {
 		return
 	}
-	if isMeantToCreate(f, upsert, changes) || isGeneratedSecret(f, upsert.Object) || joinsTheOwners(f, upsert) {
+	if isMeantToCreate(f, upsert, changes) || isOneRun(upsert.Object.Type()) || isGeneratedSecret(f, upsert.Object) || joinsTheOwners(f, upsert) {
 		level = report.Strict
 	}
 	var fields []string
@@ -75,6 +76,17 @@ func isMeantToCreate(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bo
 	return isFrozen || saysCreateOnly.MatchString(f.Owner(upsert.Site).Top().Name()) ||
 		onlyLabels && (isOwned || slices.Contains(kube.ImmutableFields(kind), kube.Spec)) ||
 		isOwned && (kind == nil || !kube.IsBuiltIn(kind))
+}
+
+var saysOneRun = regexp.MustCompile(`(Job|Run|Backup|Restore|Snapshot|Migration|Request)$`)
+
+// isOneRun reports whether a custom kind is named for work that is done once, so that a later change of its spec would come too late.
+func isOneRun(kind types.Type) bool {
+	if kind == nil || kube.Named(kind) == nil || kube.IsBuiltIn(kind) {
+		return false
+	}
+	name := kube.Named(kind).Name()
+	return saysOneRun.MatchString(name) && !strings.Contains(name, "Cron") && !strings.Contains(name, "Schedule")
 }
 
 // joinsTheOwners reports whether the callback makes the caller one owner among several, who would fight over the content if each set it.
