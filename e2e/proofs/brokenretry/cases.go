@@ -41,12 +41,16 @@ var Cases = []proof.Case{
 		Faulty: faulty.NoReadChangeOutside, Remedy: sound.ReadChangeWrite, Scenario: oneConflict, Harm: exhausted, Cure: succeeds,
 	},
 	fault{
+		Name: "no read and the change just before", Reported: "NoReadChangeBefore", Says: "sends the same old version",
+		Faulty: faulty.NoReadChangeBefore, Scenario: oneConflict, Harm: exhausted, Cure: succeeds,
+	},
+	fault{
 		Name: "old object written", Reported: "WritesOld", Says: "writes the old widget",
 		Faulty: faulty.WritesOld, Scenario: oneConflict, Harm: exhausted, Cure: succeeds,
 	},
 	fault{
 		Name: "change wiped by the read", Reported: "Wiped", Says: "is wiped by the read",
-		Faulty: faulty.Wiped, Remedy: sound.ReadChangeWrite, Scenario: oneConflict,
+		Faulty: faulty.Wiped, Scenario: oneConflict,
 		Harm: outcome{Answers: []int{409, 200}, Failed: false, Image: "app:1", TouchKept: true}, Cure: succeeds,
 	},
 	fault{

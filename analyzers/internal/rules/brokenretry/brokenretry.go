@@ -73,7 +73,7 @@ func (r retry) checkSend(send flow.Send) {
 			"return it as it is, or wrap it with %%w", r.body.Where(send.Place, c.Instr))
 		finding.Fix = r.wrap(c)
 	} else if change, read := r.wipedChange(c); change != nil {
-		finding.Defect = read.Pos()
+		finding.Defect, finding.Fix = read.Pos(), r.moveAfterRead(c, read)
 		finding.Message = fmt.Sprintf("the change of %s at %s is wiped by the read at %s, so the retry writes %s without it; make the change inside the retry, after the read",
 			change.Field, r.where(change.Here(), c), r.where(read, c), c.ObjectName())
 	} else {

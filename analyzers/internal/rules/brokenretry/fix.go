@@ -60,7 +60,7 @@ func (r retry) writeFresh(write, read *flow.Call) *analysis.SuggestedFix {
 	}
 	old, written := write.ArgSyntax(write.API.Object), r.written(write)
 	if expr == nil || old == nil || len(fresh) != 1 || len(written) != 1 || edit.Variable(e.Info, expr) == nil || !e.MeansTheSameAt(expr, old.Pos()) ||
-		!r.changesOnlyFor(write, fresh[0]) || r.changes(written[0]) != nil || !r.readsSameObject(e, read, old) {
+		!areAllSentBy(write, r.changes(fresh[0])) || r.changes(written[0]) != nil || !r.readsSameObject(e, read, old) {
 		return nil
 	}
 	// A change made before the retry must be one that the body carries over.
@@ -82,20 +82,19 @@ func (r retry) changes(object flow.Ref) []*flow.Event {
 	return r.body.Select(object, func(e *flow.Event) bool { return e.Kind == flow.Change && e.IsContent() })
 }
 
-// changesOnlyFor reports whether the body changes the object, and only in the part that the write sends.
-func (r retry) changesOnlyFor(write *flow.Call, object flow.Ref) bool {
-	changes := r.changes(object)
-	return changes != nil && !slices.ContainsFunc(changes, func(e *flow.Event) bool { return e.Field.In(kube.Status) != write.API.Status })
+// areAllSentBy reports whether there are changes, and only in the part of the object that the write sends.
+func areAllSentBy(write *flow.Call, changes []*flow.Event) bool {
+	return len(changes) > 0 && !slices.ContainsFunc(changes, func(e *flow.Event) bool { return e.Field.In(kube.Status) != write.API.Status })
 }
 
-// addRead starts the body with a Get of the written object. It is withheld
-// unless the whole change is inside the body, since the Get wipes any other. A test of the
+// addRead starts the body with a Get of the written object. It is withheld unless the whole
+// change is inside the body or can be moved there, since the Get wipes any other. A test of the
 // object before the retry is part of the change: after a conflict it may no longer hold.
 func (r retry) addRead(write *flow.Call) *analysis.SuggestedFix {
 	literal, isLiteral := r.body.Syntax().(*ast.FuncLit)
 	written := r.written(write)
 	e := edit.New(r.pass.Pass, write.Instr.Pos())
-	if e == nil || !isLiteral || write.API.Verb != kube.Update || len(written) != 1 || !r.changesOnlyFor(write, written[0]) || !r.isAsRead(written[0]) || r.isConsulted(written[0]) {
+	if e == nil || !isLiteral || write.API.Verb != kube.Update || len(written) != 1 || r.isConsulted(written[0]) {
 		return nil
 	}
 	first, object, client := literal.Body.List[0], write.ArgSyntax(write.API.Object), write.ArgSyntax(0)
@@ -105,6 +104,10 @@ func (r retry) addRead(write *flow.Call) *analysis.SuggestedFix {
 		}
 	}
 	if object == nil || client == nil || edit.Variable(e.Info, object) == nil || !e.MeansTheSameAt(object, first.Pos()) || !e.MeansTheSameAt(client, first.Pos()) {
+		return nil
+	}
+	moved := r.findHoisted(e, edit.Variable(e.Info, object), written[0], client, first.Pos())
+	if !areAllSentBy(write, slices.Concat(r.changes(written[0]), moved.changes)) || !r.isAsRead(written[0], moved.changes) {
 		return nil
 	}
 	get := kube.Method(e.Info.TypeOf(client), "Get")
@@ -126,7 +129,7 @@ func (r retry) addRead(write *flow.Call) *analysis.SuggestedFix {
 		if e.Declares(kube.ClientPath, "Object", get) { // from v0.7, where this function lost its error
 			key = fmt.Sprintf("%sObjectKeyFromObject(%s)", pkg, e.Text(object))
 		}
-		e.InsertBefore(first, fmt.Sprintf("if err := %s.Get(%s); err != nil {\nreturn err\n}", e.Text(client), strings.Join(append(args, key, e.Text(object)), ", ")))
+		e.InsertBefore(first, fmt.Sprintf("if err := %s.Get(%s); err != nil {\nreturn err\n}\n%s", e.Text(client), strings.Join(append(args, key, e.Text(object)), ", "), moved.cut(e)))
 		return e.Fix("Read the object at the start of each attempt")
 	}
 	if get.Signature().Params().Len() != len(args)+2 || !kube.Is(get.Signature().Params().At(len(args)+1).Type(), kube.MetaPath, "GetOptions") {
@@ -137,12 +140,35 @@ func (r retry) addRead(write *flow.Call) *analysis.SuggestedFix {
 	if edit.Operand(object) != object {
 		target += "*"
 	}
-	e.InsertBefore(first, fmt.Sprintf("%s, %s := %s.Get(%s)\nif %[2]s != nil {\nreturn %[2]s\n}\n%[5]s%[1]s", latest, err, e.Text(client), strings.Join(args, ", "), target))
+	e.InsertBefore(first, fmt.Sprintf("%s, %s := %s.Get(%s)\nif %[2]s != nil {\nreturn %[2]s\n}\n%[5]s%[1]s\n%[6]s",
+		latest, err, e.Text(client), strings.Join(args, ", "), target, moved.cut(e)))
 	return e.Fix("Read the object at the start of each attempt")
 }
 
-// isAsRead reports whether the function around the retry read the object itself and has left it alone since.
-func (r retry) isAsRead(object flow.Ref) bool {
+// moveAfterRead moves a change from before the retry to after the Get that wipes it.
+// It is withheld unless that Get opens the body and the whole change can be moved.
+func (r retry) moveAfterRead(write *flow.Call, read ir.Instruction) *analysis.SuggestedFix {
+	literal, isLiteral := r.body.Syntax().(*ast.FuncLit)
+	get, written := r.body.CallOf(read), r.written(write)
+	e := edit.New(r.pass.Pass, write.Instr.Pos())
+	if e == nil || !isLiteral || get == nil || get.API.Style != kube.Runtime || write.API.Verb != kube.Update || len(written) != 1 || r.isConsulted(written[0]) {
+		return nil
+	}
+	checked, ok := e.CheckedCall(get.Syntax())
+	variable := edit.Variable(e.Info, write.ArgSyntax(write.API.Object))
+	if !ok || !checked.Leaves() || checked.First != literal.Body.List[0] || variable == nil {
+		return nil
+	}
+	moved := r.findHoisted(e, variable, written[0], get.Syntax(), literal.Body.Rbrace)
+	if !areAllSentBy(write, moved.changes) || slices.ContainsFunc(r.pendingChanges(written[0]), func(c *flow.Event) bool { return !slices.Contains(moved.changes, c) }) {
+		return nil
+	}
+	e.InsertAfter(checked.Check, moved.cut(e))
+	return e.Fix("Make the change after the read")
+}
+
+// isAsRead reports whether the function around the retry read the object itself and has made no change since but the given ones.
+func (r retry) isAsRead(object flow.Ref, allowed []*flow.Event) bool {
 	f := r.call.In
 	versions := f.Versions([]flow.Ref{object}, r.call.Instr)
 	return len(versions) > 0 && !f.Escapes(object) &&
@@ -150,7 +176,7 @@ func (r retry) isAsRead(object flow.Ref) bool {
 			return !s.Is(kube.Get) || s.Via.API.Verb == 0 || s.Via.In != f || !s.Ref.Within(object)
 		}) &&
 		!slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
-			return e.Instr != r.call.Instr && e.Alters("") && e.IsContent() && !e.Initial && flow.Reaches(e.Instr, r.call.Instr)
+			return e.Instr != r.call.Instr && e.Alters("") && e.IsContent() && !e.Initial && !slices.Contains(allowed, e) && flow.Reaches(e.Instr, r.call.Instr)
 		})
 }
 

@@ -35,6 +35,18 @@ func NoReadChangeOutside(ctx context.Context, c client.Client, widget *api.Widge
 	})
 }
 
+// NoReadChangeBefore both reads and changes before the retry.
+func NoReadChangeBefore(ctx context.Context, c client.Client, known *api.Widget) error {
+	widget := &api.Widget{}
+	if err := c.Get(ctx, client.ObjectKeyFromObject(known), widget); err != nil {
+		return err
+	}
+	widget.Spec.Image = "app:2"
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		return c.Update(ctx, widget)
+	})
+}
+
 // WritesOld reads a fresh Widget and writes the old one.
 func WritesOld(ctx context.Context, c client.Client, widget *api.Widget) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
