@@ -19,10 +19,20 @@ type read struct {
 // lastCheck returns the index in list of the last of the checks that follow the read, or else of the read.
 func (r read) lastCheck(list []ast.Stmt) int {
 	last := slices.Index(list, ast.Stmt(r.assign))
-	for last+1 < len(list) && r.isCheck(list[last+1]) && !r.takesAnother(list[last+1]) && list[last+1].End() <= r.loan.mutations[0].Instr.Pos() {
-		last++
+	for i := last + 1; i < len(list) && list[i].End() <= r.loan.mutations[0].Instr.Pos(); i++ {
+		if r.isCheck(list[i]) && !r.takesAnother(list[i]) {
+			last = i
+		} else if !r.setsAConstant(list[i]) {
+			break
+		}
 	}
 	return last
+}
+
+// setsAConstant reports whether stmt is like found := true, which a check goes on to correct.
+func (r read) setsAConstant(stmt ast.Stmt) bool {
+	assign, ok := stmt.(*ast.AssignStmt)
+	return ok && len(assign.Lhs) == 1 && edit.Variable(r.e.Info, assign.Lhs[0]) != nil && r.e.Info.Types[assign.Rhs[0]].Value != nil
 }
 
 // checkedBranch returns the outermost branch in list that holds all the mutations and comes of a check, or nil.
