@@ -2,6 +2,7 @@ package cachemutation
 
 import (
 	"go/ast"
+	"go/token"
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/edit"
@@ -20,13 +21,22 @@ type read struct {
 func (r read) lastCheck(list []ast.Stmt) int {
 	last := slices.Index(list, ast.Stmt(r.assign))
 	for i := last + 1; i < len(list) && list[i].End() <= r.loan.mutations[0].Instr.Pos(); i++ {
-		if r.isCheck(list[i]) && !r.takesAnother(list[i]) {
+		if (r.isCheck(list[i]) || r.skipsNil(list[i])) && !r.takesAnother(list[i]) {
 			last = i
 		} else if !r.setsAConstant(list[i]) {
 			break
 		}
 	}
 	return last
+}
+
+// skipsNil reports whether stmt leaves if the read gave no object.
+func (r read) skipsNil(stmt ast.Stmt) bool {
+	if !isGuard(stmt) {
+		return false
+	}
+	test, ok := stmt.(*ast.IfStmt).Cond.(*ast.BinaryExpr)
+	return ok && test.Op == token.EQL && r.e.Info.Types[test.Y].IsNil() && edit.Variable(r.e.Info, test.X) == edit.Variable(r.e.Info, r.assign.Lhs[0])
 }
 
 // setsAConstant reports whether stmt is like found := true, which a check goes on to correct.
@@ -92,12 +102,12 @@ func mayShare(e *edit.Editor, f *flow.Func, use *ast.Ident) bool {
 	return isAliased(e, use) && !getsAFreshObject(e, f, use)
 }
 
-// getsAFreshObject reports whether a use of a variable assigns it a literal, or what the server answers.
+// getsAFreshObject reports whether a use of a variable assigns it nil, a literal, or what the server answers.
 func getsAFreshObject(e *edit.Editor, f *flow.Func, use *ast.Ident) bool {
 	assign, ok := e.Enclosing(use)[1].(*ast.AssignStmt)
 	if !ok || assign.Lhs[0] != ast.Expr(use) {
 		return false
 	}
 	_, isLiteral := edit.Operand(assign.Rhs[0]).(*ast.CompositeLit)
-	return isLiteral || slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool { return c.API.Verb != 0 && c.Syntax() == assign.Rhs[0] })
+	return isLiteral || e.Info.Types[assign.Rhs[0]].IsNil() || slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool { return c.API.Verb != 0 && c.Syntax() == assign.Rhs[0] })
 }
