@@ -42,6 +42,7 @@ type Action struct {
 	Mirrored bool // a Change whose value is the same field of another object
 	Removes  bool // a Change that takes an entry out of a list or map
 	Idle     bool // an Escape to CreateOrUpdate whose callback at most sets an owner
+	Vets     bool // an Escape to CreateOrUpdate whose callback examines the stored object
 	Empties  bool // a Change to nil or to an empty literal
 	Tidies   bool // a Change that fills in a default or sorts a list
 	Recaches bool // an Escape into an informer's store

@@ -111,7 +111,8 @@ func (t *timeline) addCall(c *Call) {
 	switch {
 	case c.API.Verb == kube.CreateOrUpdate:
 		for _, object := range f.Refs(c.Args[c.API.Object]) {
-			t.addOne(c.Instr, object, Action{Kind: Escape, API: c.API, Idle: f.isIdle(c.Args[c.API.Object+1], object)}, nil)
+			callback := c.Args[c.API.Object+1]
+			t.addOne(c.Instr, object, Action{Kind: Escape, API: c.API, Idle: f.isIdle(callback, object), Vets: f.vets(callback, object)}, nil)
 		}
 	case kube.IsHelperPatch(c.Callee):
 		for _, object := range f.Refs(c.Args[2]) {

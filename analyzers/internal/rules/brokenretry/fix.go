@@ -183,20 +183,8 @@ func (r retry) isAsRead(object flow.Ref, allowed []*flow.Event) bool {
 // isConsulted reports whether the function around the retry looks at the object's content before the retry.
 func (r retry) isConsulted(object flow.Ref) bool {
 	f := r.call.In
-	isContent := func(v ir.Value) bool {
-		return slices.ContainsFunc(f.Refs(v), func(place flow.Ref) bool {
-			_, field, _ := place.Split()
-			return place.Within(object) && !field.In(kube.Metadata+".Name", kube.Metadata+".Namespace")
-		})
-	}
 	for instr := range f.Instructions() {
-		var operands []ir.Value
-		if load, ok := instr.(*ir.Load); ok {
-			operands = []ir.Value{load.X}
-		} else if c := f.CallOf(instr); c != nil && c.API.Verb == 0 && !kube.IsLogging(c.Callee) {
-			operands = c.Operands()
-		}
-		if instr != r.call.Instr && flow.Reaches(instr, r.call.Instr) && slices.ContainsFunc(operands, isContent) {
+		if instr != r.call.Instr && flow.Reaches(instr, r.call.Instr) && f.LooksAt(instr, object) {
 			return true
 		}
 	}

@@ -3,6 +3,7 @@ package mutatefn
 import (
 	"fmt"
 	"go/ast"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -26,7 +27,7 @@ import (
 func fix(pass *report.Pass, f *flow.Func, upsert *flow.Event, fields []string) *analysis.SuggestedFix {
 	c := f.CallOf(upsert.Instr)
 	e := edit.New(pass.Pass, upsert.Instr.Pos())
-	if e == nil || !upsert.Direct() || !upsert.Idle {
+	if e == nil || !upsert.Direct() || !upsert.Idle || mayExamine(f, upsert) {
 		return nil
 	}
 	object, callback := c.ArgSyntax(c.API.Object), c.ArgSyntax(c.API.Object+1)
@@ -65,4 +66,11 @@ func fix(pass *report.Pass, f *flow.Func, upsert *flow.Event, fields []string) *
 	}
 	e.InsertBefore(stmt, desired+" := "+name+".DeepCopy()")
 	return e.Fix("Apply the desired state in the callback")
+}
+
+// mayExamine reports whether the callback or a helper of it may test the stored object, which would pass once it has the desired state.
+func mayExamine(f *flow.Func, upsert *flow.Event) bool {
+	c := f.CallOf(upsert.Instr)
+	callback := f.Function(c.Args[c.API.Object+1])
+	return upsert.Vets || callback != nil && slices.ContainsFunc(callback.Events(upsert.Object), func(e *flow.Event) bool { return !e.Direct() })
 }

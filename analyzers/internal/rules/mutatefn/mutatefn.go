@@ -34,7 +34,7 @@ func checkUpsert(pass *report.Pass, f *flow.Func, upsert *flow.Event) {
 	if len(changes) == 0 || isAlwaysNew(f, upsert.Object) {
 		return
 	}
-	if isMeantToCreate(f, upsert, changes) || isOneRun(upsert.Object.Type()) || isGeneratedSecret(f, upsert.Object) || joinsTheOwners(f, upsert) {
+	if upsert.Vets || isMeantToCreate(f, upsert, changes) || isOneRun(upsert.Object.Type()) || isGeneratedSecret(f, upsert.Object) || joinsTheOwners(f, upsert) {
 		level = report.Strict
 	}
 	var fields []string
