@@ -7,7 +7,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/analyzers/internal/kube"
 )
 
-// maxCallerDepth is how far up a chain of callers a fix looks for its evidence.
+// maxCallerDepth is how far up a chain of callers a search for evidence goes.
 const maxCallerDepth = 4
 
 // IsRerunFromRead reports whether the objects, which c writes, come straight from a
@@ -45,6 +45,22 @@ func (f *Func) isRerun(c *Call, versions []Source, depth int) bool {
 		}
 		return given != nil && outer == nil || !caller.In.isRerun(caller, outer, depth-1)
 	})
+}
+
+// IsRequeued reports whether an error of c ends in a requeue, at every call in the package that leads to it.
+func (f *Func) IsRequeued(c *Call) bool { return f.isRequeued(c, maxCallerDepth) }
+
+func (f *Func) isRequeued(c *Call, depth int) bool {
+	fate := f.Fate(c)
+	if fate.Has(Requeued) {
+		return true
+	}
+	if depth == 0 || !fate.Has(Returned|Flattened) || f.Object() == nil {
+		return false
+	}
+	callers := f.Package.callersOf(f)
+	return kube.IsReconcile(f.Object()) ||
+		callers != nil && !slices.ContainsFunc(callers, func(caller *Call) bool { return !caller.In.isRequeued(caller, depth-1) })
 }
 
 // RunsOnlyInRetries reports whether f is the body of a conflict retry, or its package calls it only from such bodies.

@@ -62,6 +62,9 @@ func (r retry) checkSend(send flow.Send) {
 		} else {
 			finding.Fix = r.addRead(c)
 		}
+		if r.onlyWastesRequests(c) {
+			finding.Level = report.Strict
+		}
 		if hidden {
 			finding.Fix = nil // mending one of the two faults leaves the retry broken
 		}
