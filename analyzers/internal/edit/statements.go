@@ -19,6 +19,31 @@ func (e *Editor) Assigns(from, to token.Pos, variable *types.Var) bool {
 	return false
 }
 
+// ReturnsBefore reports whether node is in a branch that always returns, and that ends before pos.
+func (e *Editor) ReturnsBefore(node ast.Node, pos token.Pos) bool {
+	if slices.ContainsFunc(e.Enclosing(node), func(outer ast.Node) bool {
+		_, isClosure := outer.(*ast.FuncLit)
+		return isClosure && outer.End() <= pos
+	}) {
+		return false
+	}
+	_, branch := e.Statement(node)
+	if len(branch) == 0 {
+		return false
+	}
+	last, returns := branch[len(branch)-1].(*ast.ReturnStmt)
+	return returns && last.End() <= pos && !slices.ContainsFunc(branch, mayJump)
+}
+
+func mayJump(stmt ast.Stmt) bool {
+	for node := range ast.Preorder(stmt) {
+		if _, jumps := node.(*ast.BranchStmt); jumps {
+			return true
+		}
+	}
+	return false
+}
+
 // A Checked is a call whose error is tested at once, in one of the two usual forms:
 //
 //	if x, err := call(); err != nil { ... }

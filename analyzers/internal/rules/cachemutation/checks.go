@@ -93,7 +93,7 @@ func choiceOf(stmt ast.Stmt) (conditions []ast.Expr, branches [][]ast.Stmt) {
 func (r read) takesAnother(check ast.Stmt) bool {
 	variable := edit.Variable(r.e.Info, r.assign.Lhs[0])
 	return r.e.Assigns(check.Pos(), check.End(), variable) && slices.ContainsFunc(edit.Uses(r.e.Info, check, variable), func(use *ast.Ident) bool {
-		return mayShare(r.e, r.f, use)
+		return mayShare(r.e, r.f, use) && !r.e.ReturnsBefore(use, check.End())
 	})
 }
 

@@ -38,7 +38,7 @@ func fix(pass *report.Pass, f *flow.Func, l *loan) *analysis.SuggestedFix {
 	copying := fmt.Sprintf("%s = %[1]s.DeepCopy()", variable.Name())
 	isAliasedBefore := func(pos token.Pos) bool {
 		return slices.ContainsFunc(edit.Uses(e.Info, f.Syntax(), variable), func(use *ast.Ident) bool {
-			return definition.Pos() < use.Pos() && use.Pos() < pos && mayShare(e, f, use)
+			return definition.Pos() < use.Pos() && use.Pos() < pos && mayShare(e, f, use) && !e.ReturnsBefore(use, pos)
 		})
 	}
 	var from, to token.Pos
