@@ -112,7 +112,7 @@ func EffectOf(fn types.Object, sig *types.Signature) Effect {
 		return Effect{Action: Changes}
 	case isSetter(fn):
 		return Effect{Action: Changes}
-	case diffs || IsNewPatchHelper(fn) || logsWithoutEditing(fn, sig) || IsEvent(fn) || inspects(path) || hasPrefix(name, readerPrefixes...) && !fillsArgument(name, sig):
+	case diffs || IsNewPatchHelper(fn) || IsLogging(fn) || IsEvent(fn) || inspects(path) || hasPrefix(name, readerPrefixes...) && !fillsArgument(name, sig):
 		return Effect{Action: Reads}
 	}
 	return Effect{}
@@ -153,10 +153,12 @@ func inspects(path string) bool {
 	return hasPrefix(path, "github.com/onsi/gomega", "github.com/stretchr/testify/", "github.com/google/go-cmp/")
 }
 
-// IsLogging reports whether fn belongs to a logging library, or to a package that is named like one.
+// IsLogging reports whether fn belongs to a logging library, or to a package that is named like one. A project's own log
+// package also holds helpers that put log settings on an object, and those need it, or its map, by type.
 func IsLogging(fn types.Object) bool {
 	path := PathOf(fn)
-	return inLogLibrary(fn) || strings.HasSuffix(path, "/log") || strings.HasSuffix(path, "/logging") || strings.HasSuffix(path, "/logger")
+	isNamedSo := strings.HasSuffix(path, "/log") || strings.HasSuffix(path, "/logging") || strings.HasSuffix(path, "/logger")
+	return inLogLibrary(fn) || isNamedSo && !takesObjectOrMap(fn)
 }
 
 func inLogLibrary(fn types.Object) bool {
@@ -167,10 +169,9 @@ func inLogLibrary(fn types.Object) bool {
 		hasPrefix(path, "k8s.io/klog", "github.com/go-logr/", "go.uber.org/zap", "github.com/sirupsen/logrus", "github.com/golang/glog", "github.com/rs/zerolog")
 }
 
-// logsWithoutEditing reports whether fn logs and leaves its arguments alone. A project's own log package also
-// holds helpers that put log settings on an object, and those need it, or its map, by type.
-func logsWithoutEditing(fn types.Object, sig *types.Signature) bool {
-	return inLogLibrary(fn) || IsLogging(fn) && !slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool {
+func takesObjectOrMap(fn types.Object) bool {
+	sig, ok := fn.Type().Underlying().(*types.Signature)
+	return ok && slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool {
 		_, isMap := param.Type().(*types.Map)
 		return isMap || IsObject(param.Type())
 	})
