@@ -42,9 +42,12 @@ func fix(pass *report.Pass, f *flow.Func, write, snapshot *flow.Event) *analysis
 	copyText := e.Text(edit.Operand(object)) + ".DeepCopy()"
 	stmt, list := e.Statement(base)
 	first := firstChange(list, stmt, changes)
+	alias := aliasDefinition(e, list, base)
 	switch {
 	case stmt == nil:
 		return nil
+	case alias != nil && alias.End() < firstPos(changes) && holdsStill(f, e, write.Object, alias.Rhs[0], alias, stmt):
+		e.Replace(alias.Rhs[0], e.Text(edit.Operand(alias.Rhs[0]))+".DeepCopy()")
 	case snapshot == nil && !slices.ContainsFunc(changes, func(change *flow.Event) bool { return !flow.Dominates(diff.Instr, change.Instr) }):
 		e.Replace(base, copyText)
 	case first == nil || !holdsStill(f, e, write.Object, object, first, stmt):
@@ -67,9 +70,29 @@ func isSafeToSend(change, write *flow.Event) bool {
 	}))
 }
 
+// aliasDefinition returns the statement of list that declares base, as in original := w, if nothing else uses that name.
+func aliasDefinition(e *edit.Editor, list []ast.Stmt, base ast.Expr) *ast.AssignStmt {
+	name, ok := base.(*ast.Ident)
+	if !ok {
+		return nil
+	}
+	variable := e.Info.Uses[name]
+	for _, stmt := range list {
+		assign, ok := stmt.(*ast.AssignStmt)
+		if ok && len(assign.Lhs) == 1 && assign.Lhs[0].Pos() == variable.Pos() && len(edit.Uses(e.Info, e.File, variable)) == 1 {
+			return assign
+		}
+	}
+	return nil
+}
+
+func firstPos(changes []*flow.Event) token.Pos {
+	return slices.MinFunc(changes, func(a, b *flow.Event) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) }).Instr.Pos()
+}
+
 // firstChange returns the statement of list, before last, that holds the first change, or nil if that is elsewhere.
 func firstChange(list []ast.Stmt, last ast.Stmt, changes []*flow.Event) ast.Stmt {
-	pos := slices.MinFunc(changes, func(a, b *flow.Event) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) }).Instr.Pos()
+	pos := firstPos(changes)
 	for _, stmt := range list {
 		if stmt.Pos() <= pos && pos < stmt.End() && stmt.Pos() < last.Pos() {
 			return stmt
