@@ -45,6 +45,22 @@ func Variable(info *types.Info, expr ast.Expr) *types.Var {
 	return nil
 }
 
+// Definition returns the value that a local variable is declared with, and the statement that declares it alone, or nil.
+func (e *Editor) Definition(v *types.Var) (value ast.Expr, stmt ast.Stmt) {
+	path := e.Enclosing(&ast.Ident{NamePos: v.Pos(), Name: v.Name()})
+	switch parent := path[1].(type) {
+	case *ast.AssignStmt:
+		if len(parent.Lhs) == 1 {
+			return parent.Rhs[0], parent
+		}
+	case *ast.ValueSpec:
+		if decl := path[2].(*ast.GenDecl); len(decl.Specs) == 1 && len(parent.Names) == 1 && len(parent.Values) == 1 {
+			return parent.Values[0], path[3].(ast.Stmt)
+		}
+	}
+	return nil, nil
+}
+
 // Operand returns expr without a leading &, fit to stand before a selector.
 func Operand(expr ast.Expr) ast.Expr {
 	if address, ok := ast.Unparen(expr).(*ast.UnaryExpr); ok && address.Op == token.AND {

@@ -39,7 +39,7 @@ func fix(pass *report.Pass, f *flow.Func, write, snapshot *flow.Event) *analysis
 	if e == nil || object == nil || !edit.IsPlace(object) || kube.Method(e.Info.TypeOf(object), "DeepCopy") == nil {
 		return nil
 	}
-	copyText := e.Text(edit.Operand(object)) + ".DeepCopy()"
+	copyText := deepCopyOf(e, object)
 	stmt, list := e.Statement(base)
 	first := firstChange(list, stmt, changes)
 	alias := aliasDefinition(e, list, base)
@@ -47,7 +47,7 @@ func fix(pass *report.Pass, f *flow.Func, write, snapshot *flow.Event) *analysis
 	case stmt == nil:
 		return nil
 	case alias != nil && alias.End() < firstPos(changes) && holdsStill(f, e, write.Object, alias.Rhs[0], alias, stmt):
-		e.Replace(alias.Rhs[0], e.Text(edit.Operand(alias.Rhs[0]))+".DeepCopy()")
+		e.Replace(alias.Rhs[0], deepCopyOf(e, alias.Rhs[0]))
 	case snapshot == nil && !slices.ContainsFunc(changes, func(change *flow.Event) bool { return !flow.Dominates(diff.Instr, change.Instr) }):
 		e.Replace(base, copyText)
 	case first == nil || !holdsStill(f, e, write.Object, object, first, stmt):
@@ -72,18 +72,20 @@ func isSafeToSend(change, write *flow.Event) bool {
 
 // aliasDefinition returns the statement of list that declares base, as in original := w, if nothing else uses that name.
 func aliasDefinition(e *edit.Editor, list []ast.Stmt, base ast.Expr) *ast.AssignStmt {
-	name, ok := base.(*ast.Ident)
-	if !ok {
+	variable := edit.Variable(e.Info, base)
+	if _, isName := base.(*ast.Ident); !isName || variable == nil {
 		return nil
 	}
-	variable := e.Info.Uses[name]
-	for _, stmt := range list {
-		assign, ok := stmt.(*ast.AssignStmt)
-		if ok && len(assign.Lhs) == 1 && assign.Lhs[0].Pos() == variable.Pos() && len(edit.Uses(e.Info, e.File, variable)) == 1 {
-			return assign
-		}
+	_, stmt := e.Definition(variable)
+	assign, ok := stmt.(*ast.AssignStmt)
+	if !ok || !slices.Contains(list, stmt) || len(edit.Uses(e.Info, e.File, variable)) != 1 {
+		return nil
 	}
-	return nil
+	return assign
+}
+
+func deepCopyOf(e *edit.Editor, object ast.Expr) string {
+	return e.Text(edit.Operand(object)) + ".DeepCopy()"
 }
 
 func firstPos(changes []*flow.Event) token.Pos {

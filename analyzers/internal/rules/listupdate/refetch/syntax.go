@@ -146,23 +146,12 @@ func (r *rewrite) isLogged(node ast.Node) bool {
 	return r.isPure(stmt) && !kube.IsAssertion(fn)
 }
 
-// definition returns the value that a local variable is declared with, and the statement that does so.
+// definition is [edit.Editor.Definition] for the variables of the code being rewritten, and nil for any other.
 func (r *rewrite) definition(v *types.Var) (value ast.Expr, stmt ast.Stmt) {
 	if v == nil || !declaredIn(v, r.top) {
 		return nil, nil
 	}
-	path := r.Enclosing(&ast.Ident{NamePos: v.Pos(), Name: v.Name()})
-	switch parent := path[1].(type) {
-	case *ast.AssignStmt:
-		if len(parent.Lhs) == 1 {
-			return parent.Rhs[0], parent
-		}
-	case *ast.ValueSpec:
-		if decl := path[2].(*ast.GenDecl); len(decl.Specs) == 1 && len(parent.Names) == 1 && len(parent.Values) == 1 {
-			return parent.Values[0], path[3].(ast.Stmt)
-		}
-	}
-	return nil, nil
+	return r.Definition(v)
 }
 
 // isWrittenAfter reports whether code that follows pos may change v.
