@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/ctrlvet/ctrlvet/analyzers/internal/report"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
 // CategoryUnchecked is the category of a diagnostic which says that a function
 // could not be checked. A driver must not call such a package clean.
-const CategoryUnchecked = report.CategoryUnchecked
+const CategoryUnchecked = finding.CategoryUnchecked
 
 // Options selects rules and their level by rule name. In each list, "all"
 // stands for every rule. The zero value runs every rule at its default level.
@@ -45,17 +45,17 @@ func New(opts Options) ([]*analysis.Analyzer, error) {
 			return nil, fmt.Errorf("unknown rule %q; the rules are %s", name, strings.Join(names, ", "))
 		}
 	}
-	var choices []report.Choice
+	var choices []finding.Choice
 	for _, rule := range suite {
 		in := func(list []string) bool { return slices.Contains(list, rule.Name) || slices.Contains(list, "all") }
-		choice := report.Choice{Rule: rule, Enabled: (len(opts.Enable) == 0 || in(opts.Enable)) && !in(opts.Disable)}
+		choice := finding.Choice{Rule: rule, Level: finding.Warning, Enabled: (len(opts.Enable) == 0 || in(opts.Enable)) && !in(opts.Disable)}
 		if in(opts.Strict) {
-			choice.Level = report.Strict
+			choice.Level = finding.Strict
 		}
 		choices = append(choices, choice)
 	}
-	if !slices.ContainsFunc(choices, func(c report.Choice) bool { return c.Enabled }) {
+	if !slices.ContainsFunc(choices, func(c finding.Choice) bool { return c.Enabled }) {
 		return nil, fmt.Errorf("every rule is disabled, so nothing would be checked")
 	}
-	return report.Analyzers(choices), nil
+	return finding.Analyzers(choices), nil
 }

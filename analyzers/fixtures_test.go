@@ -16,6 +16,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/analyzers"
 	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
 )
@@ -86,17 +87,18 @@ func readFile(t *testing.T, name string) []byte {
 	return content
 }
 
-// A fixture marks a line with `// want RULE "regexp"`, or with "strict" for
-// "want" if only the strict level reports it. Every other line must be quiet.
-var expectation = regexp.MustCompile(`// (want|strict) (\w+) "([^"]*)"`)
+// A fixture marks a line with `// LEVEL RULE "regexp"`. Every other line must be quiet.
+var expectation = regexp.MustCompile(`// (error|warning|strict) (\w+) "([^"]*)"`)
+
+var levelNamed = map[string]finding.Level{"error": finding.Error, "warning": finding.Warning, "strict": finding.Strict}
 
 func TestFixtures(t *testing.T) {
 	for _, dir := range fixtureModules(t) {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			t.Parallel()
-			checkExpectations(t, lint(t, dir, analyzers.Options{}, nil), "want")
+			checkExpectations(t, lint(t, dir, analyzers.Options{}, nil), "error", "warning")
 			result := lint(t, dir, strict, nil)
-			checkExpectations(t, result, "want", "strict")
+			checkExpectations(t, result, "error", "warning", "strict")
 			checkFixes(t, dir, result)
 		})
 	}
@@ -112,7 +114,8 @@ func checkExpectations(t *testing.T, result *check.Result, levels ...string) {
 					continue
 				}
 				n := slices.IndexFunc(unexpected, func(f check.Finding) bool {
-					return f.Start.Filename == file && f.Start.Line == i+1 && f.Rule == want[2] && regexp.MustCompile(want[3]).MatchString(f.Message)
+					return f.Start.Filename == file && f.Start.Line == i+1 && f.Rule == want[2] && f.Level == levelNamed[want[1]] &&
+						regexp.MustCompile(want[3]).MatchString(f.Message)
 				})
 				if n < 0 {
 					t.Errorf("%s:%d: with %v, no %s finding matches %q", file, i+1, levels, want[2], want[3])
@@ -123,7 +126,7 @@ func checkExpectations(t *testing.T, result *check.Result, levels ...string) {
 		}
 	}
 	for _, f := range unexpected {
-		t.Errorf("%s: with %v, unexpected: %s", f.Start, levels, f.Message)
+		t.Errorf("%s: with %v, unexpected %s: %s", f.Start, levels, f.Level.Severity(), f.Message)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/tools/go/analysis/checker"
 
 	"github.com/ctrlvet/ctrlvet/analyzers"
-	"github.com/ctrlvet/ctrlvet/analyzers/internal/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 )
 

@@ -97,7 +97,7 @@ func resolve(d diagnostic, unit *load.Unit, files map[string]*File) Finding {
 		return files[name]
 	}
 	finding := Finding{
-		Package: unit.ID, Rule: d.analyzer.Name, Category: d.Category, Message: d.Message,
+		Package: unit.ID, Rule: d.analyzer.Name, Category: d.Category, Message: d.Message, Level: d.Level, Trace: d.Trace, NoFix: d.NoFix,
 		Start: unit.Fset.Position(d.Pos), End: unit.Fset.Position(max(d.Pos, d.End)),
 	}
 	if d.Pos.IsValid() {

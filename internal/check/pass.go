@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 )
 
@@ -17,7 +18,7 @@ type unitRun struct {
 }
 
 type diagnostic struct {
-	analysis.Diagnostic
+	finding.Report
 	analyzer *analysis.Analyzer
 }
 
@@ -50,8 +51,13 @@ func (r *unitRun) analyze(analyzer *analysis.Analyzer) (err error) {
 			err = fmt.Errorf("internal error in %s: %v", analyzer.Name, cause)
 		}
 	}()
+	first := len(r.diagnostics)
 	if r.results[analyzer], err = analyzer.Run(pass); err != nil {
 		return fmt.Errorf("%s: %w", analyzer.Name, err)
+	}
+	reports, _ := r.results[analyzer].([]finding.Report)
+	for i, report := range reports {
+		r.diagnostics[first+i].Report = report
 	}
 	return nil
 }
@@ -64,7 +70,9 @@ func (r *unitRun) newPass(analyzer *analysis.Analyzer) *analysis.Pass {
 		Pkg: unit.Types, TypesInfo: unit.TypesInfo, TypesSizes: unit.TypesSizes,
 		Module:   &analysis.Module{},
 		ResultOf: map[*analysis.Analyzer]any{},
-		Report:   func(d analysis.Diagnostic) { r.diagnostics = append(r.diagnostics, diagnostic{d, analyzer}) },
+		Report: func(d analysis.Diagnostic) {
+			r.diagnostics = append(r.diagnostics, diagnostic{finding.Report{Diagnostic: d}, analyzer})
+		},
 		ReadFile: func(name string) ([]byte, error) {
 			if src, ok := unit.Sources[name]; ok {
 				return src[:len(src):len(src)], nil

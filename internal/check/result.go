@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
 )
@@ -23,10 +24,13 @@ type Finding struct {
 	Rule       string
 	Category   string
 	Message    string
+	Level      finding.Level
+	Trace      []finding.Step
 	Start, End token.Position
 	// File is nil where Start is not a place in the parsed file: under cgo or a line directive.
-	File *File
-	Fix  *Fix
+	File  *File
+	Fix   *Fix
+	NoFix string // why a rule has no fix for it
 }
 
 // A File is a source file as it was when it was checked.

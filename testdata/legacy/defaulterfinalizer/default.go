@@ -21,7 +21,7 @@ func (w *Widget) DeepCopyObject() runtime.Object {
 var _ admission.Defaulter = &Widget{}
 
 func (w *Widget) Default() {
-	w.Finalizers = append(w.Finalizers, "example.com/cleanup") // want defaulterfinalizer "stays Terminating"
+	w.Finalizers = append(w.Finalizers, "example.com/cleanup") // error defaulterfinalizer "stays Terminating"
 }
 
 type Policy struct {

@@ -20,7 +20,7 @@ func runtimeClient(ctx context.Context, c client.Client) {
 			continue
 		}
 		pod.Status.Reason = "Evicted"
-		if err := c.Status().Update(ctx, &pod); err != nil { // want listupdate "conflicts"
+		if err := c.Status().Update(ctx, &pod); err != nil { // error listupdate "conflicts"
 			log.Print(err)
 		}
 	}
@@ -32,7 +32,7 @@ func copyOfRangeVariable(ctx context.Context, cs kubernetes.Interface) (cordoned
 	for _, node := range list.Items {
 		node := node
 		node.Spec.Unschedulable = true
-		if _, err := cs.CoreV1().Nodes().Update(ctx, &node, metav1.UpdateOptions{}); err != nil { // want listupdate "conflicts"
+		if _, err := cs.CoreV1().Nodes().Update(ctx, &node, metav1.UpdateOptions{}); err != nil { // error listupdate "conflicts"
 			continue
 		}
 		cordoned = append(cordoned, &node)
@@ -51,7 +51,7 @@ func withoutContext(nodes nodeClient) {
 	list, _ := nodes.List(metav1.ListOptions{LabelSelector: "spot"})
 	for _, node := range list.Items {
 		node.Spec.Unschedulable = true
-		if _, err := nodes.Update(&node); err != nil { // want listupdate "conflicts"
+		if _, err := nodes.Update(&node); err != nil { // error listupdate "conflicts"
 			log.Print(err)
 		}
 	}

@@ -19,7 +19,7 @@ func (w *Widget) DeepCopyObject() runtime.Object {
 
 func (w *Widget) ValidateUpdate(obj runtime.Object) error {
 	old := obj.(*Widget)
-	if w.ResourceVersion != old.ResourceVersion { // want webhookbypass "delete the test"
+	if w.ResourceVersion != old.ResourceVersion { // error webhookbypass "delete the test"
 		return nil
 	}
 	if w.Size != old.Size {

@@ -21,7 +21,7 @@ func (p *pinner) Handle(_ context.Context, req admission.Request) admission.Resp
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	if pod.Spec.NodeSelector["zone"] != old.Spec.NodeSelector["zone"] {
-		return admission.Denied("the zone cannot change") // want webhookconflict "comparing it with the old object"
+		return admission.Denied("the zone cannot change") // error webhookconflict "comparing it with the old object"
 	}
 	return admission.Patched("")
 }
@@ -35,7 +35,7 @@ func review(ar v1beta1.AdmissionReview) *v1beta1.AdmissionResponse {
 		return &v1beta1.AdmissionResponse{}
 	}
 	if json.Unmarshal(ar.Request.OldObject.Raw, &old) == nil && old.Spec.NodeName != pod.Spec.NodeName {
-		return &v1beta1.AdmissionResponse{} // want webhookconflict "comparing it with the old object"
+		return &v1beta1.AdmissionResponse{} // error webhookconflict "comparing it with the old object"
 	}
 	return &v1beta1.AdmissionResponse{Allowed: true, Patch: []byte("[]")}
 }

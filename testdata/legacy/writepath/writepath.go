@@ -18,13 +18,13 @@ func staleRetry(ctx context.Context, c client.Client, key client.ObjectKey) erro
 	}
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		pod.Status.Message = "seen"
-		return c.Status().Update(ctx, pod) // want brokenretry "same old version of pod"
+		return c.Status().Update(ctx, pod) // error brokenretry "same old version of pod"
 	})
 }
 
 func wipedStatus(ctx context.Context, c client.Client, pod *corev1.Pod) error {
 	pod.Status.Message = "seen"
-	if err := c.Update(ctx, pod); err != nil { // want lostwrite "overwrites Status.Message"
+	if err := c.Update(ctx, pod); err != nil { // error lostwrite "overwrites Status.Message"
 		return err
 	}
 	return c.Status().Update(ctx, pod)
@@ -43,7 +43,7 @@ func droppedResult(p pods, lister listers.PodNamespaceLister) error {
 		return err
 	}
 	pod = pod.DeepCopy()
-	_, err = p.Update(pod) // want stalewrite "not kept"
+	_, err = p.Update(pod) // error stalewrite "not kept"
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,45 @@
+package flow
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// LooksAt reports whether an instruction of f loads more of an object than its name and the given fields,
+// or hands that to code other than a client or a logger.
+func (f *Func) LooksAt(instr ir.Instruction, object Ref, besides ...string) bool {
+	var operands []ir.Value
+	var accessed Path
+	if load, ok := instr.(*ir.Load); ok {
+		operands = []ir.Value{load.X}
+	} else if c := f.CallOf(instr); c != nil && c.API.Verb == 0 && !kube.IsLogging(c.Callee) {
+		operands = c.Operands()
+		if c.Effect.Field != "" {
+			accessed = FieldPath(c.Effect.Field)
+		}
+	}
+	besides = append(slices.Clip(besides), kube.ObjectName, kube.Metadata+".Namespace")
+	return !accessed.In(besides...) && slices.ContainsFunc(operands, func(v ir.Value) bool {
+		return slices.ContainsFunc(f.Refs(v), func(place Ref) bool {
+			_, field, _ := place.Split()
+			return place.Within(object) && !field.In(besides...)
+		})
+	})
+}
+
+// vets reports whether the callback of an upsert examines the object, other than to set its owners.
+func (f *Func) vets(callback ir.Value, object Ref) bool {
+	body := f.Function(callback)
+	if body == nil || body.family != f.family {
+		return false
+	}
+	for instr := range body.Instructions() {
+		if body.LooksAt(instr, object, kube.OwnerReferences) && !slices.ContainsFunc(body.Events(object), func(e *Event) bool { return e.Instr == instr }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,240 @@
+package flow
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/firstparty"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// MaxStatements is the size above which a function is skipped, with a message.
+const MaxStatements = 50_000
+
+// Analyzer computes a [Package] and exports the summaries of its functions.
+var Analyzer = &analysis.Analyzer{
+	Name:       "ctrlvetflow",
+	Doc:        "follow Kubernetes objects and errors through first-party code",
+	Run:        run,
+	ResultType: reflect.TypeFor[*Package](),
+	FactTypes:  []analysis.Fact{new(Summary), new(summarised)},
+}
+
+// summarised marks a first-party package. One that imports nothing of Kubernetes counts too:
+// it can change an object's maps, or get a kind by way of any other module.
+type summarised struct{}
+
+func (*summarised) AFact()         {}
+func (*summarised) String() string { return "summarised" }
+
+// A Package is the flow of one package. It has no functions if the package is a dependency.
+type Package struct {
+	Types *types.Package
+	Info  *types.Info
+	Fset  *token.FileSet
+	Files []*ast.File
+	// Funcs lists the functions with a body, outside generated files. Each is followed by its closures.
+	Funcs []*Func
+
+	mu         sync.Mutex // rules run in parallel, and queries fill caches
+	pass       *analysis.Pass
+	module     string
+	ownImports []*types.Package
+	funcs      map[*ir.Function]*Func
+	declared   map[*types.Func]*Func
+	callers    map[*Func][]*Call
+	mentioned  map[*types.Func]bool
+	failures   []finding.Failure
+	indirect   indirection
+}
+
+// Folder returns the path of the package within its module, such as "/pkg/controller".
+func (p *Package) Folder() string { return strings.TrimPrefix(p.Types.Path(), p.module) }
+
+// IsOwn reports whether a package is of the same project as p: its path lies in the module of p, as that of
+// a separate module for the API types mostly does, or p imports it from first-party code.
+func (p *Package) IsOwn(other *types.Package) bool {
+	return strings.HasPrefix(other.Path()+"/", p.module+"/") || slices.Contains(p.ownImports, other)
+}
+
+// Check calls check once with the package of the pass, if it has any functions.
+// It is the only way in, because a Package serves one rule at a time.
+func Check(pass *finding.Pass, check func(*Package)) {
+	pkg := pass.ResultOf[Analyzer].(*Package)
+	pkg.mu.Lock()
+	defer pkg.mu.Unlock()
+	if len(pkg.Funcs) > 0 {
+		check(pkg)
+	}
+	pass.Fail(pkg.failures...)
+}
+
+// EachFunc makes a rule's Check from the check of one function or closure.
+func EachFunc(check func(*finding.Pass, *Func)) func(*finding.Pass) {
+	return func(pass *finding.Pass) {
+		Check(pass, func(pkg *Package) { pkg.Each(func(f *Func) { check(pass, f) }) })
+	}
+}
+
+// Each visits the functions and closures. A panic costs only the function that
+// it happens in, and is reported as a failure to check it.
+func (p *Package) Each(visit func(*Func)) {
+	for _, f := range p.Funcs {
+		if !f.family.broken {
+			p.protect(f, func() { visit(f) })
+		}
+	}
+}
+
+func (p *Package) protect(f *Func, work func()) bool {
+	failures := finding.Protect(f.Top().Syntax().Pos(), f.Top().Name(), work)
+	p.failures = append(p.failures, failures...)
+	return len(failures) == 0
+}
+
+// PosOf returns where pos is.
+func (p *Package) PosOf(pos token.Pos) finding.SourcePos { return finding.PosOf(p.Fset, pos) }
+
+// FuncOf returns the function of this package that declares obj, or nil.
+func (p *Package) FuncOf(obj types.Object) *Func {
+	if fn, ok := obj.(*types.Func); ok {
+		return p.declared[fn.Origin()]
+	}
+	return nil
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	p := &Package{
+		Types: pass.Pkg, Info: pass.TypesInfo, Fset: pass.Fset, Files: pass.Files, pass: pass,
+		funcs: map[*ir.Function]*Func{}, declared: map[*types.Func]*Func{},
+	}
+	if !IsFirstParty(pass) {
+		return p, nil
+	}
+	p.ownImports = slices.DeleteFunc(slices.Clone(pass.Pkg.Imports()), func(imported *types.Package) bool {
+		return !pass.ImportPackageFact(imported, new(summarised))
+	})
+	pass.ExportPackageFact(new(summarised))
+	p.module = pass.Module.Path
+	failures := finding.Protect(pass.Files[0].Package, "package "+pass.Pkg.Name(), p.build)
+	p.failures = append(p.failures, failures...)
+	// A driver may withdraw its facts once this analyzer returns, so every call is resolved now.
+	p.Each(func(f *Func) { f.summary() })
+	p.exportFacts()
+	return p, nil
+}
+
+// IsFirstParty reports whether the package of the pass is the user's own.
+func IsFirstParty(pass *analysis.Pass) bool {
+	if pass.Module == nil || len(pass.Files) == 0 {
+		return false
+	}
+	// Position follows the line directives of cgo's output back to the package's folder.
+	file := pass.Fset.Position(pass.Files[0].Package).Filename
+	return firstparty.Is(firstparty.Package{
+		ImportPath: pass.Pkg.Path(), Dir: filepath.Dir(file), ModulePath: pass.Module.Path, ModuleVersion: pass.Module.Version,
+	})
+}
+
+func (p *Package) build() {
+	program := ir.NewProgram(p.Fset, ir.BuildSerially|ir.BareInits)
+	program.SetNoReturn(kube.NeverReturns)
+	for _, imported := range p.Types.Imports() {
+		program.CreatePackage(imported, nil, nil, true)
+	}
+	files := make([]*ast.File, len(p.Files))
+	for i, file := range p.Files {
+		files[i] = p.withoutUncheckedBodies(file)
+	}
+	built := program.CreatePackage(p.Types, files, p.Info, false)
+	built.Build()
+
+	for _, fn := range built.Functions {
+		if fn.Syntax() != nil && len(fn.Blocks) > 0 {
+			p.add(fn, nil)
+		}
+	}
+	// Literals in the initialisers of variables capture nothing, so each stands alone.
+	initializer := built.Func("init")
+	for _, literal := range initializer.AnonFuncs {
+		if !p.tooLarge(literal.Syntax(), "a function literal") {
+			p.add(literal, nil)
+		}
+	}
+	p.indirect.findBindings(p, initializer)
+}
+
+// withoutUncheckedBodies returns a copy of file in which generated and oversized functions have no body.
+func (p *Package) withoutUncheckedBodies(file *ast.File) *ast.File {
+	generated := finding.IsGenerated(file)
+	stripped := *file
+	stripped.Decls = slices.Clone(file.Decls)
+	for i, decl := range stripped.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && (generated || p.tooLarge(fn, fn.Name.Name)) {
+			header := *fn
+			header.Body = nil
+			stripped.Decls[i] = &header
+		}
+	}
+	return &stripped
+}
+
+func (p *Package) tooLarge(fn ast.Node, name string) bool {
+	if int(fn.End()-fn.Pos()) <= MaxStatements {
+		return false
+	}
+	statements := 0
+	for node := range ast.Preorder(fn) {
+		if _, ok := node.(ast.Stmt); ok {
+			statements++
+		}
+	}
+	if statements > MaxStatements {
+		cause := fmt.Sprintf("it has %d statements, and the limit is %d", statements, MaxStatements)
+		p.failures = append(p.failures, finding.Failure{Pos: fn.Pos(), Function: name, Cause: cause})
+	}
+	return statements > MaxStatements
+}
+
+func (p *Package) add(fn *ir.Function, parent *Func) {
+	f := &Func{IR: fn, Package: p, Parent: parent}
+	if parent == nil {
+		f.family = &family{top: f}
+	} else {
+		f.family, f.depth = parent.family, parent.depth+1
+	}
+	f.family.members = append(f.family.members, f)
+	p.Funcs, p.funcs[fn] = append(p.Funcs, f), f
+	if obj := f.Object(); obj != nil {
+		p.declared[obj] = f
+	}
+	for _, closure := range fn.AnonFuncs {
+		p.add(closure, f)
+	}
+}
+
+func (p *Package) exportFacts() {
+	for _, f := range p.Funcs {
+		if obj := f.Object(); obj != nil && obj.Exported() && f.summary() != nil {
+			p.pass.ExportObjectFact(obj, f.summary().portable())
+		}
+	}
+	for obj, target := range p.indirect.exported(p) {
+		if summary := p.summaryOf(target); summary != nil {
+			fact := summary.portable()
+			fact.Bound = target.bound
+			p.pass.ExportObjectFact(obj, fact)
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package flow
+
+import (
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A Patch describes a patch that controller-runtime works out from a base. Its zero value is any other patch.
+type Patch struct {
+	Type   kube.PatchType
+	Locked bool // it may carry the base's resourceVersion
+	Helper bool // Cluster API's patch helper sends it, with status and conditions each where they belong
+	Given  bool // it is a parameter, so only callers can tell; Other holds the patch, not its base
+}
+
+// DiffCall returns the one call to MergeFrom or its kin that made the patch v, or nil.
+func (f *Func) DiffCall(v ir.Value) *Call {
+	if refs := f.Refs(v); len(refs) == 1 {
+		return f.diffCall(refs[0])
+	}
+	return nil
+}
+
+func (f *Func) diffCall(r Ref) *Call {
+	if c := f.CallOf(r.Root.Node); c != nil && r.Path == "" {
+		if _, ok := kube.DiffPatch(c.Callee); ok {
+			return c
+		}
+	}
+	return nil
+}
+
+// patchAt describes the patch that is stored in one of the places, and returns its base.
+func (f *Func) patchAt(places []Ref) (patch Patch, base []Ref) {
+	for _, place := range places {
+		c := f.diffCall(place)
+		if c == nil {
+			if _, given := place.Root.Node.(*ir.Parameter); given && len(places) == 1 {
+				return Patch{Given: true}, places
+			}
+			return Patch{}, nil
+		}
+		patch.Type, _ = kube.DiffPatch(c.Callee)
+		patch.Locked = patch.Locked || len(c.Variadic()) > 0 // the lock is the only option
+		base = union(base, f.Refs(c.Args[0])...)
+	}
+	return patch, base
+}

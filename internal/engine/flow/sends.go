@@ -1,0 +1,240 @@
+package flow
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A Send is a write that conflicts if its resourceVersion is old, made by a function or by a helper of it.
+type Send struct {
+	Delivery
+	Call *Call // in the function that was asked
+	// Site is where to report it: the call in the loop if it is Looped in this package, else Call.
+	// A closure counts as part of its function.
+	Site     *Call
+	Versions []Source
+}
+
+// A Delivery says how a write is run and what becomes of its error, as seen from one function.
+type Delivery struct {
+	API        kube.Call
+	Place      finding.SourcePos // of the API call
+	Fate       Fate
+	Looped     bool // it runs for many objects after one read
+	Reconciled bool // it runs as part of a reconciler, or for a key from a work queue
+	Calm       bool // its kind is one that no controller keeps writing
+	Custom     bool // its kind is a custom resource
+	Once       bool // it runs once in the life of the process
+}
+
+// A SendSummary is a Send in a summary.
+type SendSummary struct {
+	Delivery
+	From    []Slot   // the parameters that its version may come from
+	Origins []Origin // the reads that it may come from
+	Other   bool     // it may come from elsewhere
+
+	site *Call
+	kept []Source // a closure's sources, which its family understands as they are
+}
+
+// Sends returns the sends of f, of the helpers that it calls, and of the functions that it passes on.
+func (f *Func) Sends() []Send {
+	if f.sends != nil {
+		return f.sends
+	}
+	f.sends = []Send{}
+	for _, c := range f.Calls() {
+		if versioned := f.versionedBy(c); versioned != nil {
+			kind := Unwrap(c.Args[c.API.Object]).Type()
+			delivery := Delivery{API: c.API, Place: f.Package.PosOf(c.Instr.Pos()), Fate: Returned, Calm: kube.IsCalm(kind), Custom: kube.IsObject(kind) && kube.IsCustomResource(kind)}
+			f.addSend(c, Send{Delivery: delivery, Versions: f.Versions(versioned, c.Instr)})
+		}
+		for _, callee := range append(c.Passed(), c) {
+			if callee.Body != nil && callee.Body.family != f.family && !f.Package.InTestFile(c.Instr.Pos()) {
+				callee.Body.Referenced = true
+			}
+			if summary := callee.callee(); summary != nil {
+				for _, inner := range summary.Sends {
+					f.addSend(callee, Send{Delivery: inner.Delivery, Site: inner.site, Versions: callee.versionsOf(inner)})
+				}
+			}
+		}
+	}
+	return f.sends
+}
+
+// versionedBy returns the object whose version an API call sends, or nil.
+func (f *Func) versionedBy(c *Call) []Ref {
+	switch {
+	case c.API.Verb == kube.Update:
+		return f.Refs(c.Args[c.API.Object])
+	case c.API.Verb == kube.Patch && c.API.Style == kube.Runtime:
+		if patch, base := f.patchAt(f.Refs(c.Args[c.API.Object+1])); patch.Locked {
+			return base
+		}
+	}
+	return nil
+}
+
+func (c *Call) versionsOf(inner SendSummary) []Source {
+	versions := slices.Clone(inner.kept)
+	for _, slot := range inner.From {
+		places := c.locate(slot)
+		versions = append(versions, c.In.Sources(places, c.Instr)...)
+		inner.Other = inner.Other || len(places) == 0
+	}
+	inside := rootRef(c.Instr, -1)
+	for _, origin := range inner.Origins {
+		versions = append(versions, Source{Ref: inside, Sharing: Deep, Origin: &origin, Via: c})
+	}
+	if inner.Other {
+		versions = append(versions, Source{Ref: inside, Sharing: Deep, Via: c})
+	}
+	return versions
+}
+
+// addSend adds a send of the callee of c, or c itself, with what f does around it.
+func (f *Func) addSend(c *Call, send Send) {
+	send.Call = c
+	if send.Site == nil || !send.Looped && !c.runsClosure() {
+		send.Site = c
+	}
+	send.Looped = send.Looped || f.inLoop(c.Instr) && slices.ContainsFunc(send.Versions, func(s Source) bool { return f.outlastsRound(s, c.Instr) })
+
+	send.Once = send.Once || c.once
+	outer := f.Fate(c.outermost())
+	if c.runner != nil {
+		switch c.runner.Runner() {
+		case kube.RetriesConflicts, kube.RetriesChosen, kube.Polls:
+			send.Fate |= Retried
+		case kube.Repeats:
+			if !send.Reconciled { // a timer that keeps a worker going does not put its key back
+				send.Fate |= Retried
+			}
+		case kube.RunsOnce:
+			send.Once = true
+		default:
+			if errorIndex(c.runner.Signature()) < 0 || !c.runsClosure() && !c.once {
+				outer = Handed
+				if c.runsClosure() {
+					outer = leaves // a group or a pool, whose error comes back some other way
+				}
+			}
+		}
+	}
+	send.Reconciled = send.Reconciled || f.Top().takesWork()
+	if !send.Reconciled && f.isRerunByLoop(c, send) {
+		send.Fate |= Retried
+	}
+	send.Fate = send.Fate.then(outer)
+	if f.Parent == nil && send.Fate.Has(leaves) {
+		send.Fate = send.Fate&^leaves | Returned
+	}
+	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) {
+		send.Reconciled = true
+		if send.Fate.Has(Returned | Flattened) {
+			send.Fate |= Requeued
+		}
+	}
+	f.sends = append(f.sends, send)
+}
+
+func (f *Func) takesWork() bool {
+	return slices.ContainsFunc(f.queueCalls(), func(c *Call) bool { return kube.TakesWork(c.Callee) })
+}
+
+func (c *Call) outermost() *Call {
+	if c.runner != nil {
+		return c.runner
+	}
+	return c
+}
+
+// outlastsRound reports whether instr, which is in a loop, can run twice with one read of the source.
+func (f *Func) outlastsRound(s Source, instr ir.Instruction) bool {
+	if s.Via == nil {
+		return true
+	}
+	read, write, ok := f.meet(s.Via.Instr, instr)
+	return !ok || write.nested || read.at != instr && reachesAvoiding(instr, instr, read.at)
+}
+
+// isRerunByLoop reports whether c is in a loop that reads again, and that waits or goes on until c succeeds.
+func (f *Func) isRerunByLoop(c *Call, send Send) bool {
+	instr := c.Instr
+	inSameLoop := func(other ir.Instruction) bool { return other.Block().SCC == instr.Block().SCC }
+	if !InCycle(instr.Block()) || !slices.ContainsFunc(send.Versions, func(s Source) bool {
+		return s.Origin != nil && (s.Via.In == f && inSameLoop(s.Via.Instr) || c.runsClosure() && c.Body.Contains(s.Via.Instr))
+	}) {
+		return false
+	}
+	for _, block := range instr.Block().SCC.Blocks {
+		for _, other := range block.Instrs {
+			switch other := other.(type) {
+			case *ir.Select, *ir.Recv:
+				return true
+			case *ir.If:
+				if tested, _ := nilTest(other.Cond); slices.Contains(f.Refs(tested), rootRef(instr, errorIndex(c.Signature()))) {
+					if succeeded, failed := branchesOf(other); failed.SCC == block.SCC && succeeded.SCC != block.SCC {
+						return true
+					}
+				}
+			case *ir.Call:
+				if kube.Waits(f.CallOf(other).Callee) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func (f *Func) summariseSends() []SendSummary {
+	var summaries []SendSummary
+	for _, send := range f.Sends() {
+		s := SendSummary{Delivery: send.Delivery, site: send.Site}
+		listed := false
+		for _, source := range send.Versions {
+			listed = listed || source.Is(kube.List)
+			slot, isParam := f.parameterSlot(source.Ref)
+			switch {
+			case isParam && source.Origin == nil:
+				s.From = addSlot(s.From, slot)
+			case f.Parent != nil:
+				s.kept = append(s.kept, source)
+			case source.Origin == nil:
+				s.Other = true
+			case !slices.Contains(s.Origins, *source.Origin):
+				s.Origins = append(s.Origins, *source.Origin)
+			}
+		}
+		// Callers care if the object is theirs, if a list is behind it, or if they cannot see its conflicts.
+		hidden := s.Fate.Has(Flattened) && !s.Fate.Has(Returned|Tested|Retried)
+		if len(s.From) == 0 && (!listed || !s.Looped) && !hidden && f.Parent == nil {
+			continue
+		}
+		if len(summaries) < 4*maxSummary && !slices.ContainsFunc(summaries, s.equal) {
+			summaries = append(summaries, s)
+		}
+	}
+	// What is looped comes first, as only the top of a call chain can judge it.
+	slices.SortStableFunc(summaries, func(a, b SendSummary) int { return rank(b.Looped) - rank(a.Looped) })
+	return summaries[:min(len(summaries), maxSummary)]
+}
+
+func (s SendSummary) equal(t SendSummary) bool {
+	return s.Delivery == t.Delivery && (s.site == t.site || !s.Looped && s.kept == nil && t.kept == nil) &&
+		slices.Equal(s.From, t.From) && slices.Equal(s.Origins, t.Origins)
+}
+
+func rank(first bool) int {
+	if first {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,94 @@
+// Package finding turns the candidates that rules find into diagnostics. It is
+// the one place that settles levels, ignore comments, generated files,
+// duplicates and overlapping fixes.
+package finding
+
+import (
+	"fmt"
+	"go/token"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// A Rule finds one kind of defect.
+type Rule struct {
+	Name     string
+	Requires []*analysis.Analyzer
+	// FactTypes lists the rule's own facts, if it has any.
+	FactTypes []analysis.Fact
+	// Check finds the candidates of all levels in one package.
+	Check func(*Pass)
+}
+
+// A Level says how much a finding matters, and so who gets to see it.
+type Level int
+
+// The levels, from the one that is always reported.
+const (
+	Error   Level = iota // the code shows the harm
+	Warning              // the code recovers, or the harm depends on something unseen
+	Strict               // a warning about a test, or about a design that many teams accept
+)
+
+// Severity returns the level as users see it.
+func (l Level) Severity() string {
+	if l == Error {
+		return "error"
+	}
+	return "warning"
+}
+
+// A Finding is a candidate for a diagnostic.
+type Finding struct {
+	At      analysis.Range
+	Level   Level
+	Message string // one line: what goes wrong at run time, then what to do
+	Trace   []Step // the evidence, in the order in which it runs
+	// Fix is nil where no fix can be shown safe. It edits one file.
+	Fix *analysis.SuggestedFix
+	// Defect identifies the faulty code. Of the findings that share it, that of
+	// the earliest rule in the suite is reported. It defaults to the start of At.
+	Defect token.Pos
+}
+
+// A Failure is a function that could not be checked.
+type Failure struct {
+	Pos      token.Pos
+	Function string
+	Cause    string
+}
+
+// A Pass is an analysis pass that collects candidates instead of reporting.
+type Pass struct {
+	*analysis.Pass
+	found candidates
+}
+
+type candidates struct {
+	findings []Finding
+	failures []Failure
+}
+
+// Add records a candidate.
+func (p *Pass) Add(f Finding) {
+	if !f.Defect.IsValid() {
+		f.Defect = f.At.Pos()
+	}
+	p.found.findings = append(p.found.findings, f)
+}
+
+// Fail records functions that could not be checked.
+func (p *Pass) Fail(failures ...Failure) {
+	p.found.failures = append(p.found.failures, failures...)
+}
+
+// Protect runs the check of one function, so that a panic costs only that function.
+func Protect(pos token.Pos, function string, check func()) (failures []Failure) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			failures = []Failure{{pos, function, fmt.Sprintf("internal error: %v", cause)}}
+		}
+	}()
+	check()
+	return nil
+}

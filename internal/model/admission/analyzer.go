@@ -1,0 +1,120 @@
+package admission
+
+import (
+	"go/types"
+	"reflect"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+)
+
+var analyzer = &analysis.Analyzer{
+	Name:       "ctrlvetadmission",
+	Doc:        "find admission handlers and what their answers depend on",
+	Run:        run,
+	Requires:   []*analysis.Analyzer{flow.Analyzer},
+	ResultType: reflect.TypeFor[*survey](),
+	FactTypes:  []analysis.Fact{new(Summary)},
+}
+
+// Requires lists what a rule needs in order to call [Each].
+var Requires = []*analysis.Analyzer{flow.Analyzer, analyzer}
+
+// Each visits the handlers of the package of the pass, outside its tests.
+func Each(pass *finding.Pass, visit func(*Handler)) {
+	flow.Check(pass, func(pkg *flow.Package) { pass.ResultOf[analyzer].(*survey).each(pkg, visit) })
+}
+
+func (s *survey) each(pkg *flow.Package, visit func(*Handler)) {
+	pkg.Each(func(f *flow.Func) {
+		if h := s.handlers[f]; h != nil && h.eval != nil {
+			visit(h)
+		}
+	})
+}
+
+// A survey holds the handlers of a package and the summaries of its functions.
+type survey struct {
+	pass      *analysis.Pass
+	summaries map[*flow.Func]*Summary // nil for one that is under way, which makes recursion a call to unknown code
+	handlers  map[*flow.Func]*Handler
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	s := &survey{pass, map[*flow.Func]*Summary{}, map[*flow.Func]*Handler{}}
+	// Package.Each keeps the failures, and every rule's own call of flow.Check reports them.
+	flow.Check(&finding.Pass{Pass: pass}, func(pkg *flow.Package) {
+		pkg.Each(s.recognise)
+		pkg.Each(func(f *flow.Func) {
+			if s.isHandler(f) || isExported(f) {
+				s.summaryOf(f)
+			}
+		})
+		if len(s.handlers) > 0 {
+			s.judge(pkg)
+		}
+		for f, summary := range s.summaries {
+			if summary != nil && isExported(f) {
+				pass.ExportObjectFact(f.Object(), summary.portable(s.handlers[f]))
+			}
+		}
+	})
+	return s, nil
+}
+
+func isExported(f *flow.Func) bool {
+	return f.Object() != nil && f.Object().Exported() && !f.Package.InTestFile(f.Object().Pos())
+}
+
+func (s *survey) isHandler(f *flow.Func) bool { return s.handlers[f] != nil }
+
+func (s *survey) summaryOf(f *flow.Func) *Summary {
+	summary, known := s.summaries[f]
+	if !known {
+		s.summaries[f] = nil
+		e := evaluate(s, f)
+		summary = e.summarise()
+		if h := s.handlers[f]; h != nil {
+			h.eval, summary.Judged = e, h.Kind == Responder
+		}
+		s.summaries[f] = summary
+	}
+	return summary
+}
+
+// calleeOf returns the summary of the function that c runs, or nil.
+func (s *survey) calleeOf(c *flow.Call) *Summary {
+	summary := new(Summary)
+	if c.Body != nil {
+		summary = s.summaryOf(c.Body)
+	} else if !s.imports(c.Target, summary) {
+		return nil
+	}
+	if summary == nil || len(summary.Results) != c.Signature().Results().Len() {
+		return nil
+	}
+	return summary
+}
+
+func (s *survey) imports(fn *types.Func, summary *Summary) bool {
+	return fn != nil && fn.Exported() && fn.Pkg() != s.pass.Pkg && s.pass.ImportObjectFact(fn, summary)
+}
+
+// portable returns the summary as a fact. h is the handler that it describes, or nil.
+func (s *Summary) portable(h *Handler) *Summary {
+	fact := *s
+	fact.Judged, fact.Injections = s.Judged && h.Mutating, slices.Clone(s.Injections)
+	for i := range fact.Injections {
+		fact.Injections[i].site = nil
+	}
+	if h != nil {
+		fact.Bypasses = Pairs{}
+		if h.Mutating {
+			fact.Injections = nil
+		}
+	}
+	return &fact
+}

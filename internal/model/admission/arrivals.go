@@ -1,0 +1,103 @@
+package admission
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// An arrival is an instruction's way of giving a function a whole object: as a result, or through an argument.
+type arrival struct {
+	object   Inputs
+	index    int
+	isResult bool
+}
+
+// arrive notes whether v, the i'th result of at, is a whole object, and returns it.
+func (e *evaluation) arrive(at ir.Instruction, i int, v Value) Value {
+	if v.Deps.isOnly(kube.Whole) {
+		e.arrivals[at] = append(e.arrivals[at], arrival{v.Deps.inputs(), i, true})
+	}
+	return v
+}
+
+// arriveIn notes whether at decodes a whole object into its i'th argument.
+func (e *evaluation) arriveIn(at ir.Instruction, i int, source Deps) {
+	if source.isOnly(kube.Whole) {
+		e.arrivals[at] = append(e.arrivals[at], arrival{source.inputs(), i, false})
+	}
+}
+
+// A holder is a variable of a handler that holds one of the request's objects.
+type holder struct {
+	variable *types.Var
+	filled   ir.Instruction // nil for a parameter
+}
+
+// maxHolders bounds the search for a place for the guard. Later variables are copies of earlier ones.
+const maxHolders = 4
+
+// holdersOf returns the variables that hold the given object in a typed form, each after those that dominate it.
+func (h *Handler) holdersOf(object Inputs) []holder {
+	var holders []holder
+	add := func(v *types.Var, filled ir.Instruction) {
+		if len(holders) < maxHolders && v != nil && v.Name() != "_" && v.Name() != "" && kube.IsObjectLike(v.Type()) {
+			holders = append(holders, holder{v, filled})
+		}
+	}
+	for i, param := range h.eval.IR.Params {
+		if parameter(i)&object != 0 {
+			variable, _ := param.Object().(*types.Var)
+			add(variable, nil)
+		}
+	}
+	assigned := map[ast.Node][]ast.Expr{}
+	for node := range ast.Preorder(h.Func.Syntax()) {
+		if assignment, ok := node.(*ast.AssignStmt); ok {
+			for i, value := range assignment.Rhs {
+				assigned[value] = assignment.Lhs[i:]
+			}
+		}
+	}
+	info := h.Func.Package.Info
+	for instr := range h.Func.Instructions() {
+		for _, a := range h.eval.arrivals[instr] {
+			call := h.Func.CallOf(instr)
+			switch names := assigned[instr.Source()]; {
+			case a.object&^object != 0:
+			case a.isResult && a.index < len(names):
+				add(edit.Variable(info, names[a.index]), instr)
+			case !a.isResult && call != nil && call.ArgSyntax(a.index) != nil:
+				add(edit.Variable(info, call.ArgSyntax(a.index)), instr)
+			}
+		}
+	}
+	return holders
+}
+
+// hasArrived reports whether the new object has been decoded when at runs. What denies earlier rejects the request's form.
+func (h *Handler) hasArrived(at ir.Instruction) bool {
+	return len(h.news) == 0 || slices.ContainsFunc(h.news, func(object holder) bool { return object.filled == nil || flow.Reaches(object.filled, at) })
+}
+
+// AdmitsBuiltIn reports whether the handler's object is of a type that Kubernetes itself defines, unstructured ones included.
+func (h *Handler) AdmitsBuiltIn() bool {
+	return slices.ContainsFunc(h.news, func(object holder) bool {
+		t := object.variable.Type()
+		return kube.IsBuiltIn(t) || kube.IsUnstructured(t)
+	})
+}
+
+// AdmitsCustomResource reports whether the handler's object is known to be of a kind that Kubernetes does not define.
+func (h *Handler) AdmitsCustomResource() bool {
+	return slices.ContainsFunc(h.news, func(object holder) bool {
+		t := object.variable.Type()
+		return kube.IsObject(t) && kube.IsCustomResource(t)
+	})
+}

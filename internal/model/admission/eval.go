@@ -1,0 +1,175 @@
+package admission
+
+import (
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// loopRounds is enough for a value to go round a loop, steer a branch there and reach a variable.
+const loopRounds = 3
+
+// An evaluation works out the values of one function.
+type evaluation struct {
+	*flow.Func
+	pkg            *survey
+	inputs         []ir.Value // the parameters, then the captured variables
+	survivors      survivors
+	expectsUpdates bool
+
+	block    *ir.BasicBlock // the one being evaluated
+	reach    []reach        // by block index
+	values   []Value        // by instruction
+	tuples   map[ir.Value][]Value
+	returned map[*ir.Return][]Value
+	memory   map[ir.Value]*cell
+	nonNil   map[ir.Value]*ir.BasicBlock // where the latest test showed a value not to be nil
+
+	decoded, added map[ir.Value]Deps    // by root: what the function decodes into it, and what else it puts there
+	rulings        map[ir.Value]*ruling // by root
+	answered       map[*ir.Return][]Answer
+
+	patches    map[ir.Instruction]ir.Value // the instructions that put a patch in a response, each with the patch if it is in sight
+	injections map[ir.Instruction][]Injection
+	arrivals   map[ir.Instruction][]arrival
+	bypasses   map[ir.Instruction]Pairs // the Bypasses of each callee
+}
+
+func evaluate(pkg *survey, f *flow.Func) *evaluation {
+	e := &evaluation{Func: f, pkg: pkg, inputs: inputsOf(f.IR)}
+	var ends []*ir.BasicBlock
+	for ret := range f.Returns() {
+		ends = append(ends, ret.Block())
+	}
+	order := stages(f.IR)
+	e.run(order, ends)
+	// Only now is it known which returns refuse, and that changes what controls what.
+	if kept := slices.DeleteFunc(slices.Clone(ends), e.refuses); len(kept) < len(ends) {
+		e.run(order, kept)
+	}
+	return e
+}
+
+func inputsOf(fn *ir.Function) []ir.Value {
+	var inputs []ir.Value
+	for _, param := range fn.Params {
+		inputs = append(inputs, param)
+	}
+	for _, captured := range fn.FreeVars {
+		inputs = append(inputs, captured)
+	}
+	return inputs
+}
+
+// typeOfInput returns the type of a parameter or captured variable as the source declares it.
+func typeOfInput(input ir.Value) types.Type {
+	if pointer, ok := input.Type().(*types.Pointer); ok && is[*ir.FreeVar](input) {
+		return pointer.Elem()
+	}
+	return input.Type()
+}
+
+func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
+	var last ir.ID
+	for _, block := range e.IR.Blocks {
+		last = max(last, block.Control().ID())
+	}
+	e.survivors, e.reach, e.values = survivorsOf(e.IR, ends), make([]reach, len(e.IR.Blocks)), make([]Value, last+1)
+	e.tuples, e.memory, e.nonNil = map[ir.Value][]Value{}, map[ir.Value]*cell{}, map[ir.Value]*ir.BasicBlock{}
+	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]ir.Value{}, map[ir.Instruction][]Injection{}
+	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Pairs{}
+	e.decoded, e.added = map[ir.Value]Deps{}, map[ir.Value]Deps{}
+	e.rulings, e.answered = map[ir.Value]*ruling{}, map[*ir.Return][]Answer{}
+	for _, stage := range order {
+		rounds := 1
+		if flow.InCycle(stage[0]) {
+			rounds = loopRounds
+		}
+		for range rounds {
+			for _, block := range stage {
+				e.enter(block)
+				for _, instr := range block.Instrs {
+					e.step(instr)
+				}
+			}
+		}
+	}
+}
+
+func (e *evaluation) step(instr ir.Instruction) {
+	result := &e.values[instr.ID()]
+	switch instr := instr.(type) {
+	case *ir.If:
+		*result = e.valueOf(instr.Cond)
+	case *ir.ConstantSwitch:
+		*result = e.valueOf(instr.Tag)
+		e.expectsUpdates = e.expectsUpdates || slices.ContainsFunc(instr.Conds, func(v ir.Value) bool { return operations[flow.StringOf(v)] == updates })
+	case *ir.Store:
+		e.store(instr)
+	case *ir.MapUpdate:
+		entry := computed(e.valueOf(instr.Key).Deps.or(e.valueOf(instr.Value).Deps))
+		e.addTo(instr.Map, chosen(entry, instr.Value.Type(), e.here()))
+	case *ir.Return:
+		e.returned[instr], e.answered[instr] = e.valuesOf(instr.Results), e.answers()
+	case ir.CallInstruction:
+		results := e.call(e.CallOf(instr))
+		if call := instr.Value(); call != nil && len(results) == 1 {
+			*result = results[0]
+		} else if call != nil {
+			e.tuples[call] = results
+		}
+	case ir.Value:
+		*result = e.compute(instr)
+	}
+	e.noteInjection(instr)
+}
+
+func (e *evaluation) here() reach { return e.reach[e.block.Index] }
+
+func (e *evaluation) reachOf(instr ir.Instruction) reach { return e.reach[instr.Block().Index] }
+
+// chosen returns v, of type t, as one of several values, which is taken where r says.
+func chosen(v Value, t types.Type, r reach) Value {
+	v.When = v.When.within(r.cases)
+	switch {
+	case kube.IsError(t) || kube.IsResponse(t):
+		v = reasonsOf(r.decides(v))
+	case !isAdmitted(v, t):
+		v.Deps = v.Deps.and(r.control)
+	}
+	return v
+}
+
+// decides returns an error or a response as one that is given where r says.
+// A comparison that leads to a lookup is not the reason why the lookup fails.
+func (r reach) decides(verdict Value) Value {
+	verdict.When = verdict.When.within(r.cases)
+	verdict.Deps, verdict.Incidental = verdict.Deps.and(r.control), verdict.Incidental || r.failing
+	if verdict.Incidental {
+		verdict.Deps = verdict.Deps.unpaired()
+	}
+	return verdict
+}
+
+// reasonsOf drops the dependencies of a verdict that never refuses, since only the reasons to refuse matter.
+func reasonsOf(verdict Value) Value {
+	if !verdict.When.Set.Has(realCase) {
+		verdict.Deps = Deps{}
+	}
+	return verdict
+}
+
+// isAdmitted reports whether v, of type t, may be one of the request's objects in any form.
+func isAdmitted(v Value, t types.Type) bool {
+	inputs := v.Deps.Parts[kube.Whole]
+	return inputs&bothObjects != 0 || inputs != 0 && (kube.IsObjectLike(t) || kube.IsMetadata(t))
+}
+
+func is[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
+}

@@ -1,0 +1,137 @@
+package admission
+
+import (
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A Kind is a way in which a handler gets the request and gives its answer.
+type Kind uint8
+
+// The kinds.
+const (
+	Responder Kind = iota + 1 // takes a request and returns a response
+	Defaulter                 // a Default method
+	Validator                 // a ValidateUpdate method
+	Plugin                    // takes a request and its objects from a project's own framework, and returns an error
+)
+
+// A Handler is a function that answers admission requests, alone or on behalf of another handler.
+type Handler struct {
+	Func     *flow.Func
+	Kind     Kind
+	Mutating bool
+	// Cases holds the requests that reach it, as far as markers and the handlers that call it show.
+	Cases Cases
+	// MayBeCreateOnly is set if neither a marker nor its code shows that updates reach it.
+	MayBeCreateOnly bool
+	// Callers and Callees are the handlers of this package that it works with.
+	Callers, Callees []*Handler
+
+	Checks       []Check // in source order
+	VersionTests []VersionTest
+	// Injections holds those into the admitted object. A handler that others call leaves them to its callers.
+	Injections []Injection
+
+	eval     *evaluation
+	old, new Inputs
+	// unordered is set if it is handed two objects, and nothing shows which is the old one.
+	unordered bool
+	news      []holder
+	calls     []handoff
+	placed    bool
+}
+
+// A handoff is a call of one handler by another.
+type handoff struct {
+	caller *Handler
+	at     ir.Instruction
+}
+
+// Defect identifies the handler's treatment of stale updates, which gets one finding.
+func (h *Handler) Defect() token.Pos { return h.Func.Syntax().Pos() }
+
+// Name returns the name of the handler for a message.
+func (h *Handler) Name() string {
+	name := h.Func.Top().Name()
+	if t := receiver(h.Func); t != nil {
+		name = t.Name() + "." + name
+	}
+	if h.Func.Parent != nil {
+		return "the handler in " + name
+	}
+	return name
+}
+
+// recognise tells by its signature whether f is a handler.
+func (s *survey) recognise(f *flow.Func) {
+	if f.Package.InTestFile(f.Syntax().Pos()) {
+		return
+	}
+	h := &Handler{Func: f, old: oldObject, new: newObject}
+	objects, results := objectInputs(f), f.IR.Signature.Results()
+	switch fn := f.Object(); {
+	case fn != nil && kube.IsDefaulter(fn):
+		h.Kind = Defaulter
+		h.new |= parameter(len(f.IR.Params) - 1)
+	case fn != nil && kube.IsUpdateValidator(fn) && len(objects) == 2:
+		h.Kind, h.old, h.new = Validator, oldObject|objects[0], newObject|objects[1]
+	case results.Len() == 0 || !slices.ContainsFunc(inputsOf(f.IR), func(v ir.Value) bool { return kube.IsRequest(typeOfInput(v)) }):
+		return
+	case kube.IsResponse(results.At(0).Type()):
+		h.Kind = Responder
+	case kube.IsError(results.At(results.Len()-1).Type()) && len(objects) > 0 && (returnsPatches(f) || h.isNamedMutator()):
+		h.Kind = Plugin
+	default:
+		return
+	}
+	s.handlers[f] = h
+}
+
+// objectInputs returns the inputs of f that are objects, unless there are two of unrelated kinds.
+func objectInputs(f *flow.Func) (objects []Inputs) {
+	var kind types.Type
+	for i, input := range inputsOf(f.IR) {
+		if t := typeOfInput(input); kube.IsObjectLike(t) && !kube.IsRequest(t) {
+			if kind != nil && !types.Identical(kind, t) && !types.IsInterface(t) {
+				return nil
+			}
+			kind, objects = t, append(objects, parameter(i))
+		}
+	}
+	return objects
+}
+
+func returnsPatches(f *flow.Func) bool {
+	results := f.IR.Signature.Results()
+	return results.Len() > 0 && kube.IsPatchList(results.At(0).Type())
+}
+
+// receiver returns the type whose method is or encloses f, or nil.
+func receiver(f *flow.Func) *types.TypeName {
+	if recv := f.Top().IR.Signature.Recv(); recv != nil {
+		return kube.Named(recv.Type())
+	}
+	return nil
+}
+
+var (
+	mutatorName   = regexp.MustCompile(`^mutat|Mutat`)
+	validatorName = regexp.MustCompile(`(?i)validat`)
+)
+
+// isNamedMutator reports whether the handler or its type is called a mutator, and neither a validator.
+func (h *Handler) isNamedMutator() bool {
+	names := []string{h.Func.Top().Name()}
+	if t := receiver(h.Func); t != nil {
+		names = append(names, t.Name())
+	}
+	return slices.ContainsFunc(names, mutatorName.MatchString) && !slices.ContainsFunc(names, validatorName.MatchString)
+}

@@ -1,0 +1,163 @@
+package admission
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A Manner is the way in which a finalizer gets onto the list.
+type Manner uint8
+
+// The manners.
+const (
+	AddsIfMissing Manner = iota
+	Appends              // without a look at the list
+	Replaces             // drops what was there
+)
+
+// maxInjections bounds the injections of one function.
+const maxInjections = 16
+
+// An Injection is a place where a finalizer is added to an object.
+type Injection struct {
+	Object    Inputs
+	Manner    Manner
+	Cases     Cases
+	Condition Deps
+	Flags     Flags
+	site      *site // nil in a fact
+}
+
+type site struct {
+	in    *flow.Func
+	instr ir.Instruction
+}
+
+// Site returns the instruction that adds the finalizer, or else the call that leaves this package on the way there.
+func (j Injection) Site() (*flow.Func, ir.Instruction) { return j.site.in, j.site.instr }
+
+// Syntax returns the source of the site.
+func (j Injection) Syntax() ast.Node {
+	if source := j.site.instr.Source(); source != nil {
+		return source
+	}
+	return j.site.in.Syntax()
+}
+
+// DependsOnSettable reports whether the spec, labels or annotations of the admitted object decide on j.
+func (h *Handler) DependsOnSettable(j Injection) bool {
+	return (j.Condition.Parts[kube.SettablePart]|j.Condition.Parts[kube.LabelPart]|j.Condition.Parts[kube.Whole])&h.new != 0
+}
+
+func (e *evaluation) allInjections() []Injection {
+	var all []Injection
+	if len(e.injections) > 0 {
+		for instr := range e.Instructions() {
+			all = append(all, e.injections[instr]...)
+		}
+	}
+	return all[:min(len(all), maxInjections)]
+}
+
+// place puts j in the current block, as done by at.
+func (e *evaluation) place(j Injection, at ir.Instruction) Injection {
+	j.Cases, j.Condition = j.Cases&e.here().cases, j.Condition.or(e.here().control)
+	j.Flags = Flags{j.Flags.Set | e.here().flags.Set, j.Flags.Unset | e.here().flags.Unset}
+	if j.Condition.Parts[kube.FinalizerPart] != 0 && j.Manner == Appends {
+		j.Manner = AddsIfMissing
+	}
+	if j.site == nil {
+		j.site = &site{e.Func, at}
+	}
+	return j
+}
+
+func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []ir.Value, args []Value) {
+	delete(e.injections, at)
+	for _, j := range s.Injections {
+		j.Object, j.Condition = whole(j.Object).given(args).Parts[kube.Whole], j.Condition.given(args)
+		needs := j.Flags
+		j.Flags = Flags{}
+		for i, input := range inputs {
+			if isSet := needs.Set&parameter(i) != 0; input != nil && (isSet || needs.Unset&parameter(i) != 0) {
+				when := e.isSet(input).When
+				if !isSet {
+					when = when.negated()
+				}
+				j.Cases, j.Flags = j.Cases&when.Set, j.Flags.with(e, input, isSet)
+			}
+		}
+		if j.Object != 0 {
+			e.injections[at] = append(e.injections[at], e.place(j, at))
+		}
+	}
+}
+
+// noteInjection records whether instr itself adds a finalizer to an input.
+func (e *evaluation) noteInjection(instr ir.Instruction) {
+	object, manner, adds := e.patchesFinalizers(instr)
+	if store, ok := instr.(*ir.Store); ok {
+		if field, ok := store.Addr.(*ir.FieldAddr); ok && kube.IsMetadata(field.X.Type()) {
+			object = e.valueOf(field).Deps.Parts[kube.FinalizerPart]
+			manner, adds = e.mannerOf(store.Val)
+		}
+	} else if c := e.CallOf(instr); c != nil && kube.IsAddFinalizer(c.Callee) {
+		object, adds = e.valueOf(c.Args[0]).Deps.Parts[kube.Whole], true
+	} else if c != nil && c.Effect.Action == kube.Sets && c.Effect.Field == kube.Finalizers {
+		object = e.valueOf(c.Args[0]).Deps.Parts[kube.Whole]
+		manner, adds = e.mannerOf(c.Args[1])
+	}
+	if adds && object != 0 {
+		e.injections[instr] = []Injection{e.place(Injection{Object: object, Manner: manner, Cases: anyCase}, instr)}
+	}
+}
+
+// mannerOf says how a new list of finalizers adds one, if it does.
+func (e *evaluation) mannerOf(list ir.Value) (manner Manner, adds bool) {
+	list = flow.Unwrap(list)
+	switch v := e.valueOf(list); {
+	case v.Deps.Parts[kube.FinalizerPart] != 0 && v.Growth == grownIfMissing:
+		return AddsIfMissing, true
+	case v.Deps.Parts[kube.FinalizerPart] != 0:
+		return Appends, v.Growth == grownBlindly
+	case flow.Elements(list) == nil && !is[*ir.Parameter](list):
+		return 0, false
+	case e.here().control.Parts[kube.FinalizerPart] != 0:
+		// Whether the test is for an empty list cannot be told, so the author is believed.
+		return AddsIfMissing, true
+	}
+	return Replaces, true
+}
+
+// growth says whether a call to append puts an entry from elsewhere on a list of strings that is read from an input.
+func (e *evaluation) growth(c *flow.Call) Growth {
+	list, entries := c.Args[0], c.Args[1]
+	if flow.Elements(list) != nil {
+		list, entries = entries, list
+	}
+	slice, ok := list.Type().Underlying().(*types.Slice)
+	if !ok || !isBasic(slice.Elem(), types.IsString) || flow.Elements(entries) == nil {
+		return 0
+	}
+	// In a helper, the list is a parameter, and so is whole.
+	listOf := func(v ir.Value) Inputs {
+		parts := e.valueOf(v).Deps.Parts
+		return parts[kube.FinalizerPart] | parts[kube.Whole]
+	}
+	source, control := listOf(list), e.here().control
+	switch {
+	case source == 0:
+		return 0
+	case slices.ContainsFunc(flow.Elements(entries), func(entry ir.Value) bool { return listOf(entry)&source != 0 }):
+		return 0 // a filter, which copies the entries that stay
+	case control.Parts[kube.FinalizerPart]&source != 0, control.content()&e.valueOf(list).Deps.Parts[kube.Whole] != 0:
+		return grownIfMissing
+	}
+	return grownBlindly
+}

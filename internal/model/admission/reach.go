@@ -1,0 +1,123 @@
+package admission
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A reach says for which requests a block runs, and what decides whether it does.
+type reach struct {
+	cases   Cases
+	control Deps
+	flags   Flags
+	failing bool // it runs only after an incidental error
+}
+
+// Flags holds the parameters that a function has found to be set, or not, such as isCreate or old.
+// Only a caller can tell what that says about the request.
+type Flags struct{ Set, Unset Inputs }
+
+// with returns f after a test of v, which may be any value.
+func (f Flags) with(e *evaluation, v ir.Value, isSet bool) Flags {
+	if i := slices.Index(e.inputs, flow.Unwrap(v)); i >= 0 && isSet {
+		f.Set |= parameter(i)
+	} else if i >= 0 {
+		f.Unset |= parameter(i)
+	}
+	return f
+}
+
+// enter makes block the current one, and works out its reach from the edges into it.
+func (e *evaluation) enter(block *ir.BasicBlock) {
+	e.block = block
+	if block.Index == 0 {
+		e.reach[0] = reach{cases: anyCase}
+		return
+	}
+	above := e.reach[block.Idom().Index]
+	r := reach{flags: above.flags, failing: above.failing}
+	for _, from := range block.Preds {
+		edge := e.edge(from, block)
+		r.cases, r.control = r.cases|edge.cases, r.control.or(edge.control)
+	}
+	if e.survivors.rejoinsAt(block) {
+		r.control = above.control
+	}
+	if branch, ok := block.Preds[0].Control().(*ir.If); ok && len(block.Preds) == 1 {
+		tested, isSet := branch.Cond, block == branch.Block().Succs[0]
+		if operand, setIfTrue, ok := zeroTest(tested); ok {
+			if tested, isSet = operand, isSet == setIfTrue; isSet {
+				e.nonNil[variableOf(tested)] = block
+				r.failing = r.failing || kube.IsError(tested.Type()) && e.values[branch.ID()].Incidental
+			}
+		}
+		r.flags = r.flags.with(e, tested, isSet)
+	}
+	e.reach[block.Index] = r
+}
+
+// edge says for which requests control passes from one block to another, and what decides that.
+func (e *evaluation) edge(from, to *ir.BasicBlock) reach {
+	r := e.reach[from.Index]
+	if len(from.Succs) < 2 {
+		return r
+	}
+	decision := e.values[from.Control().ID()]
+	if !e.survivors.has(to) || e.survivors.forks(from) {
+		r.control = r.control.and(decision.Deps)
+	}
+	switch branch := from.Control().(type) {
+	case *ir.If:
+		switch {
+		case from.Succs[0] == from.Succs[1]:
+		case to == from.Succs[0]:
+			r.cases &= decision.When.Set
+		case assertsKind(branch.Cond) && is[*ir.Return](to.Control()):
+			r.cases &= malformed
+		default:
+			r.cases &= decision.When.Unset
+		}
+	case *ir.ConstantSwitch:
+		r.cases &= casesOfClause(branch, to)
+	}
+	return r
+}
+
+// assertsKind reports whether v is the ok of an assertion that an object is of some kind.
+func assertsKind(v ir.Value) bool {
+	extract, ok := v.(*ir.Extract)
+	if !ok {
+		return false
+	}
+	assertion, ok := extract.Tuple.(*ir.TypeAssert)
+	return ok && kube.IsObjectLike(assertion.AssertedType)
+}
+
+// casesOfClause returns the requests for which a switch on the operation takes a clause.
+func casesOfClause(branch *ir.ConstantSwitch, clause *ir.BasicBlock) Cases {
+	if len(branch.Conds) > len(operations)+1 {
+		return anyCase
+	}
+	var taken Cases
+	rest := anyCase
+	for i, label := range branch.Conds {
+		if label != nil {
+			cases, isOperation := operations[flow.StringOf(label)]
+			if !isOperation {
+				return anyCase
+			}
+			rest &^= cases &^ other
+			if branch.Block().Succs[i] == clause {
+				taken |= cases | malformed
+			}
+		}
+	}
+	if i := slices.Index(branch.Conds, nil); i >= 0 && branch.Block().Succs[i] == clause {
+		taken |= rest
+	}
+	return taken
+}

@@ -1,0 +1,136 @@
+package admission
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A Summary is what a function means to a handler that calls it. Its exported fields are its encoding as a fact.
+type Summary struct {
+	Results    []Value
+	Fills      []Fill
+	Answers    []Answer
+	Injections []Injection
+	// Patches is set if it builds a patch. PassesPatch holds the inputs that it only puts in a response as its patch.
+	Patches     bool
+	PassesPatch []int
+	// Updates is set if it reads the old object or tests the operation, which shows that updates reach it.
+	Updates bool
+	// Bypasses holds the inputs that it accepts without its checks when their versions differ.
+	Bypasses Pairs
+	// Judged is set for a handler that has its own findings, which its callers must not repeat.
+	Judged bool
+}
+
+// AFact marks a Summary as a fact.
+func (*Summary) AFact() {}
+
+func (*Summary) String() string { return "admission summary" }
+
+// A Fill is something that a function stores through one of its inputs.
+type Fill struct {
+	Input   int
+	Deps    Deps
+	Decodes bool
+}
+
+func (e *evaluation) summarise() *Summary {
+	results := e.IR.Signature.Results()
+	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), Updates: e.expectsUpdates}
+	s.Answers = e.allAnswers()
+	for _, patch := range e.patches {
+		if i := slices.Index(e.inputs, patch); i >= 0 {
+			s.PassesPatch = append(s.PassesPatch, i)
+		} else {
+			s.Patches = true
+		}
+	}
+	slices.Sort(s.PassesPatch)
+	for ret := range e.Returns() {
+		refuses := !e.exitByResults(ret).accepts.Has(realCase)
+		for i, v := range e.returned[ret] {
+			t := results.At(i).Type()
+			if v = chosen(v, t, e.reachOf(ret)); refuses && !kube.IsError(t) && !kube.IsResponse(t) {
+				v.Deps = Deps{} // nobody looks at what comes with an error
+			}
+			s.Results[i] = s.Results[i].or(v)
+		}
+	}
+	for i, v := range s.Results {
+		// A function that always refuses only words the reason.
+		if t := results.At(i).Type(); (kube.IsError(t) || kube.IsResponse(t)) && v.When.Unset|v.When.Allows == 0 {
+			s.Results[i].Deps = Deps{}
+		}
+	}
+	for i, input := range e.inputs {
+		for _, fill := range []Fill{{i, e.decoded[input], true}, {i, e.added[input], false}} {
+			if fill.Deps.inputs() != 0 {
+				s.Fills = append(s.Fills, fill)
+			}
+		}
+	}
+	for _, test := range e.versionTests() {
+		if test.Bypasses {
+			s.Bypasses = Deps{Versions: s.Bypasses}.or(Deps{Versions: test.of}).Versions
+		}
+	}
+	return s
+}
+
+// apply evaluates a run of a summarised function. args holds what is known of its inputs, of which some may be nil.
+func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, args []Value) []Value {
+	for _, fill := range s.Fills {
+		if fill.Input >= len(inputs) || inputs[fill.Input] == nil {
+			continue
+		}
+		if deps := fill.Deps.given(args); fill.Decodes {
+			e.decodeInto(inputs[fill.Input], deps)
+			e.arriveIn(at, fill.Input, deps)
+		} else {
+			e.addTo(inputs[fill.Input], computed(deps.and(e.here().control)))
+		}
+	}
+	e.expectsUpdates = e.expectsUpdates || s.Updates
+	for _, i := range s.PassesPatch {
+		// Validators share such a helper with mutators, and give it nil.
+		if i < len(inputs) && !flow.IsNil(inputs[i]) {
+			e.patches[at] = inputs[i]
+		}
+	}
+	if s.Patches {
+		e.patches[at] = nil
+	}
+	e.inheritInjections(s, at, inputs, args)
+	e.bypasses[at] = Deps{Versions: s.Bypasses}.given(args).Versions
+	conflict := slices.ContainsFunc(args, func(arg Value) bool { return arg.Conflict })
+	for _, a := range s.Answers {
+		if a.Input < len(inputs) && inputs[a.Input] != nil {
+			own := a.Verdict
+			a.Verdict.Deps, a.Verdict.Conflict = own.Deps.given(args), own.Conflict || conflict
+			if s.Judged && !seesMore(a.Verdict.Deps, own.Deps) {
+				a.Verdict.Deps = a.Verdict.Deps.unpaired()
+			}
+			e.inheritAnswer(inputs[a.Input], a)
+		}
+	}
+	results := slices.Clone(s.Results)
+	for i, own := range s.Results {
+		results[i].Deps, results[i].Conflict = own.Deps.given(args), own.Conflict || conflict
+	}
+	if s.Judged && !seesMore(results[0].Deps, s.Results[0].Deps) {
+		for i := range results {
+			results[i].Deps = results[i].Deps.unpaired()
+		}
+		delete(e.bypasses, at)
+	}
+	return results
+}
+
+// seesMore reports whether only the caller knows that a callee weighs the old object against the new.
+func seesMore(caller, callee Deps) bool {
+	return caller.Contents.has(oldObject, newObject) && !callee.Contents.has(oldObject, newObject)
+}

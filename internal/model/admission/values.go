@@ -1,0 +1,209 @@
+package admission
+
+import (
+	"go/constant"
+	"go/token"
+	"go/types"
+	"net/http"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// valueOf returns what is known of v in the current block.
+func (e *evaluation) valueOf(v ir.Value) Value {
+	if v == nil {
+		return computed(Deps{})
+	}
+	inner := flow.Unwrap(v)
+	if node, ok := inner.(ir.Node); ok && node.Parent() != nil && node.Parent() != e.IR && !is[*ir.Function](inner) {
+		return unknown(v.Type()) // the receiver of a method value that a function around this one made
+	}
+	result := e.content(inner)
+	switch {
+	case is[*ir.MakeInterface](v) && kube.IsError(v.Type()):
+		return Value{When: alwaysSet, Conflict: result.Conflict}
+	case is[*ir.Alloc](inner) && !kube.IsResponse(inner.Type()):
+		result.When = alwaysSet
+	}
+	if tested := e.nonNil[variableOf(inner)]; tested != nil && tested.Dominates(e.block) {
+		result.When.Unset = 0
+	}
+	return result
+}
+
+func (e *evaluation) valuesOf(values []ir.Value) []Value {
+	result := make([]Value, len(values))
+	for i, v := range values {
+		result[i] = e.valueOf(v)
+	}
+	return result
+}
+
+// initial returns what is known of v before anything is stored through it.
+func (e *evaluation) initial(v ir.Value) Value {
+	switch v := v.(type) {
+	case *ir.Const:
+		return constantValue(v)
+	case *ir.AggregateConst:
+		return e.composite(nil, v.Type(), v.Values)
+	case *ir.Parameter, *ir.FreeVar:
+		result := unknown(typeOfInput(v))
+		if t := typeOfInput(v); !kube.IsRequest(t) && !kube.IsContext(t) {
+			result.Deps = whole(parameter(slices.Index(e.inputs, v)))
+		}
+		return result
+	case ir.Instruction:
+		return e.values[v.ID()]
+	}
+	return unknown(v.Type())
+}
+
+// unknown returns a value of type t that may have any outcome.
+func unknown(t types.Type) Value {
+	v := computed(Deps{})
+	if kube.IsResponse(t) {
+		v.When.Allows = anyCase
+	}
+	return v
+}
+
+func constantValue(c *ir.Const) Value {
+	switch {
+	case kube.IsResponse(c.Type()) && !is[*types.Pointer](c.Type().Underlying()):
+		return Value{When: alwaysSet} // the zero response denies
+	case isZero(c):
+		return Value{When: When{Unset: anyCase}}
+	case c.Value.Kind() == constant.Int:
+		return Value{When: alwaysSet, Conflict: constant.Compare(c.Value, token.EQL, constant.MakeInt64(http.StatusConflict))}
+	}
+	return Value{When: alwaysSet, Conflict: flow.StringOf(c) == "Conflict"}
+}
+
+func isZero(v ir.Value) bool {
+	c, ok := v.(*ir.Const)
+	return ok && (c.Value == nil || slices.Contains([]string{`""`, "0", "false"}, c.Value.ExactString()))
+}
+
+// compute evaluates an instruction that is not a call.
+func (e *evaluation) compute(v ir.Value) Value {
+	switch v := v.(type) {
+	case *ir.Alloc:
+		if kube.IsResponse(v.Type()) {
+			return Value{When: alwaysSet}
+		}
+	case *ir.Phi:
+		var result Value
+		for i, edge := range v.Edges {
+			result = result.or(chosen(e.valueOf(edge), v.Type(), e.edge(v.Block().Preds[i], v.Block())))
+		}
+		return result
+	case *ir.Load:
+		return e.load(v)
+	case *ir.FieldAddr:
+		return e.field(v.X, v.Field)
+	case *ir.Field:
+		return e.field(v.X, v.Field)
+	case *ir.CompositeValue:
+		return e.composite(v, v.Type(), v.Values)
+	case *ir.BinOp:
+		return e.binary(v)
+	case *ir.UnOp:
+		if operand := e.valueOf(v.X); v.Op == token.NOT {
+			return Value{Deps: operand.Deps, When: operand.When.negated()}
+		}
+	case *ir.TypeAssert:
+		return e.arrive(v, 0, computed(e.valueOf(v.X).Deps))
+	case *ir.Extract:
+		return e.extract(v)
+	case *ir.MakeClosure:
+		return e.closure(v)
+	case *ir.MakeMap, *ir.MakeSlice:
+		return computed(Deps{})
+	}
+	result := unknown(v.Type())
+	for _, operand := range v.(ir.Instruction).Operands(nil) {
+		operand := e.valueOf(*operand)
+		result.Deps, result.Conflict = result.Deps.and(operand.Deps), result.Conflict || operand.Conflict
+	}
+	return result
+}
+
+func (e *evaluation) load(load *ir.Load) Value {
+	result := e.content(load.X)
+	// Other variables may be set through their address by code that is out of sight.
+	if t := load.Type(); kube.IsResponse(t) || kube.IsError(t) && is[*ir.Alloc](load.X) || is[*ir.FieldAddr](load.X) {
+		return result
+	}
+	result.When = eitherWay
+	return result
+}
+
+func (e *evaluation) extract(extract *ir.Extract) Value {
+	if results, ok := e.tuples[extract.Tuple]; ok {
+		return results[extract.Index]
+	}
+	// The kind of an object says nothing of its content.
+	if is[*ir.TypeAssert](extract.Tuple) && extract.Index == 1 || is[*ir.TypeSwitch](extract.Tuple) && extract.Index == 0 {
+		return computed(Deps{})
+	}
+	return computed(e.valueOf(extract.Tuple).Deps)
+}
+
+var requestMembers = map[string]Inputs{"Object": newObject, "OldObject": oldObject, "UserInfo": requester}
+
+func (e *evaluation) field(of ir.Value, i int) Value {
+	outer, t := e.valueOf(of), of.Type()
+	switch name := fieldName(t, i); {
+	case kube.IsRawRequest(t):
+		e.expectsUpdates = e.expectsUpdates || requestMembers[name] == oldObject
+		return computed(whole(requestMembers[name]))
+	case kube.IsRawResponse(t) && name == "Allowed":
+		return Value{Deps: outer.Deps, When: When{Set: outer.When.Allows, Unset: outer.When.Set}}
+	case kube.IsResponse(t) && holdsResponse(name):
+		return outer
+	case kube.IsObject(t) || kube.IsMetadata(t):
+		return computed(outer.Deps.narrow(kube.PartOf(name)))
+	}
+	return Value{Deps: outer.Deps, When: eitherWay, Conflict: outer.Conflict}
+}
+
+func holdsResponse(field string) bool { return field == "AdmissionResponse" || field == "Response" }
+
+// composite evaluates a literal, which at makes unless it is constant.
+func (e *evaluation) composite(at ir.Instruction, t types.Type, members []ir.Value) Value {
+	result, isResponse := Value{When: alwaysSet}, kube.IsResponse(t)
+	for i, member := range members {
+		if isResponse {
+			result, _ = e.withField(result, at, fieldName(t, i), member)
+		} else {
+			v := e.valueOf(member)
+			result.Deps, result.Conflict = result.Deps.or(v.Deps), result.Conflict || v.Conflict
+		}
+	}
+	if kube.IsObject(t) || kube.IsMetadata(t) {
+		result.Deps = result.Deps.narrow(kube.SettablePart) // made from the admitted object, but another one
+	}
+	return result
+}
+
+// withField returns a response after at has set one of its fields, and whether that gives it a new verdict.
+func (e *evaluation) withField(response Value, at ir.Instruction, name string, member ir.Value) (_ Value, decides bool) {
+	v, conflict := e.valueOf(member), response.Conflict
+	switch {
+	case name == "Allowed":
+		response, decides = e.here().decides(Value{Deps: v.Deps, When: verdictOf(v.When)}), true
+	case holdsResponse(name) && !flow.IsNil(member):
+		response, decides = e.here().decides(v), true
+	case (name == "Patch" || name == "Patches") && !flow.IsNil(member) && at != nil:
+		e.patches[at] = member
+	}
+	response.Conflict = conflict || v.Conflict
+	return response, decides
+}
+
+// verdictOf returns the outcomes of a response from those of its field Allowed.
+func verdictOf(allowed When) When { return When{Allows: allowed.Set, Set: allowed.Unset} }

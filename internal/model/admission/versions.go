@@ -1,0 +1,131 @@
+package admission
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+)
+
+// A VersionTest is a place where a function compares the resource versions of two objects.
+type VersionTest struct {
+	At ast.Node // the comparison, or the call that leads to it
+	// Bypasses is set if the versions are compared as text, and a request with different ones is let past a check.
+	Bypasses bool
+
+	of   Pairs
+	when When
+}
+
+// maxVersionTests bounds the searches through one function.
+const maxVersionTests = 8
+
+func (e *evaluation) versionTests() []VersionTest {
+	var tests []VersionTest
+	for instr := range e.Instructions() {
+		if len(tests) == maxVersionTests {
+			break
+		}
+		pairs, asText := e.bypasses[instr], true
+		if pairs == (Pairs{}) {
+			pairs, asText = e.versionsComparedBy(instr)
+		}
+		if pairs != (Pairs{}) && instr.Source() != nil {
+			tests = append(tests, VersionTest{instr.Source(), asText && e.skipsChecksAfter(instr), pairs, e.values[instr.ID()].When})
+		}
+	}
+	return tests
+}
+
+// versionsComparedBy returns the inputs whose versions instr is the first in its function to compare.
+func (e *evaluation) versionsComparedBy(instr ir.Instruction) (pairs Pairs, asText bool) {
+	results := []Value{e.values[instr.ID()]}
+	switch instr := instr.(type) {
+	case *ir.BinOp:
+		asText = (instr.Op == token.EQL || instr.Op == token.NEQ) && isBasic(instr.X.Type(), types.IsString)
+	case *ir.Call:
+		// Data that is put together after a test depends on it, but gives no verdict of its own.
+		if t := instr.Type().Underlying(); is[*types.Map](t) || is[*types.Slice](t) || isBasic(t, types.IsString) {
+			return Pairs{}, false
+		}
+		results = append(results, e.tuples[instr]...)
+		asText = isBasic(instr.Type(), types.IsBoolean) && !results[0].Parsed
+	default:
+		return Pairs{}, false
+	}
+	var deps Deps
+	for _, result := range results {
+		deps = deps.or(result.Deps)
+	}
+	for _, operand := range instr.Operands(nil) {
+		if earlier, ok := flow.Unwrap(*operand).(ir.Instruction); ok && e.values[earlier.ID()].Deps.Versions != (Pairs{}) {
+			return Pairs{}, false
+		}
+	}
+	return deps.Versions, asText
+}
+
+func isBasic(t types.Type, info types.BasicInfo) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&info != 0
+}
+
+// skipsChecksAfter reports whether a stale request can be accepted after test, where a current one could be denied.
+func (e *evaluation) skipsChecksAfter(test ir.Instruction) bool {
+	var accepted, skipped bool
+	for _, block := range e.stalePaths(test.Block(), nil) {
+		if ret, ok := block.Control().(*ir.Return); ok {
+			accepted = accepted || e.exitAt(ret).accepts.Has(Stale)
+		}
+	}
+	for ret := range e.Returns() {
+		denies := e.exitAt(ret).denies
+		skipped = skipped || denies.Has(updates) && !denies.Has(Stale) && flow.Reaches(test, ret)
+	}
+	return accepted && skipped
+}
+
+// stalePaths returns the blocks that a stale update can reach from start without leaving barrier.
+func (e *evaluation) stalePaths(start, barrier *ir.BasicBlock) []*ir.BasicBlock {
+	return postorder(e.IR, []*ir.BasicBlock{start}, func(from *ir.BasicBlock) []*ir.BasicBlock {
+		return slices.DeleteFunc(slices.Clone(from.Succs), func(to *ir.BasicBlock) bool {
+			return from == barrier || !e.edge(from, to).cases.Has(Stale)
+		})
+	})
+}
+
+// Statement returns the statement `if versions differ { return ... }` that t is the condition of, or nil if it has another form.
+func (t VersionTest) Statement(e *edit.Editor) *ast.IfStmt {
+	stmt, _ := e.Statement(t.At)
+	branch, ok := stmt.(*ast.IfStmt)
+	if !ok || branch.Else != nil || len(branch.Body.List) == 0 || !t.mustDiffer(branch.Cond, true) {
+		return nil
+	}
+	last := len(branch.Body.List) - 1
+	if !is[*ast.ReturnStmt](branch.Body.List[last]) || slices.ContainsFunc(branch.Body.List[:last], func(s ast.Stmt) bool { return !IsLogging(e.Info, s) }) {
+		return nil
+	}
+	if setup, ok := branch.Init.(*ast.AssignStmt); branch.Init != nil && (!ok || setup.Tok != token.DEFINE) {
+		return nil
+	}
+	return branch
+}
+
+// mustDiffer reports whether cond has the given outcome only if the versions differ.
+func (t VersionTest) mustDiffer(cond ast.Expr, outcome bool) bool {
+	if cond = ast.Unparen(cond); cond == t.At {
+		return outcome && !t.when.Unset.Has(Stale) || !outcome && !t.when.Set.Has(Stale)
+	}
+	switch cond := cond.(type) {
+	case *ast.UnaryExpr:
+		return cond.Op == token.NOT && t.mustDiffer(cond.X, !outcome)
+	case *ast.BinaryExpr:
+		return cond.Op == token.LAND && outcome && (t.mustDiffer(cond.X, true) || t.mustDiffer(cond.Y, true))
+	}
+	return false
+}

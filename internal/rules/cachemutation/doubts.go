@@ -1,0 +1,64 @@
+package cachemutation
+
+import (
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// isDoubtful reports whether a change is of a shape that is often harmless or meant. Only -strict reports those.
+func isDoubtful(f *flow.Func, l *loan, handlers map[*flow.Func]role) bool {
+	return !l.doesMoreThanTidy || !showsHarm(f, l) || mayNotBeCached(f, l.from, handlers) || mayCountOnTheCache(f, l)
+}
+
+// mayNotBeCached reports whether an object comes with the news of its deletion, or from a store that may be the package's own.
+func mayNotBeCached(f *flow.Func, from ir.Node, handlers map[*flow.Func]role) bool {
+	if param, ok := from.(*ir.Parameter); ok {
+		return handlers[f.Owner(param)] == getsDeleted || kube.IsWatchEvent(param.Type()) && kube.HandlesDeletion(kube.Named(param.Type()).Name())
+	}
+	c := f.CallOf(from)
+	if !c.Instr.Common().IsInvoke() || !kube.IsStore(c.Args[0].Type()) || f.CallOf(c.Args[0]) != nil {
+		return false
+	}
+	return slices.ContainsFunc(f.Package.Funcs, func(g *flow.Func) bool {
+		obj := g.Object()
+		return obj != nil && obj.Name() == c.Callee.Name() && obj.Signature().Recv() != nil && !f.Package.InTestFile(obj.Pos()) &&
+			types.AssignableTo(obj.Signature().Recv().Type(), c.Args[0].Type())
+	})
+}
+
+// mayCountOnTheCache reports whether the code may expect to get its change back from the cache. The cache is
+// private, or the code puts the object back there, reads it in a loop that waits, or fills one object of an event
+// from the other, which the next event shows as old.
+func mayCountOnTheCache(f *flow.Func, l *loan) bool {
+	if isPutBack(f, l) || isKeptPrivately(l) {
+		return true
+	}
+	if read, ok := l.from.(ir.Instruction); ok {
+		return flow.InCycle(read.Block()) && slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool {
+			return kube.Waits(c.Callee) && c.Instr.Block().SCC == read.Block().SCC
+		})
+	}
+	return slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool {
+		return slices.ContainsFunc(m.Instr.Operands(nil), func(operand *ir.Value) bool {
+			return slices.ContainsFunc(f.Refs(*operand), func(r flow.Ref) bool {
+				other, ok := r.Root.Node.(*ir.Parameter)
+				return ok && r.Root.Node != l.from && types.Identical(other.Type(), l.from.(*ir.Parameter).Type())
+			})
+		})
+	})
+}
+
+func isPutBack(f *flow.Func, l *loan) bool {
+	return slices.ContainsFunc(f.Events(l.object()), func(e *flow.Event) bool { return e.Recaches })
+}
+
+// isKeptPrivately reports whether the object comes from a project's own wrapper of a store, and not from a lister.
+// Such a cache mostly has one user, which leaves notes for itself there.
+func isKeptPrivately(l *loan) bool {
+	return l.source.Origin != nil && l.source.Origin.Call.Store && l.source.Via.API.Verb == 0
+}

@@ -1,0 +1,97 @@
+package lostwrite
+
+import (
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// checkWrongWriter reports a write that drops changes which no other write sends.
+func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
+	left := c.leftBy(write, changes)
+	sendsNothing := len(left) == len(changes)
+	left = slices.DeleteFunc(left, func(change *flow.Event) bool {
+		// A helper that copies a base, changes and patches has been checked by itself.
+		return change.Instr == write.Instr && write.API.Verb == kube.Patch ||
+			// Spec, and sometimes a label, is filled with a default that is only meant for the code that follows.
+			!sendsNothing && write.API.Status && (!change.Field.In(kube.Metadata) || c.isLookedUpLater(change) || c.isLentMap(change)) ||
+			slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
+				return (c.carries(e, change) || mirrors(e, change)) && e.MayFollow(change.Instr)
+			})
+	})
+	if len(left) == 0 || !sendsNothing && !c.isPrivate() || !c.kinds.hasStatus(c.object.Type()) && !write.API.Status || !c.seesAllChanges(write) {
+		return
+	}
+	at := write.Here()
+	if left[0].Instr == write.Instr {
+		at = write.Site
+	}
+	format := "the server ignores %s of %s, set at %s, in a write to the main resource; send it through the status writer"
+	if write.API.Status {
+		format = "the server ignores %s of %s, set at %s, in a write to the status subresource; send it with Update or Patch"
+	}
+	// One change that several writes drop is one defect.
+	found := finding.Finding{Defect: left[0].Site.Pos()}
+	// Metadata that stands beside a change of the status is mostly stored by another path of the reconcile.
+	if !slices.ContainsFunc(left, func(e *flow.Event) bool { return !isForMemory(e) && !c.undoesAnAnswer(e) }) || write.API.Status && !sendsNothing ||
+		!write.API.Status && (c.kinds.isDoubtful(c.object.Type(), sendsNothing) || !sendsNothing && c.writesStatusAfter(write)) {
+		found.Level = finding.Strict
+	}
+	c.add(found, at, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.f.Where(left[0].Place, at))
+}
+
+// writesStatusAfter reports whether the function goes on to write a status, into which it may put the same values.
+func (c checker) writesStatusAfter(write *flow.Event) bool {
+	return slices.ContainsFunc(c.f.Sends(), func(send flow.Send) bool { return send.API.Status && flow.Reaches(write.Instr, send.Call.Instr) })
+}
+
+// isLookedUpLater reports whether the function of a change to a map goes on to read from that map.
+func (c checker) isLookedUpLater(change *flow.Event) bool {
+	update, ok := change.Site.(*ir.MapUpdate)
+	if !ok {
+		return false
+	}
+	f := c.f.Owner(update)
+	for instr := range f.Instructions() {
+		if lookup, ok := instr.(*ir.MapLookup); ok && flow.Reaches(update, lookup) && slices.Equal(f.Refs(lookup.X), f.Refs(update.Map)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isLentMap reports whether a helper makes a change to a map that it gets without the object, as it
+// does to fill in the labels of a child.
+func (c checker) isLentMap(change *flow.Event) bool {
+	call := c.f.CallOf(change.Site)
+	return call != nil && call.Target != nil && !slices.ContainsFunc(call.Operands(), func(v ir.Value) bool {
+		return kube.IsObjectLike(v.Type()) || kube.IsMetadata(v.Type())
+	}) && slices.ContainsFunc(call.Operands(), func(v ir.Value) bool {
+		_, isMap := v.Type().Underlying().(*types.Map)
+		return isMap
+	})
+}
+
+// isPrivate reports whether no caller can send the object later.
+func (c checker) isPrivate() bool {
+	return c.object.IsLocal() && c.f.Contains(c.object.Root.Node) && !c.f.HandsBack(c.object) && !c.f.Escapes(c.object)
+}
+
+// seesAllChanges reports whether everything that a write sends is changed in sight: since a base was copied, or since the object was read.
+func (c checker) seesAllChanges(write *flow.Event) bool {
+	events := c.f.Events(c.object)
+	if copies := c.f.Select(c.object, func(e *flow.Event) bool { return e.MakesBaseOf(write) }); len(copies) > 0 {
+		return c.f.Next(copies, func(e *flow.Event) bool { return e.Kind == flow.Escape }, func(e *flow.Event) bool { return e == write }) == nil
+	}
+	if write.API.Verb == kube.Patch && write.Patch.Type == 0 || slices.ContainsFunc(events, func(e *flow.Event) bool { return e.Kind == flow.Escape }) {
+		return false
+	}
+	versions := c.f.Versions([]flow.Ref{c.object}, write.Instr)
+	return c.isPrivate() && len(versions) > 0 &&
+		!slices.ContainsFunc(versions, func(s flow.Source) bool { return s.Origin == nil && write.API.Verb != kube.Patch })
+}

@@ -1,0 +1,111 @@
+// Package stalewrite finds objects that are written again with the version that an earlier write made obsolete.
+package stalewrite
+
+import (
+	"fmt"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// Rule is the stalewrite rule.
+var Rule = &finding.Rule{Name: "stalewrite", Requires: []*analysis.Analyzer{flow.Analyzer}, Check: flow.EachFunc(check)}
+
+func check(pass *finding.Pass, f *flow.Func) {
+	for _, object := range f.Objects() {
+		for _, e := range f.Events(object) {
+			switch {
+			case e.Kind == flow.Write && e.API.Style == kube.Typed && e.API.Verb == kube.Update && f.MayHaveVersion(object, e.Instr):
+				checkDroppedResult(pass, f, e)
+			case e.Kind == flow.Copy && !e.AsBase && !e.Unsure && len(e.Other) == 1:
+				checkThrowawayCopy(pass, f, e)
+			}
+		}
+	}
+}
+
+// maxDepth is the helper calls that may lie between the two writes. Further apart, they
+// mostly belong to states of the object that exclude each other, which flow cannot see.
+const maxDepth = 2
+
+func conflicts(e *flow.Event) bool { return e.Kind == flow.Write && e.CarriesVersion() }
+
+// refreshes reports whether the object may have the server's version after the event.
+func refreshes(e *flow.Event) bool {
+	return e.Refills() || e.Alters(flow.FieldPath(kube.ResourceVersion))
+}
+
+// checkDroppedResult checks a typed client's write, which leaves the old version in its argument.
+func checkDroppedResult(pass *finding.Pass, f *flow.Func, first *flow.Event) {
+	for _, second := range f.Next([]*flow.Event{first}, conflicts, refreshes) {
+		if life := f.LifeAt(first.Instr, first.Object); life != 0 && life.Opposite() == f.LifeAt(second.Instr, second.Object) {
+			continue // one is for a live object, and one for a deleted one
+		}
+		if f.AreExclusive(first.Instr, second.Instr) {
+			continue
+		}
+		// If the result is kept, a variable that may hold either object holds the result on this path.
+		isSure := !second.Unsure && !first.Unsure
+		if second.Instr != first.Instr && (!first.Object.Path.Has(flow.Entry) || shareOperand(f, first, second)) && (isSure || first.Result == flow.ResultDropped && !isReassigned(f, first, second)) {
+			add(pass, f, first, second, "the result of this write is not kept", keepResult(pass, f, first))
+			return
+		}
+	}
+}
+
+// shareOperand tells two writes of one entry of a list from writes of two.
+func shareOperand(f *flow.Func, first, second *flow.Event) bool {
+	return slices.ContainsFunc(f.CallOf(first.Instr).Operands(), func(v ir.Value) bool {
+		return kube.IsObjectLike(v.Type()) && slices.Contains(f.CallOf(second.Instr).Operands(), v)
+	})
+}
+
+// isReassigned reports whether the two writes may be given different objects.
+func isReassigned(f *flow.Func, first, second *flow.Event) bool {
+	a, b := f.CallOf(first.Instr), f.CallOf(second.Instr)
+	return !first.Direct() || !second.Direct() || !slices.Equal(f.Refs(a.Args[a.API.Object]), f.Refs(b.Args[b.API.Object]))
+}
+
+// checkThrowawayCopy checks the writes of a copy, whose answers never reach the original.
+func checkThrowawayCopy(pass *finding.Pass, f *flow.Func, copying *flow.Event) {
+	for _, first := range f.Events(copying.Other[0]) {
+		isStored := first.Kind == flow.Write && (first.API.Verb == kube.Update || first.API.Verb == kube.Patch)
+		if !isStored || !first.Direct() || first.Unsure || renames(f, first.Object) {
+			continue
+		}
+		for _, second := range f.NextAfter(f.CallOf(first.Instr), copying.Object, conflicts, refreshes) {
+			if !second.Unsure && !f.AreExclusive(first.Instr, second.Instr) && f.MayHaveVersion(copying.Object, copying.Instr) {
+				add(pass, f, first, second, "this writes a copy", keepCopy(pass, f, copying, first))
+				return
+			}
+		}
+	}
+}
+
+// renames reports whether a copy may be made into another object, or into a later version of this one.
+func renames(f *flow.Func, copied flow.Ref) bool {
+	return slices.ContainsFunc(f.Events(copied), func(e *flow.Event) bool {
+		return e.Kind == flow.Change && !e.IsContent() || e.Kind == flow.Write && e.API.Verb == kube.Create
+	})
+}
+
+func add(pass *finding.Pass, f *flow.Func, first, second *flow.Event, cause string, fix *analysis.SuggestedFix) {
+	at := first.Here()
+	level := f.Package.Level(at.Pos())
+	// A retry that reads again gets through on its second attempt, and an object that was released is gone.
+	if first.Depth+second.Depth > maxDepth || f.RunsOnlyInRetries() || slices.ContainsFunc(f.Events(first.Object), func(e *flow.Event) bool {
+		return e.Releases() && flow.Dominates(e.Instr, first.Instr)
+	}) {
+		level = finding.Strict
+	}
+	pass.Add(finding.Finding{
+		At: flow.SiteSyntax(at), Level: level, Fix: fix,
+		Message: fmt.Sprintf("%s, so %s still has the old resourceVersion at %s, and that write conflicts whenever this one changed something; go on with the returned object",
+			cause, f.CallOf(second.Here()).ObjectName(), f.Where(f.Package.PosOf(second.Here().Pos()), at)),
+	})
+}

@@ -1,0 +1,53 @@
+// Package webhookbypass finds admission handlers that skip their checks when
+// the two resource versions differ as text, which any client can arrange.
+package webhookbypass
+
+import (
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/model/admission"
+)
+
+// Rule is the rule webhookbypass.
+var Rule = &finding.Rule{
+	Name:     "webhookbypass",
+	Requires: admission.Requires,
+	Check:    func(pass *finding.Pass) { admission.Each(pass, func(h *admission.Handler) { check(pass, h) }) },
+}
+
+func check(pass *finding.Pass, h *admission.Handler) {
+	for _, test := range h.VersionTests {
+		if !test.Bypasses {
+			continue
+		}
+		found := finding.Finding{
+			At: test.At, Defect: h.Defect(),
+			Message: h.Name() + ` skips its checks when the resourceVersions differ as text, so an update that sends "0" before the current version stores a forbidden change; `,
+		}
+		if h.Mutating {
+			found.Message += "deny with 409 Conflict instead"
+			found.Fix = h.Guard(pass.Pass)
+		} else {
+			found.Message += "delete the test, as the server answers a stale update before it calls a validating webhook"
+			found.Fix = deletion(pass, test)
+		}
+		pass.Add(found)
+		return
+	}
+}
+
+// deletion removes `if versions differ { allow }`, unless that leaves a variable unused.
+func deletion(pass *finding.Pass, test admission.VersionTest) *analysis.SuggestedFix {
+	e := edit.New(pass.Pass, test.At.Pos())
+	if e == nil {
+		return nil
+	}
+	stmt := test.Statement(e)
+	if stmt == nil || e.Orphans(stmt) {
+		return nil
+	}
+	e.DeleteKeepingComments(stmt)
+	return e.Fix("Check every update")
+}
