@@ -99,6 +99,7 @@ func TestFixtures(t *testing.T) {
 			checkExpectations(t, lint(t, dir, analyzers.Options{}, nil), "error", "warning")
 			result := lint(t, dir, strict, nil)
 			checkExpectations(t, result, "error", "warning", "strict")
+			checkEvidence(t, result)
 			checkFixes(t, dir, result)
 		})
 	}

@@ -12,6 +12,7 @@ type (
 		Posn           string   `json:"posn"`
 		End            string   `json:"end"`
 		Message        string   `json:"message"`
+		Severity       string   `json:"severity"`
 		SuggestedFixes []vetFix `json:"suggested_fixes,omitempty"`
 	}
 	vetFix struct {
@@ -39,7 +40,7 @@ func vetJSON(w io.Writer, r *Report) error {
 		return tree[pkg]
 	}
 	for _, f := range r.Findings {
-		d := vetDiagnostic{Category: f.Category, Posn: f.Start.String(), End: f.End.String(), Message: f.Message}
+		d := vetDiagnostic{Category: f.Category, Posn: f.Start.String(), End: f.End.String(), Message: f.Message, Severity: f.Level.Severity()}
 		if f.Fix != nil {
 			fix := vetFix{Message: f.Fix.Message}
 			for _, e := range f.Fix.Edits {
