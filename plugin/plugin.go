@@ -17,7 +17,8 @@ type settings struct {
 	Enable  []string `json:"enable"`
 	Disable []string `json:"disable"`
 	// Strict is a boolean or a list of rules, like the -strict flag.
-	Strict any `json:"strict"`
+	Strict   any                `json:"strict"`
+	Severity analyzers.Severity `json:"severity"`
 }
 
 func (s settings) strictRules() ([]string, error) {
@@ -39,13 +40,13 @@ type linter []*analysis.Analyzer
 func newLinter(raw any) (register.LinterPlugin, error) {
 	s, err := register.DecodeSettings[settings](raw)
 	if err != nil {
-		return nil, fmt.Errorf("%w; ctrlvet takes the lists enable and disable, and strict", err)
+		return nil, fmt.Errorf("%w; ctrlvet takes the lists enable and disable, strict and severity", err)
 	}
 	strict, err := s.strictRules()
 	if err != nil {
 		return nil, err
 	}
-	suite, err := analyzers.New(analyzers.Options{Enable: s.Enable, Disable: s.Disable, Strict: strict})
+	suite, err := analyzers.New(analyzers.Options{Enable: s.Enable, Disable: s.Disable, Strict: strict, Severity: s.Severity})
 	return linter(suite), err
 }
 

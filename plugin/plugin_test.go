@@ -42,6 +42,7 @@ func TestBadSettings(t *testing.T) {
 		`unknown rule "listupdat"`:     {"strict": []any{"listupdat"}},
 		"strict must be true, false":   {"strict": "yes"},
 		"the lists enable and disable": {"enable": "listupdate"},
+		`unknown severity "errors"`:    {"severity": "errors"},
 		"every rule is disabled":       {"disable": []any{"all"}},
 	} {
 		if _, err := newLinter(raw); err == nil || !strings.Contains(err.Error(), want) {

@@ -92,7 +92,8 @@ func addRuleFlags(flags *flag.FlagSet, rules *analyzers.Options) {
 	}
 	flags.Func("enable", "run only these comma-separated `rules`", appendTo(&rules.Enable))
 	flags.Func("disable", "do not run these comma-separated `rules`", appendTo(&rules.Disable))
-	flags.BoolFunc("strict", "also report patterns that many teams accept; -strict=rule,rule does so for some rules", func(value string) error {
+	flags.StringVar((*string)(&rules.Severity), "severity", "", "report and fix only findings of this `level` or above: error, or warning (the default)")
+	flags.BoolFunc("strict", "also warn of tests, and of designs that many teams accept; -strict=rule,rule does so for some rules", func(value string) error {
 		switch value {
 		case "true":
 			rules.Strict = []string{"all"}

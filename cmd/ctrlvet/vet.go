@@ -58,7 +58,7 @@ func takeRuleFlags(args []string) (rules analyzers.Options, rest []string, err e
 			rest = append(rest, args[i])
 			continue
 		case hasValue:
-		case (name == "enable" || name == "disable") && i+1 < len(args):
+		case (name == "enable" || name == "disable" || name == "severity") && i+1 < len(args):
 			i++
 			value = args[i]
 		default:

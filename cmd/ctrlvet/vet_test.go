@@ -16,6 +16,8 @@ func TestTakeRuleFlags(t *testing.T) {
 		"-strict -strict=false":  {},
 		"--strict=a,b":           {Strict: []string{"a", "b"}},
 		"-listupdate=false":      {Disable: []string{"listupdate"}},
+		"-severity=error":        {Severity: analyzers.SeverityError},
+		"-severity error":        {Severity: analyzers.SeverityError},
 		"-listupdate":            {Enable: []string{"listupdate"}},
 		"-enable a,b -disable=b": {Enable: []string{"a", "b"}, Disable: []string{"b"}},
 	} {

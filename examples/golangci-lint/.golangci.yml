@@ -12,6 +12,7 @@ linters:
           enable: [] # run only these rules; empty means all
           disable: [] # do not run these
           strict: false # true, or a list of rules
+          severity: warning # or error, to report and fix errors only
 
 issues:
   # By default golangci-lint hides, and does not fix, all but the first few.

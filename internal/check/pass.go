@@ -73,12 +73,7 @@ func (r *unitRun) newPass(analyzer *analysis.Analyzer) *analysis.Pass {
 		Report: func(d analysis.Diagnostic) {
 			r.diagnostics = append(r.diagnostics, diagnostic{finding.Report{Diagnostic: d}, analyzer})
 		},
-		ReadFile: func(name string) ([]byte, error) {
-			if src, ok := unit.Sources[name]; ok {
-				return src[:len(src):len(src)], nil
-			}
-			return nil, fmt.Errorf("%s is not a Go file of package %s", name, unit.PkgPath)
-		},
+		ReadFile: unit.ReadFile,
 	}
 	if m := unit.Module; m != nil {
 		pass.Module = &analysis.Module{Path: m.Path, Version: m.Version, GoVersion: m.GoVersion, Main: m.Main, Dir: m.Dir, GoMod: m.GoMod}

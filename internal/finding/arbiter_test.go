@@ -70,12 +70,13 @@ func TestArbiter(t *testing.T) {
 		first, second finding.Choice
 		want          []string
 	}{
-		"the earlier rule wins":      {finds("listupdate", 0, finding.Error), finds("lostwrite", 0, finding.Error), []string{"found (listupdate)*"}},
-		"default beats strict":       {finds("listupdate", 0, finding.Strict), finds("lostwrite", 0, finding.Error), []string{"found (lostwrite)*"}},
-		"a disabled rule never wins": {disabled, finds("lostwrite", 0, finding.Error), []string{"found (lostwrite)*"}},
-		"nor does a suppressed one":  {finds("listupdate", 1, finding.Error), finds("lostwrite", 1, finding.Error), []string{"found (lostwrite)*"}},
-		"an overlap costs the fix":   {finds("listupdate", 0, finding.Error), finds("lostwrite", 1, finding.Error), []string{"found (listupdate)*", "found (lostwrite)"}},
-		"a panic costs one function": {panics, finds("lostwrite", 1, finding.Error), []string{"found (lostwrite)*", "a was not checked: internal error: boom (ctrlvet)"}},
+		"the earlier rule wins":      {finds("listupdate", 0, finding.Error), finds("lostwrite", 0, finding.Error), []string{"error: found (listupdate)*"}},
+		"default beats strict":       {finds("listupdate", 0, finding.Strict), finds("lostwrite", 0, finding.Error), []string{"error: found (lostwrite)*"}},
+		"the message has the level":  {disabled, finds("lostwrite", 0, finding.Strict), []string{"warning: found (lostwrite)*"}},
+		"a disabled rule never wins": {disabled, finds("lostwrite", 0, finding.Error), []string{"error: found (lostwrite)*"}},
+		"nor does a suppressed one":  {finds("listupdate", 1, finding.Error), finds("lostwrite", 1, finding.Error), []string{"error: found (lostwrite)*"}},
+		"an overlap costs the fix":   {finds("listupdate", 0, finding.Error), finds("lostwrite", 1, finding.Error), []string{"error: found (listupdate)*", "error: found (lostwrite)"}},
+		"a panic costs one function": {panics, finds("lostwrite", 1, finding.Error), []string{"error: found (lostwrite)*", "error: a was not checked: internal error: boom (ctrlvet)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := verdict(t, test.first, test.second); !slices.Equal(got, test.want) {

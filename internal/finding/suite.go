@@ -91,6 +91,8 @@ func reporter(arbiter *analysis.Analyzer, name, doc, manualPage string) *analysi
 		Run: func(pass *analysis.Pass) (any, error) {
 			reports := pass.ResultOf[arbiter].(verdicts)[name]
 			for _, r := range reports {
+				// go vet and golangci-lint know no levels, so the message tells.
+				r.Message = r.Level.Severity() + ": " + r.Message
 				pass.Report(r.Diagnostic)
 			}
 			return reports, nil

@@ -39,6 +39,8 @@ type Unit struct {
 	Sources map[string][]byte
 	// Missing lists the imports that the go command could not find.
 	Missing []MissingImport
+
+	program *Program
 }
 
 // A MissingImport is an import path and the go command's complaint about it.

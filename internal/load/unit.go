@@ -23,7 +23,10 @@ func (p *Program) loadUnit(n *node) {
 	pkg.Fset, pkg.TypesSizes, pkg.CompiledGoFiles = p.fset, p.sizes, pkg.GoFiles
 	pkg.Errors = slices.Clone(pkg.Errors)
 	pkg.Imports = map[string]*packages.Package{}
-	unit := &Unit{Package: &pkg, Root: n.root, FirstParty: isFirstParty(&pkg)}
+	unit := &Unit{Package: &pkg, Root: n.root, FirstParty: isFirstParty(&pkg), program: p}
+	if n.root {
+		pkg.IgnoredFiles = slices.Concat(pkg.IgnoredFiles, unlistedTests(&pkg))
+	}
 	for _, path := range slices.Sorted(maps.Keys(n.imports)) {
 		if imported := n.imports[path]; imported.full {
 			pkg.Imports[path] = imported.result
