@@ -20,7 +20,7 @@ func Repeatable(fn types.Object, sig *types.Signature, recv types.Type) (changed
 	}
 	effect, ok := Accessor(fn, sig, recv)
 	if !ok {
-		effect = EffectOf(fn, sig)
+		effect = EffectOf(fn)
 	}
 	switch effect.Action {
 	case Sets, Changes, ChangesEntries, ChangesNested:

@@ -26,6 +26,8 @@ const (
 	apiMetaPath      = "k8s.io/apimachinery/pkg/api/meta"
 	waitPath         = "k8s.io/apimachinery/pkg/util/wait"
 	cachePath        = "k8s.io/client-go/tools/cache"
+	recordPath       = "k8s.io/client-go/tools/record"
+	eventsPath       = "k8s.io/client-go/tools/events"
 	workqueuePath    = "k8s.io/client-go/util/workqueue"
 	corePath         = "k8s.io/api/core/v1"
 	clusterAPIRoot   = "sigs.k8s.io/cluster-api"

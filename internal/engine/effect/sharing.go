@@ -150,7 +150,7 @@ func (f *Func) copies(call *ast.CallExpr, recv types.Type) bool {
 		return accessor.Action != kube.Returns
 	}
 	container, ok := f.pkg.info.TypeOf(call).Underlying().(interface{ Elem() types.Type })
-	return ok && kube.EffectOf(callee, sig).Action == kube.Clones && !canShare(container.Elem())
+	return ok && kube.EffectOf(callee).Action == kube.Clones && !canShare(container.Elem())
 }
 
 // canShare reports whether memory can be changed through a copy of a value of type t.

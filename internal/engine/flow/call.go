@@ -90,7 +90,7 @@ func (c *Call) resolve() {
 		c.summary = pkg.summaryOf(target)
 	}
 	if c.Callee != nil && c.summary == nil && c.Body == nil {
-		c.Effect = kube.EffectOf(c.Callee, c.Signature())
+		c.Effect = kube.EffectOf(c.Callee)
 	}
 }
 

@@ -83,7 +83,7 @@ func onlyReads(info *types.Info, expr ast.Expr) bool {
 			switch callee := typeutil.Callee(info, call).(type) {
 			case *types.Builtin:
 			case *types.Func:
-				if kube.EffectOf(callee, callee.Signature()).Action != kube.Reads {
+				if kube.EffectOf(callee).Action != kube.Reads {
 					return false
 				}
 			default:
