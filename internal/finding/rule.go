@@ -6,6 +6,7 @@ package finding
 import (
 	"fmt"
 	"go/token"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -75,6 +76,11 @@ func (p *Pass) Add(f Finding) {
 		f.Defect = f.At.Pos()
 	}
 	p.found.findings = append(p.found.findings, f)
+}
+
+// Withdraw removes the candidates so far for which moot is true.
+func (p *Pass) Withdraw(moot func(Finding) bool) {
+	p.found.findings = slices.DeleteFunc(p.found.findings, moot)
 }
 
 // Fail records functions that could not be checked.

@@ -23,6 +23,7 @@ type Func struct {
 	// Referenced is set if another function of the package, outside its tests, calls this one or passes it on.
 	Referenced bool
 
+	live       []bool // by block, see CanRun
 	calls      []*Call
 	queueing   []*Call
 	timeline   *timeline

@@ -3,8 +3,6 @@ package flow
 import (
 	"go/types"
 	"iter"
-	"slices"
-	"strings"
 
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
@@ -197,8 +195,7 @@ func concreteTypes(p *Package, of *types.Package) []types.Type {
 			continue
 		}
 		named, ok := obj.Type().(*types.Named)
-		isDouble := slices.ContainsFunc([]string{"mock", "fake"}, func(word string) bool { return strings.Contains(strings.ToLower(of.Name()+name), word) })
-		if ok && named.NumMethods() > 0 && named.TypeParams() == nil && !isDouble && !p.InTestFile(obj.Pos()) {
+		if ok && named.NumMethods() > 0 && named.TypeParams() == nil && !p.isTestDouble(obj) {
 			result = append(result, types.NewPointer(named))
 		}
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/firstparty"
-	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // MaxStatements is the size above which a function is skipped, with a message.
@@ -28,7 +27,7 @@ var Analyzer = &analysis.Analyzer{
 	Doc:        "follow Kubernetes objects and errors through first-party code",
 	Run:        run,
 	ResultType: reflect.TypeFor[*Package](),
-	FactTypes:  []analysis.Fact{new(Summary), new(summarised)},
+	FactTypes:  []analysis.Fact{new(Summary), new(summarised), new(supportsTests), new(exits)},
 }
 
 // summarised marks a first-party package. One that imports nothing of Kubernetes counts too:
@@ -47,16 +46,17 @@ type Package struct {
 	// Funcs lists the functions with a body, outside generated files. Each is followed by its closures.
 	Funcs []*Func
 
-	mu         sync.Mutex // rules run in parallel, and queries fill caches
-	pass       *analysis.Pass
-	module     string
-	ownImports []*types.Package
-	funcs      map[*ir.Function]*Func
-	declared   map[*types.Func]*Func
-	callers    map[*Func][]*Call
-	mentioned  map[*types.Func]bool
-	failures   []finding.Failure
-	indirect   indirection
+	mu          sync.Mutex // rules run in parallel, and queries fill caches
+	pass        *analysis.Pass
+	module      string
+	ownImports  []*types.Package
+	funcs       map[*ir.Function]*Func
+	declared    map[*types.Func]*Func
+	callers     map[*Func][]*Call
+	mentioned   map[*types.Func]bool
+	failures    []finding.Failure
+	testSupport map[*token.File]bool
+	indirect    indirection
 }
 
 // Folder returns the path of the package within its module, such as "/pkg/controller".
@@ -69,13 +69,15 @@ func (p *Package) IsOwn(other *types.Package) bool {
 }
 
 // Check calls check once with the package of the pass, if it has any functions.
-// It is the only way in, because a Package serves one rule at a time.
+// It is the only way in, because a Package serves one rule at a time. Findings in
+// unreachable code and about calls on a fake client are withdrawn afterwards.
 func Check(pass *finding.Pass, check func(*Package)) {
 	pkg := pass.ResultOf[Analyzer].(*Package)
 	pkg.mu.Lock()
 	defer pkg.mu.Unlock()
 	if len(pkg.Funcs) > 0 {
 		check(pkg)
+		pass.Withdraw(pkg.isMoot)
 	}
 	pass.Fail(pkg.failures...)
 }
@@ -148,8 +150,9 @@ func IsFirstParty(pass *analysis.Pass) bool {
 }
 
 func (p *Package) build() {
+	p.findTestSupport()
 	program := ir.NewProgram(p.Fset, ir.BuildSerially|ir.BareInits)
-	program.SetNoReturn(kube.NeverReturns)
+	program.SetNoReturn(p.findExits())
 	for _, imported := range p.Types.Imports() {
 		program.CreatePackage(imported, nil, nil, true)
 	}

@@ -49,6 +49,9 @@ func (f *Func) Sends() []Send {
 	}
 	f.sends = []Send{}
 	for _, c := range f.Calls() {
+		if !f.CanRun(c.Instr) {
+			continue
+		}
 		if versioned := f.versionedBy(c); versioned != nil {
 			kind := Unwrap(c.Args[c.API.Object]).Type()
 			delivery := Delivery{API: c.API, Place: f.Package.PosOf(c.Instr.Pos()), Fate: Returned, Calm: kube.IsCalm(kind), Custom: kube.IsObject(kind) && kube.IsCustomResource(kind)}

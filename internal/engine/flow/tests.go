@@ -3,36 +3,118 @@ package flow
 import (
 	"go/ast"
 	"go/token"
-	"path/filepath"
-	"regexp"
+	"go/types"
 	"slices"
 	"strings"
 
+	"honnef.co/go/tools/go/ir"
+
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
+
+// supportsTests marks a first-party package that is a test library itself.
+type supportsTests struct{}
+
+func (*supportsTests) AFact()         {}
+func (*supportsTests) String() string { return "supports tests" }
 
 // InTestFile reports whether pos is in a _test.go file.
 func (p *Package) InTestFile(pos token.Pos) bool {
 	return strings.HasSuffix(p.Fset.Position(pos).Filename, "_test.go")
 }
 
-// Level returns the level of a finding at pos that is reported by default outside tests, the code that
-// supports them and the developers' own tools. Tests race with nobody, and their fake clients forgive what a server does not.
+// InTestCode reports whether pos is in a test or in code that supports tests.
+func (p *Package) InTestCode(pos token.Pos) bool {
+	return p.InTestFile(pos) || p.testSupport[p.Fset.File(pos)]
+}
+
+// Level returns the highest level that a finding at pos can have: Strict in test code, which races with nobody, and else Error.
 func (p *Package) Level(pos token.Pos) finding.Level {
-	isTool := p.Types.Name() == "main" && toolFolder.MatchString(p.Folder())
-	isFake := fakeFile.MatchString(filepath.Base(p.Fset.Position(pos).Filename))
-	if p.InTestFile(pos) || isFake || isTool || testFolder.MatchString(p.Folder()) || slices.ContainsFunc(p.Files, func(file *ast.File) bool {
-		return file.FileStart <= pos && pos <= file.FileEnd &&
-			slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return testLibrary.MatchString(spec.Path.Value) })
-	}) {
+	if p.InTestCode(pos) {
 		return finding.Strict
 	}
 	return finding.Error
 }
 
-var (
-	testFolder  = regexp.MustCompile(`(?i)/((\w+[-_])?tests?|testing|test-?(util|helper)s?|e2e|integ|fakes?|mocks?)(/|$)`)
-	fakeFile    = regexp.MustCompile(`^(fake|mock)(_|\.go$)|_(fake|mock)\.go$`)
-	toolFolder  = regexp.MustCompile(`^/(hack|tools)/`)
-	testLibrary = regexp.MustCompile(`^"(testing"|github.com/onsi/|github.com/stretchr/testify/)`)
-)
+// findTestSupport notes the files that use a test library. If most do, the whole package supports tests, and is such
+// a library to those that import it. A single file is not enough: many packages keep a matcher beside their real work.
+// Who imports a package cannot count, because go vet and golangci-lint do not tell.
+func (p *Package) findTestSupport() {
+	p.testSupport = map[*token.File]bool{}
+	files := slices.DeleteFunc(slices.Clone(p.Files), func(file *ast.File) bool {
+		return p.InTestFile(file.Package) || len(file.Decls) == 0
+	})
+	libraries := slices.DeleteFunc(slices.Clone(p.ownImports), func(imported *types.Package) bool {
+		return !p.pass.ImportPackageFact(imported, new(supportsTests))
+	})
+	for _, file := range files {
+		if p.usesTestLibrary(file, libraries) {
+			p.testSupport[p.Fset.File(file.Package)] = true
+		}
+	}
+	if 2*len(p.testSupport) > len(files) {
+		for _, file := range files {
+			p.testSupport[p.Fset.File(file.Package)] = true
+		}
+		p.pass.ExportPackageFact(new(supportsTests))
+	}
+}
+
+func (p *Package) usesTestLibrary(file *ast.File, own []*types.Package) bool {
+	asked := map[types.Object]bool{}
+	for node := range ast.Preorder(file) {
+		name, _ := node.(*ast.Ident)
+		if obj := p.Info.Uses[name]; obj != nil && obj.Pkg() != p.Types && !asked[obj] {
+			asked[obj] = true
+			if kube.IsForTests(obj) || slices.Contains(own, obj.Pkg()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isTestDouble reports whether a type of this package, or of one that it imports, is there for tests.
+func (p *Package) isTestDouble(name *types.TypeName) bool {
+	if name.Pkg() == p.Types {
+		return p.InTestCode(name.Pos()) || kube.IsTestDouble(name.Type())
+	}
+	return p.pass.ImportPackageFact(name.Pkg(), new(supportsTests)) || kube.IsTestDouble(name.Type())
+}
+
+// maxClientChain is how many calls and variables may lie between a fake client's constructor and its use.
+const maxClientChain = 8
+
+// usesFakeClient reports whether c is made on a fake client or is given one. Those forgive what a server does not.
+func (c *Call) usesFakeClient(depth int) bool {
+	return kube.MakesFakeClient(c.Callee) || slices.ContainsFunc(c.Operands(), func(v ir.Value) bool { return c.In.isFakeClient(v, depth) })
+}
+
+func (f *Func) isFakeClient(v ir.Value, depth int) bool {
+	t := Unwrap(v).Type()
+	if kube.IsFakeClient(t) {
+		return true
+	}
+	if depth == 0 || kube.IsData(t) || kube.IsContext(t) || kube.IsError(t) || isFunction(v) {
+		return false
+	}
+	refs := f.Refs(v)
+	return len(refs) > 0 && !slices.ContainsFunc(refs, func(r Ref) bool {
+		if c := f.CallOf(r.Root.Node); c != nil {
+			return !c.usesFakeClient(depth-1) && !c.returnsFakeClient(r.Root.Index, depth-1)
+		}
+		root, isValue := r.Root.Node.(ir.Value)
+		return !isValue || !kube.IsFakeClient(root.Type())
+	})
+}
+
+func (c *Call) returnsFakeClient(result, depth int) bool {
+	if result < 0 || result >= c.Signature().Results().Len() {
+		return false
+	}
+	return kube.IsFakeClient(c.Signature().Results().At(result).Type()) ||
+		c.Body != nil && !slices.ContainsFunc(slices.Collect(c.Body.Returns()), func(ret *ir.Return) bool {
+			return !IsNil(ret.Results[result]) && !c.Body.isFakeClient(ret.Results[result], depth)
+		})
+}
