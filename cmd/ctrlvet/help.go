@@ -22,8 +22,8 @@ Usage:
   ctrlvet [flags] file.go...   check the files' packages, and report on those files
   ctrlvet help [rule]          print this text, or explain a rule
 
-The exit code is 0 when clean, 1 with findings, and 2 when something could not
-be checked or the call is wrong.
+The exit code is 0 when clean, 1 with errors or warnings, and 2 when something
+could not be checked or the call is wrong.
 `
 
 // allRules leaves out the last analyzer, which reports on the run itself.

@@ -80,7 +80,9 @@ func lint(opts *options, newSuite suiteMaker, stdout, stderr io.Writer) (exitCod
 		}
 		report.Plan, report.Written = plan, !opts.diff
 		if report.Written {
-			plan.Write()
+			if err := plan.Write(checkWith); err != nil {
+				return 0, err
+			}
 			report.Result = plan.After
 		}
 	}

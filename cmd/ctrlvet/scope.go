@@ -21,7 +21,7 @@ import (
 type scope struct {
 	dir     string        // absolute
 	loads   []load.Config // one for each module
-	files   []string      // if any are named, only they are reported on
+	files   []string      // sorted; if any are named, only they are reported on
 	exclude []*regexp.Regexp
 }
 
@@ -49,6 +49,7 @@ func newScope(opts *options) (*scope, error) {
 			s.files = append(s.files, filepath.Clean(path))
 		}
 	}
+	slices.Sort(s.files)
 	patternsByDir := map[string][]string{}
 	switch {
 	case len(s.files) > 0 && len(patterns) > 0:
@@ -97,7 +98,12 @@ func (s *scope) check(suite []*analysis.Analyzer, overlay map[string][]byte, pro
 }
 
 func (s *scope) omits(file string) bool {
-	return s.excludes(file) || len(s.files) > 0 && !slices.Contains(s.files, file)
+	return s.excludes(file) || len(s.files) > 0 && !sortedHas(s.files, file)
+}
+
+func sortedHas(files []string, file string) bool {
+	_, found := slices.BinarySearch(files, file)
+	return found
 }
 
 func (s *scope) excludes(file string) bool {
@@ -108,7 +114,7 @@ func (s *scope) excludes(file string) bool {
 // skipped returns the named files that are no part of the build.
 func (s *scope) skipped(result *check.Result) []string {
 	return slices.DeleteFunc(slices.Clone(s.files), func(file string) bool {
-		return s.excludes(file) || slices.Contains(result.Files, file) ||
+		return s.excludes(file) || sortedHas(result.Files, file) ||
 			slices.ContainsFunc(result.Failures, func(f check.Failure) bool { return slices.Contains(f.Files, file) })
 	})
 }

@@ -4,12 +4,14 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"reflect"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/ctrlvet/ctrlvet/analyzers"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
 // toySuite stands in for the rules, which cannot be made to fail on demand. It
@@ -18,6 +20,7 @@ func toySuite(opts analyzers.Options) ([]*analysis.Analyzer, error) {
 	_, err := analyzers.New(opts)
 	return []*analysis.Analyzer{{
 		Name: "toy", Doc: "Reports bad calls.\n\nMore.", FactTypes: []analysis.Fact{new(callsBad)}, Run: toyRule,
+		ResultType: reflect.TypeFor[[]finding.Report](),
 	}}, err
 }
 
@@ -27,6 +30,7 @@ type callsBad struct{}
 func (*callsBad) AFact() {}
 
 func toyRule(pass *analysis.Pass) (any, error) {
+	var reports []finding.Report
 	for _, file := range pass.Files {
 		src, err := pass.ReadFile(pass.Fset.File(file.Pos()).Name())
 		if err != nil {
@@ -48,7 +52,7 @@ func toyRule(pass *analysis.Pass) (any, error) {
 			if !ok {
 				continue
 			}
-			d := analysis.Diagnostic{Pos: call.Pos(), End: call.End(), Message: callee.Name() + " is called (toy)"}
+			d := finding.Report{Diagnostic: analysis.Diagnostic{Pos: call.Pos(), End: call.End(), Message: callee.Name() + " is called (toy)"}}
 			replace := func(with string, more ...analysis.TextEdit) {
 				if call.Pos() >= fixedUpTo { // like the arbiter, drop a fix that overlaps
 					fixedUpTo = call.End()
@@ -59,6 +63,19 @@ func toyRule(pass *analysis.Pass) (any, error) {
 			switch callee.Name() {
 			case "bad", "Bad":
 				replace("good( " + text(call.Args[0]) + " )")
+			case "risky":
+				replace("good(0)")
+				d.SuggestedFixes[0].Message += ". It needs the verb get."
+			case "Traced":
+				d.Level, d.NoFix = finding.Warning, "it is traced"
+				step := func(pos token.Pos, note string) {
+					d.Trace = append(d.Trace, finding.Step{Pos: finding.PosOf(pass.Fset, pos), Note: note})
+				}
+				for _, arg := range call.Args {
+					step(pass.TypesInfo.Uses[arg.(*ast.Ident)].Pos(), text(arg)+" is declared here")
+				}
+				step(call.Lparen, "the call is here")
+				step(callee.Pos(), "it arrives here")
 			case "needsImport":
 				replace("extra.F()", analysis.TextEdit{Pos: file.Name.End(), NewText: []byte("\n\nimport \"example.com/dep/extra\"")})
 			case "illTypedFix":
@@ -77,8 +94,9 @@ func toyRule(pass *analysis.Pass) (any, error) {
 					continue
 				}
 			}
-			pass.Report(d)
+			pass.Report(d.Diagnostic)
+			reports = append(reports, d)
 		}
 	}
-	return nil, nil
+	return reports, nil
 }

@@ -29,6 +29,7 @@ func Run(cfg load.Config, analyzers []*analysis.Analyzer, progress func(done, to
 		mu     sync.Mutex
 		result Result
 		done   int
+		loaded = map[string]bool{}
 	)
 	program.Visit(func(unit *load.Unit) {
 		findings, errs := checkUnit(unit, analyzers, facts)
@@ -36,6 +37,9 @@ func Run(cfg load.Config, analyzers []*analysis.Analyzer, progress func(done, to
 		mu.Lock()
 		defer mu.Unlock()
 		result.Findings = append(result.Findings, findings...)
+		for _, name := range unit.GoFiles {
+			loaded[name] = true
+		}
 		if len(errs) > 0 {
 			result.Failures = append(result.Failures, Failure{unit.ID, unit.Dir, unit.GoFiles, errs, unit.Missing})
 		} else if unit.Root {
@@ -45,6 +49,7 @@ func Run(cfg load.Config, analyzers []*analysis.Analyzer, progress func(done, to
 			progress(done, max(done, program.Units()))
 		}
 	})
+	attachSources(result.Findings, loaded, program.ReadFile)
 	result.sort()
 	return &result, nil
 }
@@ -97,8 +102,11 @@ func resolve(d diagnostic, unit *load.Unit, files map[string]*File) Finding {
 		return files[name]
 	}
 	finding := Finding{
-		Package: unit.ID, Rule: d.analyzer.Name, Category: d.Category, Message: d.Message, Level: d.Level, Trace: d.Trace, NoFix: d.NoFix,
+		Package: unit.ID, Rule: d.analyzer.Name, Category: d.Category, Message: d.Message, Level: d.Level, NoFix: d.NoFix,
 		Start: unit.Fset.Position(d.Pos), End: unit.Fset.Position(max(d.Pos, d.End)),
+	}
+	for _, step := range d.Trace {
+		finding.Trace = append(finding.Trace, Step{Step: step})
 	}
 	if d.Pos.IsValid() {
 		finding.File = fileAt(d.Pos)
@@ -110,7 +118,8 @@ func resolve(d diagnostic, unit *load.Unit, files map[string]*File) Finding {
 	fix := &Fix{Message: suggested.Message, File: fileAt(suggested.TextEdits[0].Pos)}
 	for _, e := range suggested.TextEdits {
 		if fix.File == nil || fileAt(e.Pos) != fix.File {
-			return finding // the offsets are those of cgo's translation
+			finding.NoFix = "cgo or a line directive stands between this code and its file"
+			return finding
 		}
 		file := unit.Fset.File(e.Pos)
 		fix.Edits = append(fix.Edits, patch.Edit{Start: file.Offset(e.Pos), End: file.Offset(max(e.Pos, e.End)), New: string(e.NewText)})

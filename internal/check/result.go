@@ -25,7 +25,7 @@ type Finding struct {
 	Category   string
 	Message    string
 	Level      finding.Level
-	Trace      []finding.Step
+	Trace      []Step
 	Start, End token.Position
 	// File is nil where Start is not a place in the parsed file: under cgo or a line directive.
 	File  *File
@@ -33,18 +33,17 @@ type Finding struct {
 	NoFix string // why a rule has no fix for it
 }
 
-// A File is a source file as it was when it was checked.
-type File struct {
-	Name        string
-	Content     []byte
-	ImportNames map[string]string // the names of the packages that it imports, by path
-}
-
 // A Fix is a set of edits to one file.
 type Fix struct {
 	Message string
 	File    *File
 	Edits   []patch.Edit
+}
+
+// Caveat returns what the user must know before relying on the fix: all of its description but the first sentence.
+func (f *Fix) Caveat() string {
+	_, caveat, _ := strings.Cut(f.Message, ". ")
+	return caveat
 }
 
 // A Failure is a package that could not be checked.

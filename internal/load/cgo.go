@@ -46,7 +46,7 @@ func (p *Program) runCgo(n *node) ([]string, error) {
 func (p *Program) loadCgoImports() (map[string]*node, error) {
 	query := p.cfg.query(metadata)
 	query.Tests = false
-	listed, err := packages.Load(query, "runtime/cgo", "syscall")
+	listed, err := runQuery(query, "runtime/cgo", "syscall")
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (p *Program) loadCgoImports() (map[string]*node, error) {
 func (p *Program) cgoFiles(pkg *packages.Package) ([]string, error) {
 	query := p.cfg.query(packages.NeedName | packages.NeedCompiledGoFiles)
 	query.Tests = pkg.ForTest == pkg.PkgPath
-	variants, err := packages.Load(query, pkg.PkgPath)
+	variants, err := runQuery(query, pkg.PkgPath)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func (p *Program) checkOutlines(n *node, names []string) (usesC bool) {
 	var imports []*node
 	p.compute(func() {
 		for _, name := range names {
-			src, err := p.readFile(name)
+			src, err := p.ReadFile(name)
 			if err != nil {
 				note(err)
 				continue

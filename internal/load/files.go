@@ -18,7 +18,7 @@ func (u *Unit) ReadFile(name string) ([]byte, error) {
 	if !slices.Contains(u.IgnoredFiles, name) && !slices.Contains(u.OtherFiles, name) {
 		return nil, fmt.Errorf("%s is not a file of package %s", name, u.PkgPath)
 	}
-	src, err := u.program.readFile(name)
+	src, err := u.program.ReadFile(name)
 	return slices.Clip(src), err
 }
 

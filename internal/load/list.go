@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/ctrlvet/ctrlvet/internal/firstparty"
+	"github.com/ctrlvet/ctrlvet/internal/interrupt"
 )
 
 // Asking for compiled files or sizes would make go list hash every source file and run cgo.
@@ -47,7 +48,7 @@ func List(cfg Config) (*Program, error) {
 }
 
 func listMatches(query *packages.Config, patterns ...string) ([]*packages.Package, error) {
-	listed, err := packages.Load(query, patterns...)
+	listed, err := runQuery(query, patterns...)
 	if err != nil {
 		if _, complaint, ok := strings.Cut(err.Error(), "stderr: "); ok {
 			return nil, errors.New(strings.TrimSpace(complaint))
@@ -58,6 +59,13 @@ func listMatches(query *packages.Config, patterns ...string) ([]*packages.Packag
 		return nil, fmt.Errorf("no package matches %s", strings.Join(patterns, " "))
 	}
 	return listed, nil
+}
+
+func runQuery(query *packages.Config, patterns ...string) ([]*packages.Package, error) {
+	if len(query.Overlay) > 0 { // it goes to the go command in temporary files
+		defer interrupt.Hold()()
+	}
+	return packages.Load(query, patterns...)
 }
 
 func (cfg Config) query(mode packages.LoadMode) *packages.Config {

@@ -156,7 +156,8 @@ func (p *Program) idle(wait func()) {
 	wait()
 }
 
-func (p *Program) readFile(name string) ([]byte, error) {
+// ReadFile returns a file from the overlay, or else from disk.
+func (p *Program) ReadFile(name string) ([]byte, error) {
 	if src, ok := p.cfg.Overlay[name]; ok {
 		return src, nil
 	}

@@ -64,7 +64,7 @@ func (n *node) absence() string {
 func (p *Program) parse(unit *Unit) {
 	unit.Syntax, unit.Sources = nil, map[string][]byte{}
 	for _, name := range unit.CompiledGoFiles {
-		src, err := p.readFile(name)
+		src, err := p.ReadFile(name)
 		if err != nil {
 			unit.Errors = append(unit.Errors, packages.Error{Msg: err.Error(), Kind: packages.ParseError})
 			continue

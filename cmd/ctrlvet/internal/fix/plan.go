@@ -23,6 +23,7 @@ type Change struct {
 	File     string
 	Old, New []byte
 	Fixes    int
+	Caveats  []string // of its fixes, sorted
 }
 
 // A Refusal says why a file keeps its fixable findings.
@@ -96,10 +97,23 @@ func (p *Plan) applyFixes(changes map[string]Change) (touched []string) {
 		}
 		change.New = fixed
 		change.Fixes += len(byFile[name])
+		change.Caveats = addCaveats(change.Caveats, byFile[name])
 		changes[name] = change
 		touched = append(touched, name)
 	}
 	return touched
+}
+
+// addCaveats leaves its argument as it is, since a round may be taken back.
+func addCaveats(caveats []string, fixes []*check.Fix) []string {
+	caveats = slices.Clone(caveats)
+	for _, fix := range fixes {
+		if caveat := fix.Caveat(); caveat != "" {
+			caveats = append(caveats, caveat)
+		}
+	}
+	slices.Sort(caveats)
+	return slices.Compact(caveats)
 }
 
 // refuseBroken refuses the touched files of each package that compiled before

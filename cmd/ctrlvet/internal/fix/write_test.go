@@ -7,12 +7,16 @@ import (
 	"testing"
 
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/fix"
+	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/testmodule"
 )
 
-func write(file string) *fix.Plan {
+func write(t *testing.T, file string) *fix.Plan {
+	t.Helper()
 	plan := &fix.Plan{Changes: []fix.Change{{File: file, Old: []byte("old\n"), New: []byte("new\n")}}}
-	plan.Write()
+	if err := plan.Write(func(map[string][]byte) (*check.Result, error) { return new(check.Result), nil }); err != nil {
+		t.Fatal(err)
+	}
 	return plan
 }
 
@@ -25,7 +29,7 @@ func TestWriteKeepsModeAndLink(t *testing.T) {
 	if err := os.Symlink(file, link); err != nil {
 		t.Fatal(err)
 	}
-	if plan := write(link); len(plan.Refusals) > 0 {
+	if plan := write(t, link); len(plan.Refusals) > 0 {
 		t.Fatal(plan.Refusals)
 	}
 	if got := testmodule.Read(t, file); got != "new\n" {
@@ -38,7 +42,7 @@ func TestWriteKeepsModeAndLink(t *testing.T) {
 
 func TestWriteLeavesAChangedFileAlone(t *testing.T) {
 	dir := testmodule.Extract(t, "-- a.go --\nedited")
-	plan := write(filepath.Join(dir, "a.go"))
+	plan := write(t, filepath.Join(dir, "a.go"))
 	if len(plan.Changes) != 0 || len(plan.Refusals) != 1 || !strings.Contains(plan.Refusals[0].Reason, "changed while") {
 		t.Errorf("got %+v, want one refusal", plan)
 	}

@@ -2,18 +2,26 @@ package output
 
 import (
 	"encoding/json"
+	"go/token"
 	"io"
 )
 
-// The types of go vet's JSON output.
+// The types of go vet's JSON output, with the fields severity and no_fix added.
 type (
 	vetDiagnostic struct {
-		Category       string   `json:"category,omitempty"`
-		Posn           string   `json:"posn"`
-		End            string   `json:"end"`
-		Message        string   `json:"message"`
-		Severity       string   `json:"severity"`
-		SuggestedFixes []vetFix `json:"suggested_fixes,omitempty"`
+		Category       string       `json:"category,omitempty"`
+		Posn           string       `json:"posn"`
+		End            string       `json:"end"`
+		Message        string       `json:"message"`
+		Severity       string       `json:"severity"`
+		SuggestedFixes []vetFix     `json:"suggested_fixes,omitempty"`
+		NoFix          string       `json:"no_fix,omitempty"`
+		Related        []vetRelated `json:"related,omitempty"`
+	}
+	vetRelated struct {
+		Posn    string `json:"posn"`
+		End     string `json:"end"`
+		Message string `json:"message"`
 	}
 	vetFix struct {
 		Message string    `json:"message"`
@@ -40,7 +48,11 @@ func vetJSON(w io.Writer, r *Report) error {
 		return tree[pkg]
 	}
 	for _, f := range r.Findings {
-		d := vetDiagnostic{Category: f.Category, Posn: f.Start.String(), End: f.End.String(), Message: f.Message, Severity: f.Level.Severity()}
+		d := vetDiagnostic{Category: f.Category, Posn: f.Start.String(), End: f.End.String(), Message: f.Message, Severity: f.Level.Severity(), NoFix: f.NoFix}
+		for _, step := range f.Trace {
+			posn := token.Position{Filename: step.Pos.File, Line: step.Pos.Line, Column: step.Pos.Column}.String()
+			d.Related = append(d.Related, vetRelated{posn, posn, step.Note})
+		}
 		if f.Fix != nil {
 			fix := vetFix{Message: f.Fix.Message}
 			for _, e := range f.Fix.Edits {

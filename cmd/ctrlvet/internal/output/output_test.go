@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"go/token"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
 )
 
@@ -31,8 +33,9 @@ func awkwardReport(t *testing.T) *Report {
 	}
 	return &Report{Dir: dir, Rules: []*analysis.Analyzer{{Name: "rule", Doc: "One\ntwo.\n\nMore."}}, Result: &check.Result{
 		Findings: []check.Finding{{
-			Rule: "rule", Message: "l[i](1) T{0} 5%\n::warning::x (rule)", Start: at(7), End: at(10), File: file,
-			Fix: &check.Fix{Message: "Call g", File: file, Edits: []patch.Edit{{Start: 7, End: 8, New: "g"}}},
+			Rule: "rule", Message: "l[i](1) T{0} 5%\n::warning::x\a (rule)", Start: at(7), End: at(10), File: file,
+			Fix:   &check.Fix{Message: "Call g", File: file, Edits: []patch.Edit{{Start: 7, End: 8, New: "g"}}},
+			Level: finding.Warning, Trace: []check.Step{{Step: finding.Step{Pos: finding.SourcePos{File: file.Name, Line: 1, Column: 12}, Note: "m[k]\u202e\n"}, File: file}},
 		}},
 	}}
 }
@@ -42,9 +45,11 @@ func TestText(t *testing.T) {
 	if err := paintedText(&out, awkwardReport(t), true); err != nil {
 		t.Fatal(err)
 	}
-	want := "\x1b[1ma b,é#.go:1:8:\x1b[0m l[i](1) T{0} 5%\uFFFD::warning::x \x1b[33m(rule)\x1b[0m\n" +
+	want := "\x1b[1ma b,é#.go:1:8:\x1b[0m \x1b[33mwarning:\x1b[0m l[i](1) T{0} 5%\uFFFD::warning::x\uFFFD \x1b[2m(rule)\x1b[0m\n" +
 		"  \x1b[2m1 |\x1b[0m é; f() // \uFFFD[2J\n" +
-		"  \x1b[2m  |\x1b[0m    \x1b[31m^\x1b[0m\n"
+		"  \x1b[2m  |\x1b[0m    \x1b[33m^\x1b[0m\n" +
+		"  \x1b[2m  |\x1b[0m        \x1b[34m- m[k]\uFFFD\uFFFD\x1b[0m\n" +
+		"  \x1b[2m  =\x1b[0m \x1b[32mfix:\x1b[0m Call g\n\n"
 	if out.String() != want {
 		t.Errorf("got  %q\nwant %q", &out, want)
 	}
@@ -55,7 +60,7 @@ func TestGitHubAnnotations(t *testing.T) {
 	if err := githubAnnotations(&out, awkwardReport(t)); err != nil {
 		t.Fatal(err)
 	}
-	want := "::error file=module/a b%2Cé#.go,line=1,col=4,endColumn=7,title=ctrlvet rule::l[i](1) T{0} 5%25%0A::warning::x (rule)\n"
+	want := "::warning file=module/a b%2Cé#.go,line=1,col=4,endColumn=7,title=ctrlvet rule::l[i](1) T{0} 5%25%0A::warning::x\uFFFD (rule)\n"
 	if out.String() != want {
 		t.Errorf("got  %q\nwant %q", &out, want)
 	}
@@ -63,6 +68,7 @@ func TestGitHubAnnotations(t *testing.T) {
 
 func TestSARIF(t *testing.T) {
 	report := awkwardReport(t)
+	report.Findings = append(report.Findings, check.Finding{Rule: "rule", Level: finding.Error, NoFix: "it is unsafe"})
 	report.Failures = []check.Failure{{Package: "p", Files: []string{"p.go"}, Errors: []check.Error{{Message: "broken"}}}}
 	var out bytes.Buffer
 	if err := sarif(&out, report); err != nil {
@@ -74,9 +80,16 @@ func TestSARIF(t *testing.T) {
 	}
 	run := log.Runs[0]
 	result := run.Results[0]
+	step := result.CodeFlows[0].Threads[0].Steps[0].Location
 	for _, c := range []struct{ got, want any }{
 		{run.Tool.Driver.Rules[0].Short.Text, "One two."},
-		{result.Message.Text, `l\[i\](1) T{{0}} 5%` + "\n::warning::x"},
+		{result.Message.Text, `l\[i\](1) T{{0}} 5%` + "\n::warning::x\a"},
+		{result.Level, "warning"},
+		{step.Message.Text, `m\[k\]` + "\u202e\n"},
+		{step.Physical.Artifact, result.Locations[0].Physical.Artifact},
+		{step.Physical.Region, sarifRegion{1, 8, 1, 0}},
+		{run.Results[1].Level, "error"},
+		{run.Results[1].Properties.NoFix, "it is unsafe"},
 		{result.Locations[0].Physical.Artifact, sarifArtifact{"module/a%20b,%C3%A9%23.go", sourceRoot}},
 		{result.Locations[0].Physical.Region, sarifRegion{1, 4, 1, 7}},
 		{result.Fixes[0].Changes[0].Replacements, []sarifReplacement{{sarifRegion{1, 4, 1, 5}, sarifText{Text: "g"}}}},
@@ -85,6 +98,38 @@ func TestSARIF(t *testing.T) {
 	} {
 		if !reflect.DeepEqual(c.got, c.want) {
 			t.Errorf("got %#v, want %#v", c.got, c.want)
+		}
+	}
+}
+
+// Ten times the findings in one file may take some more than ten times as long, but not a hundred times.
+func TestFormatsTakeLinearTime(t *testing.T) {
+	line := "f() //" + strings.Repeat(" ", 500) + "\n"
+	fastest := func(format string, n int) time.Duration {
+		file := &check.File{Name: "a.go", Content: []byte(strings.Repeat(line, n))}
+		report := &Report{Result: new(check.Result)}
+		for i := range n {
+			at := token.Position{Filename: file.Name, Offset: i * len(line), Line: i + 1, Column: 1}
+			report.Findings = append(report.Findings, check.Finding{
+				Start: at, End: at, File: file,
+				Trace: []check.Step{{Step: finding.Step{Pos: finding.SourcePos{File: file.Name, Line: n, Column: 1}}, File: file}},
+				Fix:   &check.Fix{File: file, Edits: []patch.Edit{{Start: at.Offset, End: at.Offset}}},
+			})
+		}
+		best := time.Hour
+		for range 3 {
+			start := time.Now()
+			if err := Formats[format](io.Discard, report); err != nil {
+				t.Fatal(err)
+			}
+			best = min(best, time.Since(start))
+		}
+		return best
+	}
+	const noise = 500 * time.Millisecond
+	for format := range Formats {
+		if small, large := fastest(format, 1000), fastest(format, 10000); large > 30*small+noise {
+			t.Errorf("%s takes %v for 1,000 findings and %v for 10,000", format, small, large)
 		}
 	}
 }

@@ -41,27 +41,15 @@ func Summary(rule *analysis.Analyzer) string {
 // bareMessage is for formats that name the rule in a field of its own.
 func bareMessage(f check.Finding) string { return strings.TrimSuffix(f.Message, " ("+f.Rule+")") }
 
-// lineAround returns the text of a line before and from an offset, without byte order mark or line ending.
-func lineAround(content []byte, offset int) (before, after string) {
-	start, end := offset, offset
-	for start > 0 && content[start-1] != '\n' {
-		start--
-	}
-	for end < len(content) && content[end] != '\n' {
-		end++
-	}
-	return strings.TrimPrefix(string(content[start:offset]), "\uFEFF"), strings.TrimSuffix(string(content[offset:end]), "\r")
-}
-
 // characterColumns returns where a finding starts and ends, in characters where Go counts bytes.
 func characterColumns(f check.Finding) (start, end int) {
-	if f.File == nil {
-		return f.Start.Column, f.End.Column
-	}
-	return characterColumn(f.File.Content, f.Start.Offset), characterColumn(f.File.Content, f.End.Offset)
+	return characterColumn(f.File, f.Start.Line, f.Start.Column), characterColumn(f.File, f.End.Line, f.End.Column)
 }
 
-func characterColumn(content []byte, offset int) int {
-	before, _ := lineAround(content, offset)
-	return utf8.RuneCountInString(before) + 1
+// characterColumn leaves a byte column as it is if the source is unknown.
+func characterColumn(file *check.File, line, column int) int {
+	if before, _, ok := file.SplitLine(line, column); ok {
+		return utf8.RuneCountInString(before) + 1
+	}
+	return column
 }

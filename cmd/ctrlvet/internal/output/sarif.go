@@ -1,7 +1,6 @@
 package output
 
 import (
-	"bytes"
 	"io"
 	"net/url"
 	"path/filepath"
@@ -60,13 +59,28 @@ type (
 		RuleID    string `json:"ruleId"`
 		RuleIndex int    `json:"ruleIndex"`
 		sarifNotification
-		Fixes []sarifFix `json:"fixes,omitempty"`
+		Fixes      []sarifFix      `json:"fixes,omitempty"`
+		CodeFlows  []sarifCodeFlow `json:"codeFlows,omitempty"`
+		Properties sarifProperties `json:"properties,omitzero"`
+	}
+	sarifProperties struct {
+		NoFix string `json:"noFix"`
+	}
+	sarifCodeFlow struct {
+		Threads []sarifThreadFlow `json:"threadFlows"`
+	}
+	sarifThreadFlow struct {
+		Steps []sarifStep `json:"locations"`
+	}
+	sarifStep struct {
+		Location sarifLocation `json:"location"`
 	}
 	sarifLocation struct {
 		Physical struct {
 			Artifact sarifArtifact `json:"artifactLocation"`
 			Region   sarifRegion   `json:"region"`
 		} `json:"physicalLocation"`
+		Message sarifText `json:"message,omitzero"`
 	}
 	sarifArtifact struct {
 		URI  string `json:"uri"`
@@ -111,14 +125,13 @@ func sarif(w io.Writer, r *Report) error {
 		trouble = append(trouble, sarifNotification{Level: "error", Message: sarifMessage(problem.String())})
 	}
 	for _, f := range r.Findings {
-		note := sarifNotification{"error", sarifMessage(bareMessage(f)), []sarifLocation{locate(root, f)}}
+		note := sarifNotification{f.Level.Severity(), sarifMessage(bareMessage(f)), []sarifLocation{locate(root, f)}}
 		if IsUnchecked(f) {
 			trouble = append(trouble, note)
 			continue
 		}
-		note.Level = "warning"
 		index := slices.IndexFunc(r.Rules, func(rule *analysis.Analyzer) bool { return rule.Name == f.Rule })
-		run.Results = append(run.Results, sarifResult{f.Rule, index, note, sarifFixes(root, f.Fix)})
+		run.Results = append(run.Results, sarifResult{f.Rule, index, note, sarifFixes(root, f.Fix), codeFlows(root, f.Trace), sarifProperties{f.NoFix}})
 	}
 	run.Invocations = []sarifInvocation{{len(trouble) == 0, trouble}}
 	return writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
@@ -136,15 +149,34 @@ func locate(root string, f check.Finding) (location sarifLocation) {
 	return location
 }
 
+func codeFlows(root string, trace []check.Step) []sarifCodeFlow {
+	if len(trace) == 0 {
+		return nil
+	}
+	var thread sarifThreadFlow
+	for _, step := range trace {
+		line := step.Pos.Line
+		location := sarifLocation{Message: sarifMessage(step.Note)}
+		location.Physical.Artifact = artifact(root, step.Pos.File)
+		location.Physical.Region = sarifRegion{StartLine: line, StartColumn: characterColumn(step.File, line, step.Pos.Column), EndLine: line}
+		thread.Steps = append(thread.Steps, sarifStep{location})
+	}
+	return []sarifCodeFlow{{[]sarifThreadFlow{thread}}}
+}
+
 func sarifFixes(root string, fix *check.Fix) []sarifFix {
 	if fix == nil {
 		return nil
 	}
-	content := fix.File.Content
-	line := func(offset int) int { return bytes.Count(content[:offset], []byte("\n")) + 1 }
+	place := func(offset int) (line, column int) {
+		line, column = fix.File.Position(offset)
+		return line, characterColumn(fix.File, line, column)
+	}
 	change := sarifChange{Artifact: artifact(root, fix.File.Name)}
 	for _, e := range fix.Edits {
-		region := sarifRegion{line(e.Start), characterColumn(content, e.Start), line(e.End), characterColumn(content, e.End)}
+		var region sarifRegion
+		region.StartLine, region.StartColumn = place(e.Start)
+		region.EndLine, region.EndColumn = place(e.End)
 		change.Replacements = append(change.Replacements, sarifReplacement{region, sarifText{Text: e.New}})
 	}
 	return []sarifFix{{sarifMessage(fix.Message), []sarifChange{change}}}

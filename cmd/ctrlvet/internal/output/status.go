@@ -3,13 +3,16 @@ package output
 import (
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
-// Status prints what accompanies every format: the problems and the closing count.
+// Status prints what accompanies every format: the problems, the caveats of the fixes and the closing count.
 func Status(w io.Writer, r *Report) {
 	p := painterFor(w)
 	for _, problem := range r.Problems() {
@@ -21,6 +24,9 @@ func Status(w io.Writer, r *Report) {
 	for _, file := range r.Skipped {
 		fmt.Fprintf(w, "ctrlvet: skipped %s, which is no part of this build; see -tags and -test\n", printable(paths.Relative(r.Dir, file)))
 	}
+	for _, caveat := range r.caveats() {
+		fmt.Fprintln(w, p.paint(yellow, "ctrlvet:"), printable(caveat))
+	}
 	if advice := r.followUp(); advice != "" && !r.Written {
 		fmt.Fprintln(w, "ctrlvet:", advice)
 	}
@@ -29,13 +35,33 @@ func Status(w io.Writer, r *Report) {
 	}
 }
 
+// caveats returns each caveat of the plan's fixes once, with the files that it is about.
+func (r *Report) caveats() (lines []string) {
+	if r.Plan == nil {
+		return nil
+	}
+	files := map[string][]string{}
+	for _, change := range r.Plan.Changes {
+		for _, caveat := range change.Caveats {
+			files[caveat] = append(files[caveat], paths.Relative(r.Dir, change.File))
+		}
+	}
+	for _, caveat := range slices.Sorted(maps.Keys(files)) {
+		lines = append(lines, fmt.Sprintf("note on the fixes in %s: %s", strings.Join(firstFew(files[caveat], "file"), ", "), caveat))
+	}
+	return lines
+}
+
 func (r *Report) closingCount() string {
-	var findings, fixable, unchecked int
+	var errors, warnings, fixable, unchecked int
 	for _, f := range r.Findings {
-		if IsUnchecked(f) {
+		switch {
+		case IsUnchecked(f):
 			unchecked++
-		} else {
-			findings++
+		case f.Level == finding.Error:
+			errors++
+		default:
+			warnings++
 		}
 		if f.Fix != nil {
 			fixable++
@@ -45,15 +71,16 @@ func (r *Report) closingCount() string {
 	for _, file := range r.Files {
 		dirs[filepath.Dir(file)] = true
 	}
-	found := fmt.Sprintf("%s in %s checked", count(findings, "finding"), count(len(dirs), "package"))
+	findings, where := levelCounts(errors, warnings), " in "+count(len(dirs), "package")+" checked"
+	found := findings + where
 
 	var parts []string
 	switch {
 	case r.Plan != nil && r.Written:
-		parts = []string{"fixed " + r.planCount(), fmt.Sprintf("%d left in %s checked", findings, count(len(dirs), "package"))}
+		parts = []string{"fixed " + r.planCount(), findings + " left" + where}
 	case r.Plan != nil:
 		parts = []string{found, "-fix would fix " + r.planCount()}
-	case findings > 0:
+	case errors+warnings > 0:
 		parts = []string{fmt.Sprintf("%s, %d fixable with -fix", found, fixable)}
 	default:
 		parts = []string{found}
@@ -65,6 +92,18 @@ func (r *Report) closingCount() string {
 		parts = append(parts, count(len(r.Failures), "package")+" not checked")
 	}
 	return strings.Join(parts, "; ")
+}
+
+func levelCounts(errors, warnings int) string {
+	switch {
+	case errors > 0 && warnings > 0:
+		return count(errors, "error") + " and " + count(warnings, "warning")
+	case errors > 0:
+		return count(errors, "error")
+	case warnings > 0:
+		return count(warnings, "warning")
+	}
+	return "0 findings"
 }
 
 func (r *Report) planCount() string {

@@ -27,6 +27,7 @@ const (
 	red    style = "31"
 	green  style = "32"
 	yellow style = "33"
+	blue   style = "34"
 )
 
 func (p painter) paint(s style, text string) string {
@@ -39,7 +40,7 @@ func (p painter) paint(s style, text string) string {
 // printable keeps text from the checked code from steering the terminal or starting a line.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\t' && unicode.IsControl(r) {
+		if r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			return unicode.ReplacementChar
 		}
 		return r
