@@ -187,15 +187,23 @@ func checkFixes(t *testing.T, dir string, result *check.Result) {
 	unfixed := map[string]int{}
 	key := func(f check.Finding) string { return fmt.Sprint(f.Start.Filename, " ", f.Rule) }
 	for _, f := range result.Findings {
-		if f.Fix == nil {
+		if f.Fix == nil && !staysAfterFix(f) {
 			unfixed[key(f)]++
 		}
 	}
 	for _, f := range lint(t, dir, analyzers.Options{}, fixed).Findings {
+		if staysAfterFix(f) {
+			continue
+		}
 		if unfixed[key(f)]--; unfixed[key(f)] < 0 || f.Fix != nil {
 			t.Errorf("%s: after the fixes: %s", f.Start, f.Message)
 		}
 	}
+}
+
+// staysAfterFix recognises the warning about a finalizer that a webhook adds safely, which is what the fix of an unsafe one leaves.
+func staysAfterFix(f check.Finding) bool {
+	return f.Rule == "defaulterfinalizer" && f.Level == finding.Warning && f.Fix == nil
 }
 
 func comments(t *testing.T, source []byte) []string {

@@ -89,7 +89,7 @@ func TestPages(t *testing.T) {
 			t.Errorf("the fix of %s differs from its page. It gives:\n%s", rule, got)
 		}
 	}
-	for _, f := range lintPackages(t, dir, "./pages/...", analyzers.Options{}, fixed).Findings {
+	for _, f := range slices.DeleteFunc(lintPackages(t, dir, "./pages/...", analyzers.Options{}, fixed).Findings, staysAfterFix) {
 		t.Errorf("%s: after the fix: %s", f.Start, f.Message)
 	}
 }

@@ -42,8 +42,11 @@ func TestDemoIsFoundAndFixed(t *testing.T) {
 	if got := places(withRules(t, exitFindings, "-C", dir)); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	withRules(t, exitClean, "-C", dir, "-fix")
-	if diff := withRules(t, exitClean, "-C", dir, "-diff"); diff != "" {
+	// The finalizer is still added at admission, which is a warning.
+	if got := withRules(t, exitFindings, "-C", dir, "-fix"); len(places(got)) != 1 || !strings.Contains(got, "adds a finalizer at admission") {
+		t.Errorf("after -fix:\n%s", got)
+	}
+	if diff := withRules(t, exitClean, "-C", dir, "-severity=error", "-diff"); diff != "" {
 		t.Errorf("a second run would change more:\n%s", diff)
 	}
 }

@@ -1,8 +1,10 @@
 package kube
 
 import (
+	"cmp"
 	"go/types"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -15,6 +17,8 @@ const (
 	JSONPath      = "k8s.io/apimachinery/pkg/util/json"
 
 	betaReviewPath = ReviewPath + "beta1"
+	webhookPath    = runtimeRoot + "/pkg/webhook"
+	machineryRoot  = "k8s.io/apimachinery/pkg"
 )
 
 // FinalizersPointer is the place of an object's finalizers in a JSON patch.
@@ -63,20 +67,20 @@ func embeds(t types.Type, is func(types.Type) bool, depth int) bool {
 	return is(t)
 }
 
-// IsPatchList reports whether t is a list of JSON patch operations, as structs or as text.
+// IsPatchList reports whether t is a list of structs that JSON encodes as patch operations.
 func IsPatchList(t types.Type) bool {
 	list, ok := t.Underlying().(*types.Slice)
-	if !ok {
-		return false
+	return ok && hasJSONField(list.Elem(), "op") && hasJSONField(list.Elem(), "path")
+}
+
+func hasJSONField(t types.Type, want string) bool {
+	fields, ok := pointee(t).Underlying().(*types.Struct)
+	for i := 0; ok && i < fields.NumFields(); i++ {
+		if name, _, _ := strings.Cut(reflect.StructTag(fields.Tag(i)).Get("json"), ","); name == want {
+			return true
+		}
 	}
-	if name := Named(t); name != nil && strings.Contains(name.Name(), "Patch") {
-		return true
-	}
-	has := func(name string) bool {
-		obj, _, _ := types.LookupFieldOrMethod(list.Elem(), true, nil, name)
-		return obj != nil
-	}
-	return has("Path") && (has("Op") || has("Operation"))
+	return false
 }
 
 // IsDefaulter reports whether fn is the Default method of any version of controller-runtime.
@@ -99,41 +103,96 @@ func IsUpdateValidator(fn *types.Func) bool {
 		IsObjectLike(params.At(params.Len()-1).Type()) && IsError(results.At(results.Len()-1).Type())
 }
 
-// An Answer is the kind of response that a library function builds.
-type Answer uint8
+// A Role is what a function whose body is out of sight does for an admission handler.
+type Role uint8
 
-// The answers. With the zero value, the function is not known to build one.
+// The roles. With the zero value, the function has none.
 const (
-	Allows          Answer = iota + 1
-	Patches                // allows, with a patch
-	Denies                 // with 403
-	DeniesWithCode         // with the code in its first argument
-	AllowsOnRequest        // as its first argument says
+	Allows          Role = iota + 1 // builds a response that allows
+	Patches                         // builds one that allows, with a patch
+	Denies                          // builds one that denies
+	DeniesWithCode                  // builds one with the code in its first argument
+	AllowsOnRequest                 // builds one that allows if its first argument says so
+	Decodes                         // turns one form of a value into a typed one
+	DecodesOld                      // decodes the old object of a request
+	Conveys                         // returns its argument in another form, and fails for no request that the server sends
+	Judges                          // gives a verdict on all its arguments together
+	JoinsErrors                     // returns an error if it is given one
+	MakesConflict                   // returns an error with status 409
+	TestsZero                       // reports whether a time is unset
 )
 
-var answers = map[string]Answer{
-	"Allowed": Allows, "Patched": Patches, "PatchResponseFromRaw": Patches,
-	"Denied": Denies, "Errored": DeniesWithCode, "ValidationResponse": AllowsOnRequest,
+var (
+	responses = map[string]Role{
+		"Allowed": Allows, "Patched": Patches, "PatchResponseFromRaw": Patches,
+		"Denied": Denies, "Errored": DeniesWithCode, "ValidationResponse": AllowsOnRequest,
+	}
+	wranglerRequests = map[string]Role{"Request.DecodeObject": Decodes, "Request.DecodeOldObject": DecodesOld}
+	diffs            = map[string]Role{"CreatePatch": Conveys, "CreateMergePatch": Conveys}
+)
+
+// roles adds to the table of libraries what matters only at admission, by import path and "Func" or "Type.Method".
+var roles = map[string]map[string]Role{
+	AdmissionPath:             responses,
+	webhookPath:               responses, // as variables
+	"knative.dev/pkg/webhook": {"MakeErrorStatus": Denies},
+
+	"github.com/rancher/wrangler/pkg/webhook": wranglerRequests,
+	"gomodules.xyz/jsonpatch":                 diffs,
+	"github.com/evanphx/json-patch":           diffs,
+	"github.com/mattbaird/jsonpatch":          diffs,
+
+	"bytes":                 {"NewReader": Conveys, "NewBuffer": Conveys},
+	"encoding/json":         {"NewDecoder": Conveys},
+	"time":                  {"Time.IsZero": TestsZero},
+	MetaPath:                {"Time.IsZero": TestsZero},
+	apiMetaPath:             {"Accessor": Conveys},
+	ClientPath + "/apiutil": {"GVKForObject": Conveys},
+	ErrorsPath:              {"NewConflict": MakesConflict, "NewApplyConflict": MakesConflict},
+
+	machineryRoot + "/api/validation":    {"ValidateImmutableField": Judges, "ValidateImmutableAnnotation": Judges, "ValidateObjectMetaUpdate": Judges},
+	"github.com/google/go-cmp/cmp":       {"Diff": Judges},
+	"go.uber.org/multierr":               {"Append": JoinsErrors, "Combine": JoinsErrors},
+	"github.com/hashicorp/go-multierror": {"Error.ErrorOrNil": JoinsErrors},
 }
 
-// AnswerOf says which response fn builds. Package webhook has the same functions as variables.
-func AnswerOf(fn types.Object) Answer {
-	if !IsControllerRuntime(PathOf(fn)) {
+// RoleOf returns the role of a function, or of a variable that holds one, whose body is out of sight.
+func RoleOf(fn types.Object) Role {
+	if fn == nil {
 		return 0
 	}
-	return answers[fn.Name()]
+	path := PathOf(fn)
+	if role, ok := roles[majorVersion.ReplaceAllString(path, "")][strings.TrimPrefix(Name(fn), path+".")]; ok {
+		return role
+	}
+	sig, _ := fn.Type().Underlying().(*types.Signature)
+	declared, _ := fn.(*types.Func)
+	switch coding := EffectOf(fn).Coding; {
+	case coding == Decoder, sig != nil && hasDecoderSignature(sig):
+		return Decodes
+	case coding == Encoder, Name(fn) == AdmissionPath+".RequestFromContext":
+		return Conveys
+	case declared != nil && IsUpdateValidator(declared):
+		return Judges
+	case sig != nil && sig.Results().Len() > 0 && IsResponse(sig.Results().At(0).Type()) &&
+		slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(p *types.Var) bool { return IsPatchList(p.Type()) }):
+		return Patches
+	}
+	return 0
 }
 
-// Decodes reports whether a function whose body is out of sight turns one form of a value into a typed one.
-func Decodes(fn types.Object) bool {
-	return fn != nil && hasPrefix(fn.Name(), "Decode", "Unmarshal", "FromUnstructured", "Convert")
-}
-
-// FailsOnlyIfMalformed reports whether fn returns no error for a request that the API server really sends.
-func FailsOnlyIfMalformed(fn types.Object) bool {
-	return fn != nil && (Decodes(fn) || hasPrefix(fn.Name(), "Marshal", "Encode", "ToUnstructured") ||
-		slices.Contains([]string{"RequestFromContext", "Accessor", "GVKForObject"}, fn.Name()) ||
-		strings.HasPrefix(fn.Name(), "Create") && strings.HasSuffix(fn.Name(), "Patch"))
+// hasDecoderSignature recognises the decoders of other libraries, and a project's own interfaces for them:
+// they take raw data first and a value of any kind last.
+func hasDecoderSignature(sig *types.Signature) bool {
+	params, results := sig.Params(), sig.Results()
+	if params.Len() < 2 || params.Len() > 3 || results.Len() == 0 || !IsError(results.At(results.Len()-1).Type()) {
+		return false
+	}
+	source, target := params.At(0).Type(), params.At(params.Len()-1).Type()
+	isRaw := types.Identical(source, types.NewSlice(types.Typ[types.Byte])) || Is(source, machineryRoot+"/runtime", "RawExtension") ||
+		Is(source, AdmissionPath, "Request") && params.Len() == 2 && results.Len() == 1
+	anything, ok := target.Underlying().(*types.Interface)
+	return isRaw && ok && (anything.Empty() || Is(target, machineryRoot+"/runtime", "Object"))
 }
 
 // IsAddFinalizer reports whether fn adds the finalizer in its second argument to its first, unless it is there.
@@ -155,6 +214,7 @@ const (
 	DeletionPart       // metadata.deletionTimestamp
 	CreationPart       // what is empty until the object is stored
 	IdentityPart       // what no update can change
+	UnknownPart        // what code that is out of sight reads, which may be any of these
 	PartCount
 )
 
@@ -183,15 +243,20 @@ func PartOf(field string) Part {
 
 // PartReadBy returns the part that a function whose body is out of sight reads of an object.
 func PartReadBy(fn types.Object) Part {
-	switch {
-	case fn == nil:
-		return SettablePart
-	case strings.Contains(fn.Name(), "Finalizer"):
-		return FinalizerPart
-	case hasPrefix(fn.Name(), "ObjectKeyFrom", "GroupVersionKind", "GVKFor", "MetaNamespaceKeyFunc"):
-		return IdentityPart
-	case strings.HasPrefix(fn.Name(), "Get") && receiverOf(fn) != nil:
-		return PartOf(strings.TrimPrefix(fn.Name(), "Get"))
+	if fn == nil {
+		return UnknownPart
 	}
-	return SettablePart
+	effect, recv := EffectOf(fn), receiverOf(fn)
+	if recv != nil {
+		if accessor, ok := Accessor(fn, fn.(*types.Func).Signature(), recv); ok {
+			effect = accessor
+		}
+	}
+	if field := cmp.Or(effect.Looks, effect.Field); field != "" {
+		field, _, _ = strings.Cut(strings.TrimPrefix(field, Metadata+"."), ".")
+		return PartOf(field)
+	} else if effect.Action == Reads {
+		return SettablePart
+	}
+	return UnknownPart
 }

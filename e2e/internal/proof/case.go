@@ -29,6 +29,7 @@ type Fault[Code, Outcome any] struct {
 	Reported string // where the finding is, in package faulty: "Func" or "Type.Method"
 	Says     string // words of the message that name this harm
 	Strict   bool   // only -strict reports it
+	Leaves   string // words of the warning that remains after the fix, if one does
 
 	Faulty Code
 	Remedy Code // from package sound, if and only if ctrlvet offers no fix
@@ -94,8 +95,11 @@ func (f Fault[Code, Outcome]) prove(t *testing.T, b *bench, rule string) {
 		if f.Strict {
 			after = b.strictAfter
 		}
-		if left := after.in(rule, f.Reported); len(left) > 0 {
+		switch left := after.in(rule, f.Reported); {
+		case f.Leaves == "" && len(left) > 0:
 			t.Errorf("still reported after -fix: %v", left)
+		case f.Leaves != "" && (len(left) != 1 || !strings.Contains(left[0].message, f.Leaves)):
+			t.Errorf("want a message with %q after -fix, got %v", f.Leaves, left)
 		}
 		var outcome Outcome
 		b.observeFixed(t, rule, f.Name, &outcome)

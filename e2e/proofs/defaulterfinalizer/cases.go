@@ -16,6 +16,9 @@ import (
 	"github.com/ctrlvet/ctrlvet/e2e/proofs/defaulterfinalizer/sound"
 )
 
+// atAdmission is the warning about a finalizer that is added safely.
+const atAdmission = "adds a finalizer at admission"
+
 var (
 	stuck   = deletion{Held: true, Removal: 200, Gone: false}
 	deleted = deletion{Held: true, Removal: 200, Gone: true}
@@ -25,12 +28,12 @@ var (
 // Cases covers deletion, the order of webhooks, and other controllers' finalizers.
 var Cases = []proof.Case{
 	proof.Fault[cluster.Webhook, deletion]{
-		Name: "widget stays terminating", Reported: "Unguarded.Default", Says: "stays Terminating",
+		Name: "widget stays terminating", Reported: "Unguarded.Default", Says: "stays Terminating", Leaves: atAdmission,
 		Faulty: defaulting(faulty.Unguarded{}), Scenario: deleteWidget,
 		Harm: stuck, Cure: deleted,
 	},
 	proof.Fault[cluster.Webhook, deletion]{
-		Name: "pod stays terminating", Reported: "protect", Says: "stays Terminating",
+		Name: "pod stays terminating", Reported: "protect", Says: "stays Terminating", Leaves: atAdmission,
 		Faulty:   cluster.Webhook{Handler: &admission.Webhook{Handler: &faulty.PodMutator{Decoder: admission.NewDecoder(api.Scheme)}}},
 		Scenario: deletePod,
 		Harm:     stuck, Cure: deleted,
@@ -43,7 +46,7 @@ var Cases = []proof.Case{
 		Harm:     stuck, Cure: deleted,
 	},
 	proof.Fault[cluster.Webhook, deletion]{
-		Name: "another controller is refused", Reported: "Unguarded.Default", Says: "stays Terminating",
+		Name: "another controller is refused", Reported: "Unguarded.Default", Says: "stays Terminating", Leaves: atAdmission,
 		Faulty: defaulting(faulty.Unguarded{}), Scenario: deleteOlderWidget,
 		Harm: deletion{Removal: 422, Gone: false},
 		Cure: deletion{Removal: 200, Gone: true},
@@ -67,17 +70,17 @@ var Cases = []proof.Case{
 		Cure:     byOrder{Kept: []string{"example.com/quota"}},
 	},
 	proof.Fault[cluster.Webhook, lifetime]{
-		Name: "list replaced", Reported: "Replacing.Default", Says: "lost",
+		Name: "list replaced", Reported: "Replacing.Default", Says: "lost", Leaves: atAdmission,
 		Faulty: defaulting(faulty.Replacing{}), Scenario: shareWidget,
 		Harm: lifetime{Created: []string{ours}, Updated: []string{ours}, Gone: true}, Cure: shared,
 	},
 	proof.Fault[cluster.Webhook, lifetime]{
-		Name: "appended again", Reported: "Appending.Default", Says: "duplicate",
+		Name: "appended again", Reported: "Appending.Default", Says: "duplicate", Leaves: atAdmission,
 		Faulty: defaulting(faulty.Appending{}), Scenario: shareWidget,
 		Harm: lifetime{Created: []string{theirs, ours}, Updated: []string{theirs, ours, ours}, Gone: true}, Cure: shared,
 	},
 	proof.Fault[cluster.Webhook, lifetime]{
-		Name: "list replaced during deletion too", Reported: "Careless.Default", Says: "stays Terminating",
+		Name: "list replaced during deletion too", Reported: "Careless.Default", Says: "stays Terminating", Leaves: atAdmission,
 		Faulty: defaulting(untyped{faulty.Careless{}}), Scenario: shareWidget,
 		Harm: lifetime{Created: []string{ours}, Updated: []string{ours}, Gone: false}, Cure: shared,
 	},

@@ -17,7 +17,7 @@ var analyzer = &analysis.Analyzer{
 	Run:        run,
 	Requires:   []*analysis.Analyzer{flow.Analyzer},
 	ResultType: reflect.TypeFor[*survey](),
-	FactTypes:  []analysis.Fact{new(Summary)},
+	FactTypes:  []analysis.Fact{new(Summary), new(resourceName)},
 }
 
 // Requires lists what a rule needs in order to call [Each].
@@ -45,6 +45,7 @@ type survey struct {
 
 func run(pass *analysis.Pass) (any, error) {
 	s := &survey{pass, map[*flow.Func]*Summary{}, map[*flow.Func]*Handler{}}
+	exportResourceNames(pass)
 	// Package.Each keeps the failures, and every rule's own call of flow.Check reports them.
 	flow.Check(&finding.Pass{Pass: pass}, func(pkg *flow.Package) {
 		pkg.Each(s.recognise)
@@ -111,7 +112,7 @@ func (s *Summary) portable(h *Handler) *Summary {
 		fact.Injections[i].site = nil
 	}
 	if h != nil {
-		fact.Bypasses = Pairs{}
+		fact.Bypass = Bypass{}
 		if h.Mutating {
 			fact.Injections = nil
 		}

@@ -54,27 +54,38 @@ const (
 	grownBlindly
 )
 
+// A Reason says what an error or a denial is due to. Of several, the first in this order counts.
+type Reason uint8
+
+const (
+	ownCheck      Reason = iota // the conditions that lead to it
+	invalidObject               // a helper's verdict on one object
+	failedCall                  // a lookup, a write or other code that is out of sight
+)
+
 // A Value is what is known of a value in the program, or of the memory that it points to.
 type Value struct {
 	Deps     Deps
 	When     When
 	Conflict bool // it is made from status 409, reason Conflict or a conflict error
 	Parsed   bool // it comes from a comparison of versions as numbers
-	// Incidental is set for an error or a denial that only passes on the failure of a library call, such as a Get,
-	// or of the validation of one object.
-	Incidental bool
-	Growth     Growth
+	Reason   Reason
+	Growth   Growth
 }
 
 // computed returns a value of which only the dependencies are known.
 func computed(deps Deps) Value { return Value{Deps: deps, When: eitherWay} }
 
 func (v Value) or(w Value) Value {
+	reason := max(v.Reason, w.Reason)
+	if v.When.Set.Has(realCase) {
+		reason = min(reason, v.Reason)
+	}
+	if w.When.Set.Has(realCase) {
+		reason = min(reason, w.Reason)
+	}
 	return Value{
 		Deps: v.Deps.or(w.Deps), When: v.When.or(w.When), Growth: max(v.Growth, w.Growth),
-		Conflict: v.Conflict || w.Conflict, Parsed: v.Parsed || w.Parsed,
-		Incidental: (v.Incidental || w.Incidental) && !v.isDeliberate() && !w.isDeliberate(),
+		Conflict: v.Conflict || w.Conflict, Parsed: v.Parsed || w.Parsed, Reason: reason,
 	}
 }
-
-func (v Value) isDeliberate() bool { return !v.Incidental && v.When.Set.Has(realCase) }

@@ -25,6 +25,7 @@ func zeroTest(v ir.Value) (tested ir.Value, setIfTrue, ok bool) {
 func (e *evaluation) binary(op *ir.BinOp) Value {
 	if tested, setIfTrue, ok := zeroTest(op); ok {
 		result := e.isSet(tested)
+		result.Deps = e.firstTestedAt(op, result.Deps)
 		if !setIfTrue {
 			result.When = result.When.negated()
 		}
@@ -32,13 +33,18 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 	}
 	x, y := e.valueOf(op.X), e.valueOf(op.Y)
 	result := computed(x.Deps.and(y.Deps))
+	if isBasic(op.Type(), types.IsBoolean) {
+		result.Deps = e.witness(op, testing, result.Deps)
+	}
 	if op.Op != token.EQL && op.Op != token.NEQ {
 		return result
 	}
 	text := flow.StringOf(op.X) + flow.StringOf(op.Y)
 	switch cases, isOperation := operations[text]; {
 	case isOperation:
-		e.expectsUpdates = e.expectsUpdates || cases.Has(updates|Create)
+		if cases.Has(updates | Create) {
+			e.noteUpdates(op, testsOperation)
+		}
 		result.When = setExactlyIn(cases)
 		result.When.Unset |= other // which stands for two operations
 	case x.Deps.Parts[kube.VersionPart] != 0 && y.Deps.Parts[kube.VersionPart] != 0:
@@ -56,7 +62,7 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 // isSet evaluates the test that v is not nil, zero or empty.
 func (e *evaluation) isSet(v ir.Value) Value {
 	value := e.valueOf(v)
-	result := Value{Deps: value.Deps, Incidental: value.Incidental, When: When{Unset: value.When.Unset, Set: value.When.Set | value.When.Allows}}
+	result := Value{Deps: value.Deps, Reason: value.Reason, When: When{Unset: value.When.Unset, Set: value.When.Set | value.When.Allows}}
 	switch d := value.Deps; {
 	case d.isOnly(kube.DeletionPart):
 		result.When = When{Unset: anyCase &^ Deleting, Set: anyCase &^ (Create | Current)}

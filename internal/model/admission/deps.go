@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math/bits"
 
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -31,6 +32,8 @@ func (s Inputs) indexes() iter.Seq[int] {
 		}
 	}
 }
+
+func (s Inputs) count() int { return bits.OnesCount16(uint16(s)) }
 
 // Pairs holds, for each input, the others that it was weighed against.
 type Pairs [maxInputs]Inputs
@@ -65,6 +68,8 @@ type Deps struct {
 	// Contents and Versions hold the inputs that decide it together. An error that is
 	// due to either the old object or the new one has both in Parts, but no pair.
 	Contents, Versions Pairs
+	PatchText          bool // it is made from the text of a JSON patch operation
+	Witnesses          Witnesses
 }
 
 func whole(inputs Inputs) (d Deps) {
@@ -72,11 +77,14 @@ func whole(inputs Inputs) (d Deps) {
 	return d
 }
 
+// isWhole reports whether d is all of the given inputs, and nothing else.
+func (d Deps) isWhole(inputs Inputs) bool { return d.Parts == whole(inputs).Parts }
+
 // content returns the inputs of which d reads something that another writer may have changed.
 func (d Deps) content() Inputs { return d.Parts[kube.LabelPart] | d.contentBesideLabels() }
 
 func (d Deps) contentBesideLabels() Inputs {
-	return d.Parts[kube.Whole] | d.Parts[kube.SettablePart] | d.Parts[kube.ObservedPart] | d.Parts[kube.FinalizerPart]
+	return d.Parts[kube.Whole] | d.Parts[kube.SettablePart] | d.Parts[kube.ObservedPart] | d.Parts[kube.FinalizerPart] | d.Parts[kube.UnknownPart]
 }
 
 func (d Deps) inputs() (all Inputs) {
@@ -102,6 +110,7 @@ func (d Deps) or(e Deps) Deps {
 		d.Contents[i] |= e.Contents[i]
 		d.Versions[i] |= e.Versions[i]
 	}
+	d.PatchText, d.Witnesses = d.PatchText || e.PatchText, d.Witnesses.with(e.Witnesses...)
 	return d
 }
 
@@ -117,27 +126,38 @@ func (d Deps) and(e Deps) Deps {
 func (d Deps) narrow(part kube.Part) Deps {
 	inputs := d.Parts[kube.Whole]
 	if d.Parts[kube.Whole] = 0; part == kube.LabelPart {
-		inputs, d.Parts[kube.SettablePart] = inputs|d.Parts[kube.SettablePart], 0
+		inputs |= d.Parts[kube.SettablePart] | d.Parts[kube.UnknownPart]
+		d.Parts[kube.SettablePart], d.Parts[kube.UnknownPart] = 0, 0
 	}
 	d.Parts[part] |= inputs
 	return d
 }
 
-// given translates d from a callee's terms into those of its caller.
-func (d Deps) given(args []Value) (result Deps) {
-	actual := func(i int) Deps {
-		if i < requestInputs {
-			return whole(1 << i)
-		} else if i-requestInputs < len(args) {
-			return args[i-requestInputs].Deps
-		}
-		return Deps{}
+// An invocation is a run of a summarised function.
+type invocation struct {
+	args []Value
+	step finding.Step // the call, if the source has one
+}
+
+// actual returns what the callee's i'th input stands for.
+func (call invocation) actual(i int) Deps {
+	if i < requestInputs {
+		return whole(1 << i)
+	} else if i-requestInputs < len(call.args) {
+		return call.args[i-requestInputs].Deps
 	}
+	return Deps{}
+}
+
+// given translates d from a callee's terms into those of its caller.
+func (d Deps) given(call invocation) (result Deps) {
+	actual := call.actual
 	for part, inputs := range d.Parts {
 		for i := range inputs.indexes() {
 			result = result.or(actual(i).narrow(kube.Part(part)))
 		}
 	}
+	result.PatchText, result.Witnesses = result.PatchText || d.PatchText, result.Witnesses.with(d.Witnesses.given(call)...)
 	for i := range maxInputs {
 		for j := range d.Contents[i].indexes() {
 			result.Contents.add(actual(i).content(), actual(j).content())
@@ -150,4 +170,12 @@ func (d Deps) given(args []Value) (result Deps) {
 }
 
 // unpaired returns d without what it says about inputs that were weighed against each other.
-func (d Deps) unpaired() Deps { return Deps{Parts: d.Parts} }
+func (d Deps) unpaired() Deps { return Deps{Parts: d.Parts, Witnesses: d.Witnesses.unpaired()} }
+
+// besideRequest returns what d reads of a function's parameters.
+func (d Deps) besideRequest() Deps {
+	for i := range d.Parts {
+		d.Parts[i] &^= bothObjects | requester
+	}
+	return d.unpaired()
+}

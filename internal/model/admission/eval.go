@@ -7,6 +7,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -16,10 +17,11 @@ const loopRounds = 3
 // An evaluation works out the values of one function.
 type evaluation struct {
 	*flow.Func
-	pkg            *survey
-	inputs         []ir.Value // the parameters, then the captured variables
-	survivors      survivors
-	expectsUpdates bool
+	pkg       *survey
+	inputs    []ir.Value // the parameters, then the captured variables
+	survivors survivors
+	updates   finding.Step // what shows in its own body that updates reach it
+	readsOld  bool         // it, or a callee, reads the old object of an update
 
 	block    *ir.BasicBlock // the one being evaluated
 	reach    []reach        // by block index
@@ -36,7 +38,9 @@ type evaluation struct {
 	patches    map[ir.Instruction]ir.Value // the instructions that put a patch in a response, each with the patch if it is in sight
 	injections map[ir.Instruction][]Injection
 	arrivals   map[ir.Instruction][]arrival
-	bypasses   map[ir.Instruction]Pairs // the Bypasses of each callee
+	bypasses   map[ir.Instruction]Bypass // that of each callee
+	changes    map[ir.Instruction]Inputs // the inputs whose memory each instruction changes
+	spells     Operations
 }
 
 func evaluate(pkg *survey, f *flow.Func) *evaluation {
@@ -81,7 +85,8 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	e.survivors, e.reach, e.values = survivorsOf(e.IR, ends), make([]reach, len(e.IR.Blocks)), make([]Value, last+1)
 	e.tuples, e.memory, e.nonNil = map[ir.Value][]Value{}, map[ir.Value]*cell{}, map[ir.Value]*ir.BasicBlock{}
 	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]ir.Value{}, map[ir.Instruction][]Injection{}
-	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Pairs{}
+	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Bypass{}
+	e.changes = map[ir.Instruction]Inputs{}
 	e.decoded, e.added = map[ir.Value]Deps{}, map[ir.Value]Deps{}
 	e.rulings, e.answered = map[ir.Value]*ruling{}, map[*ir.Return][]Answer{}
 	for _, stage := range order {
@@ -105,9 +110,13 @@ func (e *evaluation) step(instr ir.Instruction) {
 	switch instr := instr.(type) {
 	case *ir.If:
 		*result = e.valueOf(instr.Cond)
+		result.Deps = e.firstTestedAt(instr, result.Deps)
 	case *ir.ConstantSwitch:
 		*result = e.valueOf(instr.Tag)
-		e.expectsUpdates = e.expectsUpdates || slices.ContainsFunc(instr.Conds, func(v ir.Value) bool { return operations[flow.StringOf(v)] == updates })
+		result.Deps = e.firstTestedAt(instr, result.Deps)
+		if slices.ContainsFunc(instr.Conds, func(v ir.Value) bool { return operations[flow.StringOf(v)] == updates }) {
+			e.noteUpdates(instr, testsOperation)
+		}
 	case *ir.Store:
 		e.store(instr)
 	case *ir.MapUpdate:
@@ -125,7 +134,21 @@ func (e *evaluation) step(instr ir.Instruction) {
 	case ir.Value:
 		*result = e.compute(instr)
 	}
+	e.noteChange(instr)
+	e.noteOperations(instr)
 	e.noteInjection(instr)
+}
+
+// The notes of what shows that a handler gets updates.
+const (
+	testsOperation = "the handler tests the operation here, so it gets more than creates"
+	readsOldObject = "the handler reads the old object here, so it gets updates"
+)
+
+func (e *evaluation) noteUpdates(at ir.Instruction, note string) {
+	if e.updates.Note == "" {
+		e.updates = e.stepAt(at, note)
+	}
 }
 
 func (e *evaluation) here() reach { return e.reach[e.block.Index] }
@@ -145,12 +168,15 @@ func chosen(v Value, t types.Type, r reach) Value {
 }
 
 // decides returns an error or a response as one that is given where r says.
-// A comparison that leads to a lookup is not the reason why the lookup fails.
+// What leads to a lookup is not the reason why it fails, nor is a comparison the reason why one object is invalid.
 func (r reach) decides(verdict Value) Value {
 	verdict.When = verdict.When.within(r.cases)
-	verdict.Deps, verdict.Incidental = verdict.Deps.and(r.control), verdict.Incidental || r.failing
-	if verdict.Incidental {
+	verdict.Deps, verdict.Reason = r.control.and(verdict.Deps), max(verdict.Reason, r.reason)
+	switch verdict.Reason {
+	case invalidObject:
 		verdict.Deps = verdict.Deps.unpaired()
+	case failedCall:
+		verdict.Deps = Deps{}
 	}
 	return verdict
 }

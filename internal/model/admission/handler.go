@@ -3,12 +3,12 @@ package admission
 import (
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -32,6 +32,8 @@ type Handler struct {
 	Cases Cases
 	// MayBeCreateOnly is set if neither a marker nor its code shows that updates reach it.
 	MayBeCreateOnly bool
+	// ReadsOld is set if it, or a handler that calls it, reads the old object of an update.
+	ReadsOld bool
 	// Callers and Callees are the handlers of this package that it works with.
 	Callers, Callees []*Handler
 
@@ -47,6 +49,10 @@ type Handler struct {
 	news      []holder
 	calls     []handoff
 	placed    bool
+
+	entry     []finding.Step // how a mutating webhook's requests get here
+	toUpdates []finding.Step // the same, with what shows that updates are among them, if no marker does
+	mutation  []finding.Step // what it, or its caller, does that a validator would not
 }
 
 // A handoff is a call of one handler by another.
@@ -87,8 +93,8 @@ func (s *survey) recognise(f *flow.Func) {
 		return
 	case kube.IsResponse(results.At(0).Type()):
 		h.Kind = Responder
-	case kube.IsError(results.At(results.Len()-1).Type()) && len(objects) > 0 && (returnsPatches(f) || h.isNamedMutator()):
-		h.Kind = Plugin
+	case kube.IsError(results.At(results.Len()-1).Type()) && len(objects) > 0 && (returnsList(f) || f.Parent == nil):
+		h.Kind = Plugin // unless its body shows otherwise
 	default:
 		return
 	}
@@ -109,9 +115,9 @@ func objectInputs(f *flow.Func) (objects []Inputs) {
 	return objects
 }
 
-func returnsPatches(f *flow.Func) bool {
-	results := f.IR.Signature.Results()
-	return results.Len() > 0 && kube.IsPatchList(results.At(0).Type())
+// returnsList reports whether the first result of f could be a patch, as operations or as text.
+func returnsList(f *flow.Func) bool {
+	return is[*types.Slice](f.IR.Signature.Results().At(0).Type().Underlying())
 }
 
 // receiver returns the type whose method is or encloses f, or nil.
@@ -120,18 +126,4 @@ func receiver(f *flow.Func) *types.TypeName {
 		return kube.Named(recv.Type())
 	}
 	return nil
-}
-
-var (
-	mutatorName   = regexp.MustCompile(`^mutat|Mutat`)
-	validatorName = regexp.MustCompile(`(?i)validat`)
-)
-
-// isNamedMutator reports whether the handler or its type is called a mutator, and neither a validator.
-func (h *Handler) isNamedMutator() bool {
-	names := []string{h.Func.Top().Name()}
-	if t := receiver(h.Func); t != nil {
-		names = append(names, t.Name())
-	}
-	return slices.ContainsFunc(names, mutatorName.MatchString) && !slices.ContainsFunc(names, validatorName.MatchString)
 }

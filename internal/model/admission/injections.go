@@ -8,6 +8,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -31,6 +32,9 @@ type Injection struct {
 	Cases     Cases
 	Condition Deps
 	Flags     Flags
+	List      Inputs         // the parameter that replaces the list, which a caller may have made from the old one
+	Calls     []finding.Step // that lead to it, from the outermost
+	Pos       finding.SourcePos
 	site      *site // nil in a fact
 }
 
@@ -51,8 +55,15 @@ func (j Injection) Syntax() ast.Node {
 }
 
 // DependsOnSettable reports whether the spec, labels or annotations of the admitted object decide on j.
-func (h *Handler) DependsOnSettable(j Injection) bool {
-	return (j.Condition.Parts[kube.SettablePart]|j.Condition.Parts[kube.LabelPart]|j.Condition.Parts[kube.Whole])&h.new != 0
+func (h *Handler) DependsOnSettable(j Injection) bool { return h.readsSettable(j.Condition) }
+
+func (h *Handler) readsSettable(d Deps) bool {
+	return (d.Parts[kube.SettablePart]|d.Parts[kube.LabelPart])&h.new != 0
+}
+
+// DependsOnUnseen reports whether code that is out of sight decides on j from the admitted object. It may test anything.
+func (h *Handler) DependsOnUnseen(j Injection) bool {
+	return j.Condition.Parts[kube.UnknownPart]&h.new != 0
 }
 
 func (e *evaluation) allInjections() []Injection {
@@ -72,19 +83,26 @@ func (e *evaluation) place(j Injection, at ir.Instruction) Injection {
 	if j.Condition.Parts[kube.FinalizerPart] != 0 && j.Manner == Appends {
 		j.Manner = AddsIfMissing
 	}
+	if j.Pos == (finding.SourcePos{}) {
+		j.Pos = e.posOf(at)
+	}
 	if j.site == nil {
 		j.site = &site{e.Func, at}
 	}
 	return j
 }
 
-func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []ir.Value, args []Value) {
+func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []ir.Value, call invocation) {
 	delete(e.injections, at)
 	for _, j := range s.Injections {
-		j.Object, j.Condition = whole(j.Object).given(args).Parts[kube.Whole], j.Condition.given(args)
-		needs := j.Flags
-		j.Flags = Flags{}
+		j.Object, j.Condition = whole(j.Object).given(call).Parts[kube.Whole], j.Condition.given(call)
+		needs, list, adds := j.Flags, j.List, true
+		j.Flags, j.List, j.Calls = Flags{}, 0, call.leadsTo(j.Calls)
 		for i, input := range inputs {
+			if input != nil && list == parameter(i) && j.Manner == Replaces {
+				j.Manner, adds = e.mannerOf(input)
+				j.List = e.asInput(input)
+			}
 			if isSet := needs.Set&parameter(i) != 0; input != nil && (isSet || needs.Unset&parameter(i) != 0) {
 				when := e.isSet(input).When
 				if !isSet {
@@ -93,7 +111,7 @@ func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []i
 				j.Cases, j.Flags = j.Cases&when.Set, j.Flags.with(e, input, isSet)
 			}
 		}
-		if j.Object != 0 {
+		if j.Object != 0 && adds {
 			e.injections[at] = append(e.injections[at], e.place(j, at))
 		}
 	}
@@ -101,21 +119,34 @@ func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []i
 
 // noteInjection records whether instr itself adds a finalizer to an input.
 func (e *evaluation) noteInjection(instr ir.Instruction) {
-	object, manner, adds := e.patchesFinalizers(instr)
+	j, adds := e.patchesFinalizers(instr)
 	if store, ok := instr.(*ir.Store); ok {
 		if field, ok := store.Addr.(*ir.FieldAddr); ok && kube.IsMetadata(field.X.Type()) {
-			object = e.valueOf(field).Deps.Parts[kube.FinalizerPart]
-			manner, adds = e.mannerOf(store.Val)
+			j, adds = e.setsList(e.valueOf(field).Deps.Parts[kube.FinalizerPart], store.Val)
 		}
 	} else if c := e.CallOf(instr); c != nil && kube.IsAddFinalizer(c.Callee) {
-		object, adds = e.valueOf(c.Args[0]).Deps.Parts[kube.Whole], true
+		j, adds = Injection{Object: e.valueOf(c.Args[0]).Deps.Parts[kube.Whole]}, true
 	} else if c != nil && c.Effect.Action == kube.Sets && c.Effect.Field == kube.Finalizers {
-		object = e.valueOf(c.Args[0]).Deps.Parts[kube.Whole]
-		manner, adds = e.mannerOf(c.Args[1])
+		j, adds = e.setsList(e.valueOf(c.Args[0]).Deps.Parts[kube.Whole], c.Args[1])
 	}
-	if adds && object != 0 {
-		e.injections[instr] = []Injection{e.place(Injection{Object: object, Manner: manner, Cases: anyCase}, instr)}
+	if j.Cases = anyCase; adds && j.Object != 0 {
+		e.injections[instr] = []Injection{e.place(j, instr)}
 	}
+}
+
+// setsList returns the injection that gives an object a new list of finalizers, if that adds one.
+func (e *evaluation) setsList(object Inputs, list ir.Value) (j Injection, adds bool) {
+	j = Injection{Object: object, List: e.asInput(list)}
+	j.Manner, adds = e.mannerOf(list)
+	return j, adds
+}
+
+// asInput returns the input that v is, if any.
+func (e *evaluation) asInput(v ir.Value) Inputs {
+	if i := slices.Index(e.inputs, flow.Unwrap(v)); i >= 0 {
+		return parameter(i)
+	}
+	return 0
 }
 
 // mannerOf says how a new list of finalizers adds one, if it does.

@@ -14,42 +14,73 @@ import (
 
 var (
 	addingOperation = regexp.MustCompile(`(?i)^(add|replace)$|"op"\s*:\s*"(add|replace)"`)
-	addingFunction  = regexp.MustCompile(`Add|Replace`)
+	operationInText = regexp.MustCompile(`"op"\s*:`)
 	listInText      = regexp.MustCompile(`"value"\s*:\s*\[\s*"`)
 )
 
+func isPatchText(text string) bool {
+	return strings.Contains(text, `"op"`) && operationInText.MatchString(text)
+}
+
+// Operations holds the kinds of JSON patch operation that a function or its callees spell.
+type Operations uint8
+
+const (
+	adding Operations = 1 << iota
+	notAdding
+)
+
+var patchOperations = map[string]Operations{"add": adding, "replace": adding, "remove": notAdding, "test": notAdding}
+
+func (e *evaluation) noteOperations(instr ir.Instruction) {
+	var buffer [8]*ir.Value
+	for _, operand := range instr.Operands(buffer[:0]) {
+		if text := flow.StringOf(*operand); isPatchText(text) && addingOperation.MatchString(text) {
+			e.spells |= adding
+		} else {
+			e.spells |= patchOperations[text]
+		}
+	}
+}
+
+// onlyAdds reports whether c calls a helper that can only build operations which add or replace.
+func (e *evaluation) onlyAdds(c *flow.Call) bool {
+	callee := e.pkg.calleeOf(c)
+	return callee != nil && callee.Spells == adding
+}
+
 // patchesFinalizers recognises a JSON patch operation that adds a finalizer: a struct, a map, a call or a text.
-func (e *evaluation) patchesFinalizers(instr ir.Instruction) (object Inputs, manner Manner, adds bool) {
+func (e *evaluation) patchesFinalizers(instr ir.Instruction) (j Injection, adds bool) {
 	if v, ok := instr.(ir.Value); ok && flow.Unwrap(v) != v {
-		return 0, 0, false // whatever uses the conversion is the operation
+		return j, false // whatever uses the conversion is the operation
 	}
 	var buffer [8]*ir.Value
 	mentions := func(v ir.Value) bool { return v != nil && strings.Contains(flow.StringOf(v), kube.FinalizersPointer) }
 	if !slices.ContainsFunc(instr.Operands(buffer[:0]), func(v *ir.Value) bool { return mentions(*v) }) {
-		return 0, 0, false
+		return j, false
 	}
 	members := e.membersOf(instr)
 	i := slices.IndexFunc(members, mentions)
 	c := e.CallOf(instr)
-	if i < 0 || c != nil && kube.IsLogging(c.Callee) || (c == nil || !addingFunction.MatchString(nameOf(c))) &&
+	if i < 0 || c != nil && kube.IsLogging(c.Callee) || (c == nil || !e.onlyAdds(c)) &&
 		!slices.ContainsFunc(members, func(v ir.Value) bool { return addingOperation.MatchString(flow.StringOf(v)) }) {
-		return 0, 0, false
+		return j, false
 	}
 	looked := e.here().control.Parts[kube.FinalizerPart] != 0
 	switch text := flow.StringOf(members[i]); {
 	case strings.Contains(text, kube.FinalizersPointer+"/"):
-		return newObject, Appends, true
+		return Injection{Object: newObject, Manner: Appends}, true
 	case listInText.MatchString(text) && looked:
-		return newObject, AddsIfMissing, true
+		return Injection{Object: newObject, Manner: AddsIfMissing}, true
 	case listInText.MatchString(text):
-		return newObject, Replaces, true
+		return Injection{Object: newObject, Manner: Replaces}, true
 	}
 	for _, member := range members {
 		if is[*types.Slice](flow.Unwrap(member).Type().Underlying()) {
-			manner, adds = e.mannerOf(member)
+			j, adds = e.setsList(newObject, member)
 		}
 	}
-	return newObject, manner, adds
+	return j, adds
 }
 
 // membersOf returns the values that make up one literal or call together with the operands of instr.

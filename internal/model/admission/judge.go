@@ -1,17 +1,15 @@
 package admission
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
-
-var createName = regexp.MustCompile(`^create|Create`)
 
 // judge fills in the handlers, once all have been evaluated.
 func (s *survey) judge(pkg *flow.Package) {
+	s.findMutations(pkg)
 	s.each(pkg, func(h *Handler) {
 		for _, c := range h.Func.Calls() {
 			if callee := s.handlers[c.Body]; callee != nil && callee != h && callee.eval != nil {
@@ -20,8 +18,12 @@ func (s *survey) judge(pkg *flow.Package) {
 			}
 		}
 	})
-	wiring := readWiring(pkg)
-	s.each(pkg, func(h *Handler) { s.place(h, wiring) })
+	s.each(pkg, func(h *Handler) {
+		h.assignRoles()
+		h.news = h.holdersOf(h.new)
+	})
+	wiring := s.readWiring(pkg)
+	s.each(pkg, func(h *Handler) { h.place(wiring) })
 	s.each(pkg, func(h *Handler) {
 		// A caller that knows more of the objects or of the answer reports in its place.
 		if len(h.Callers) > 0 && (h.Kind != Responder || h.unordered && !h.Callers[0].unordered) {
@@ -40,35 +42,6 @@ func (s *survey) judge(pkg *flow.Package) {
 	})
 }
 
-// place works out whether h is mutating and which requests reach it.
-func (s *survey) place(h *Handler, w *wiring) {
-	if h.placed {
-		return
-	}
-	h.placed = true
-	h.assignRoles()
-	h.news = h.holdersOf(h.new)
-	registered := w.registrationOf(h)
-	h.Mutating = h.Kind == Defaulter || h.Kind != Validator && (len(h.eval.patches) > 0 || registered.mutating ||
-		!registered.validating && (h.isNamedMutator() || s.isPatchingPlugin(h)))
-	for _, call := range h.calls {
-		s.place(call.caller, w)
-		h.Cases |= call.caller.Cases & call.caller.eval.reachOf(call.at).cases
-		h.Mutating = h.Mutating || call.isOnMutatingPath()
-	}
-	if len(h.calls) > 0 {
-		return
-	}
-	switch name, verbs := h.Func.Top().Name(), w.verbsOf(h, registered); {
-	case h.Mutating && verbs != 0:
-		h.Cases = verbs
-	case receiver(h.Func) != nil && createName.MatchString(name) && !strings.Contains(name, "Update"):
-		h.Cases = Create // such as OnCreate, which a dispatcher out of sight calls
-	default:
-		h.Cases, h.MayBeCreateOnly = anyCase, h.Kind != Defaulter && !h.unordered && !h.eval.expectsUpdates
-	}
-}
-
 // assignRoles takes the objects that a handler is given for the request's.
 func (h *Handler) assignRoles() {
 	if h.Kind == Defaulter || h.Kind == Validator {
@@ -82,6 +55,71 @@ func (h *Handler) assignRoles() {
 	}
 }
 
+// place works out whether h is mutating and which requests reach it.
+func (h *Handler) place(w *wiring) {
+	if h.placed {
+		return
+	}
+	h.placed, h.ReadsOld = true, h.eval.readsOld
+	registered := w.registrationOf(h)
+	h.Mutating = h.Kind == Defaulter || h.Kind != Validator &&
+		(len(h.eval.patches) > 0 || registered.mutating || h.mutation != nil && !registered.validating)
+	if !h.Mutating {
+		h.mutation = nil
+	}
+	for _, call := range h.calls {
+		caller := call.caller
+		caller.place(w)
+		h.Cases |= caller.Cases & caller.eval.reachOf(call.at).cases
+		h.ReadsOld = h.ReadsOld || caller.ReadsOld
+		if !h.Mutating && call.isOnMutatingPath() {
+			h.Mutating, h.mutation = true, caller.mutation
+			h.entry = append(slices.Clone(caller.entry), caller.eval.callStep(caller.Func.CallOf(call.at)))
+		}
+	}
+	if registered.mutating {
+		h.entry = registered.steps
+	}
+	if h.Kind == Defaulter {
+		h.entry = append(slices.Clone(h.entry), h.stepAt(h.Defect(), "this is a defaulter, which runs as a mutating webhook"))
+	}
+	switch {
+	case len(h.calls) > 0:
+	case h.Mutating && registered.verbs != 0:
+		h.Cases, h.MayBeCreateOnly = registered.verbs, registered.ambiguous
+	case h.Kind == Defaulter:
+		h.Cases, h.MayBeCreateOnly = anyCase, w.hasStrayCreateMarker()
+		if !h.MayBeCreateOnly {
+			h.toUpdates = []finding.Step{h.stepAt(h.Defect(), "this is a defaulter, and no marker limits it to creates")}
+		}
+	default:
+		sign := h.signOfUpdates()
+		if h.Cases, h.MayBeCreateOnly = anyCase, sign == nil; sign != nil {
+			h.toUpdates = slices.Concat(h.entry, sign)
+		}
+	}
+}
+
+// signOfUpdates returns what shows that updates reach a handler with no marker, or nil.
+// What its helpers do shows nothing, as one for creates may share them with one for updates.
+func (h *Handler) signOfUpdates() []finding.Step {
+	if h.unordered {
+		return []finding.Step{h.stepAt(h.Func.Top().Syntax().Pos(), "the handler is given two objects, so it gets updates")}
+	}
+	if h.eval.updates.Note != "" {
+		return []finding.Step{h.eval.updates}
+	}
+	if olds := h.holdersOf(oldObject); len(olds) > 0 {
+		return []finding.Step{h.eval.stepAt(olds[0].filled, readsOldObject)}
+	}
+	for _, callee := range h.Callees {
+		if callee.Kind == Responder && len(callee.Callers) == 1 && callee.eval.updates.Note != "" {
+			return []finding.Step{callee.eval.updates}
+		}
+	}
+	return nil
+}
+
 // isOnMutatingPath tells a mutator's call from that of a router, which serves validators as well.
 func (call handoff) isOnMutatingPath() bool {
 	e := call.caller.eval
@@ -92,24 +130,6 @@ func (call handoff) isOnMutatingPath() bool {
 	for patch := range e.patches {
 		if flow.Reaches(call.at, patch) || flow.Reaches(patch, call.at) {
 			return true
-		}
-	}
-	return false
-}
-
-// isPatchingPlugin reports whether a plugin, or another of its type, ever returns a patch.
-// Frameworks give validators and mutators one signature.
-func (s *survey) isPatchingPlugin(h *Handler) bool {
-	if h.Kind != Plugin {
-		return false
-	}
-	for f := range s.handlers {
-		if returnsPatches(f) && (f == h.Func || receiver(f) != nil && receiver(f) == receiver(h.Func)) {
-			for ret := range f.Returns() {
-				if !flow.IsNil(ret.Results[0]) {
-					return true
-				}
-			}
 		}
 	}
 	return false

@@ -14,7 +14,7 @@ type reach struct {
 	cases   Cases
 	control Deps
 	flags   Flags
-	failing bool // it runs only after an incidental error
+	reason  Reason // that of the error after which it runs
 }
 
 // Flags holds the parameters that a function has found to be set, or not, such as isCreate or old.
@@ -23,10 +23,10 @@ type Flags struct{ Set, Unset Inputs }
 
 // with returns f after a test of v, which may be any value.
 func (f Flags) with(e *evaluation, v ir.Value, isSet bool) Flags {
-	if i := slices.Index(e.inputs, flow.Unwrap(v)); i >= 0 && isSet {
-		f.Set |= parameter(i)
-	} else if i >= 0 {
-		f.Unset |= parameter(i)
+	if isSet {
+		f.Set |= e.asInput(v)
+	} else {
+		f.Unset |= e.asInput(v)
 	}
 	return f
 }
@@ -39,7 +39,7 @@ func (e *evaluation) enter(block *ir.BasicBlock) {
 		return
 	}
 	above := e.reach[block.Idom().Index]
-	r := reach{flags: above.flags, failing: above.failing}
+	r := reach{flags: above.flags, reason: above.reason}
 	for _, from := range block.Preds {
 		edge := e.edge(from, block)
 		r.cases, r.control = r.cases|edge.cases, r.control.or(edge.control)
@@ -52,8 +52,10 @@ func (e *evaluation) enter(block *ir.BasicBlock) {
 		if operand, setIfTrue, ok := zeroTest(tested); ok {
 			if tested, isSet = operand, isSet == setIfTrue; isSet {
 				e.nonNil[variableOf(tested)] = block
-				r.failing = r.failing || kube.IsError(tested.Type()) && e.values[branch.ID()].Incidental
 			}
+		}
+		if isSet {
+			r.reason = max(r.reason, e.values[branch.ID()].Reason)
 		}
 		r.flags = r.flags.with(e, tested, isSet)
 	}

@@ -18,10 +18,10 @@ type Summary struct {
 	// Patches is set if it builds a patch. PassesPatch holds the inputs that it only puts in a response as its patch.
 	Patches     bool
 	PassesPatch []int
-	// Updates is set if it reads the old object or tests the operation, which shows that updates reach it.
-	Updates bool
-	// Bypasses holds the inputs that it accepts without its checks when their versions differ.
-	Bypasses Pairs
+	Changes     Inputs // those whose memory it changes
+	Spells      Operations
+	ReadsOld    bool // it reads the old object of an update
+	Bypass      Bypass
 	// Judged is set for a handler that has its own findings, which its callers must not repeat.
 	Judged bool
 }
@@ -40,8 +40,11 @@ type Fill struct {
 
 func (e *evaluation) summarise() *Summary {
 	results := e.IR.Signature.Results()
-	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), Updates: e.expectsUpdates}
+	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), ReadsOld: e.readsOld, Spells: e.spells}
 	s.Answers = e.allAnswers()
+	for _, inputs := range e.changes {
+		s.Changes |= inputs
+	}
 	for _, patch := range e.patches {
 		if i := slices.Index(e.inputs, patch); i >= 0 {
 			s.PassesPatch = append(s.PassesPatch, i)
@@ -75,26 +78,31 @@ func (e *evaluation) summarise() *Summary {
 	}
 	for _, test := range e.versionTests() {
 		if test.Bypasses {
-			s.Bypasses = Deps{Versions: s.Bypasses}.or(Deps{Versions: test.of}).Versions
+			s.Bypass = Bypass{Deps{Versions: s.Bypass.Of}.or(Deps{Versions: test.of}).Versions, test.steps}
 		}
 	}
 	return s
 }
 
-// apply evaluates a run of a summarised function. args holds what is known of its inputs, of which some may be nil.
-func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, args []Value) []Value {
+// apply evaluates a run of a summarised function. Some of its inputs may be nil.
+func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, call invocation) []Value {
 	for _, fill := range s.Fills {
 		if fill.Input >= len(inputs) || inputs[fill.Input] == nil {
 			continue
 		}
-		if deps := fill.Deps.given(args); fill.Decodes {
+		if deps := fill.Deps.given(call); fill.Decodes {
 			e.decodeInto(inputs[fill.Input], deps)
 			e.arriveIn(at, fill.Input, deps)
 		} else {
 			e.addTo(inputs[fill.Input], computed(deps.and(e.here().control)))
 		}
 	}
-	e.expectsUpdates = e.expectsUpdates || s.Updates
+	e.readsOld, e.spells = e.readsOld || s.ReadsOld && e.here().cases.Has(updates), e.spells|s.Spells
+	for i, input := range inputs {
+		if s.Changes&parameter(i) != 0 {
+			e.change(at, input)
+		}
+	}
 	for _, i := range s.PassesPatch {
 		// Validators share such a helper with mutators, and give it nil.
 		if i < len(inputs) && !flow.IsNil(inputs[i]) {
@@ -104,26 +112,30 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, arg
 	if s.Patches {
 		e.patches[at] = nil
 	}
-	e.inheritInjections(s, at, inputs, args)
-	e.bypasses[at] = Deps{Versions: s.Bypasses}.given(args).Versions
-	conflict := slices.ContainsFunc(args, func(arg Value) bool { return arg.Conflict })
+	e.inheritInjections(s, at, inputs, call)
+	if s.Bypass.Of != (Pairs{}) {
+		e.bypasses[at] = Bypass{Deps{Versions: s.Bypass.Of}.given(call).Versions, joined(call.leadsTo(nil), s.Bypass.Steps)}
+	}
+	conflict := slices.ContainsFunc(call.args, func(arg Value) bool { return arg.Conflict })
 	for _, a := range s.Answers {
 		if a.Input < len(inputs) && inputs[a.Input] != nil {
 			own := a.Verdict
-			a.Verdict.Deps, a.Verdict.Conflict = own.Deps.given(args), own.Conflict || conflict
+			a.Verdict.Deps, a.Verdict.Conflict = own.Deps.given(call), own.Conflict || conflict
 			if s.Judged && !seesMore(a.Verdict.Deps, own.Deps) {
-				a.Verdict.Deps = a.Verdict.Deps.unpaired()
+				a.Verdict.Deps = own.Deps.besideRequest().given(call).unpaired()
 			}
 			e.inheritAnswer(inputs[a.Input], a)
 		}
 	}
 	results := slices.Clone(s.Results)
 	for i, own := range s.Results {
-		results[i].Deps, results[i].Conflict = own.Deps.given(args), own.Conflict || conflict
+		results[i].Deps, results[i].Conflict = own.Deps.given(call), own.Conflict || conflict
 	}
 	if s.Judged && !seesMore(results[0].Deps, s.Results[0].Deps) {
-		for i := range results {
-			results[i].Deps = results[i].Deps.unpaired()
+		for i, own := range s.Results {
+			if !own.Deps.isOnly(kube.Whole) { // else it is an object that comes with the answer
+				results[i].Deps = own.Deps.besideRequest().given(call).unpaired()
+			}
 		}
 		delete(e.bypasses, at)
 	}

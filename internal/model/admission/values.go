@@ -80,7 +80,8 @@ func constantValue(c *ir.Const) Value {
 	case c.Value.Kind() == constant.Int:
 		return Value{When: alwaysSet, Conflict: constant.Compare(c.Value, token.EQL, constant.MakeInt64(http.StatusConflict))}
 	}
-	return Value{When: alwaysSet, Conflict: flow.StringOf(c) == "Conflict"}
+	text := flow.StringOf(c)
+	return Value{Deps: Deps{PatchText: isPatchText(text)}, When: alwaysSet, Conflict: text == "Conflict"}
 }
 
 func isZero(v ir.Value) bool {
@@ -104,9 +105,9 @@ func (e *evaluation) compute(v ir.Value) Value {
 	case *ir.Load:
 		return e.load(v)
 	case *ir.FieldAddr:
-		return e.field(v.X, v.Field)
+		return e.field(v, v.X, v.Field)
 	case *ir.Field:
-		return e.field(v.X, v.Field)
+		return e.field(v, v.X, v.Field)
 	case *ir.CompositeValue:
 		return e.composite(v, v.Type(), v.Values)
 	case *ir.BinOp:
@@ -128,6 +129,10 @@ func (e *evaluation) compute(v ir.Value) Value {
 	for _, operand := range v.(ir.Instruction).Operands(nil) {
 		operand := e.valueOf(*operand)
 		result.Deps, result.Conflict = result.Deps.and(operand.Deps), result.Conflict || operand.Conflict
+	}
+	// A literal's elements are stored only after it is sliced.
+	for _, element := range flow.Elements(v) {
+		result.Deps.PatchText = result.Deps.PatchText || e.valueOf(element).Deps.PatchText
 	}
 	return result
 }
@@ -155,11 +160,14 @@ func (e *evaluation) extract(extract *ir.Extract) Value {
 
 var requestMembers = map[string]Inputs{"Object": newObject, "OldObject": oldObject, "UserInfo": requester}
 
-func (e *evaluation) field(of ir.Value, i int) Value {
+func (e *evaluation) field(at ir.Instruction, of ir.Value, i int) Value {
 	outer, t := e.valueOf(of), of.Type()
 	switch name := fieldName(t, i); {
 	case kube.IsRawRequest(t):
-		e.expectsUpdates = e.expectsUpdates || requestMembers[name] == oldObject
+		if requestMembers[name] == oldObject && e.here().cases.Has(updates) {
+			e.readsOld = true
+			e.noteUpdates(at, readsOldObject)
+		}
 		return computed(whole(requestMembers[name]))
 	case kube.IsRawResponse(t) && name == "Allowed":
 		return Value{Deps: outer.Deps, When: When{Set: outer.When.Allows, Unset: outer.When.Set}}

@@ -61,6 +61,8 @@ type Check struct {
 	Cases  Cases
 	// OnContent is set if it depends on what one of the objects holds, and OnBoth if it weighs one against the other.
 	OnContent, OnBoth bool
+	// OnNew is set if it depends on what the object holds that is known to be the new one.
+	OnNew bool
 	// Direct is set if that weighing is the last condition, and not one on the way there.
 	Direct bool
 	// OnLabels is set if it reads no more of the old object than labels and annotations.
@@ -70,7 +72,8 @@ type Check struct {
 	// OnVersions is set if it denies because the versions differ, but not with 409.
 	OnVersions bool
 
-	block *ir.BasicBlock
+	block   *ir.BasicBlock
+	reasons Deps
 }
 
 func (h *Handler) findChecks() {
@@ -90,15 +93,16 @@ func (h *Handler) findChecks() {
 		}
 		all := x.refusal.Deps
 		check := Check{
-			Return: syntax, block: ret.Block(), Cases: x.denies & h.Cases,
+			Return: syntax, block: ret.Block(), Cases: x.denies & h.Cases, reasons: all,
 			OnContent:  all.content()&(h.old|h.new) != 0,
 			OnBoth:     all.Contents.has(h.old, h.new),
+			OnNew:      all.content()&h.new&^h.old != 0,
 			Direct:     all.Contents.has(h.old, h.new) && last.Contents.has(h.old, h.new) && !x.merged,
 			OnLabels:   all.contentBesideLabels()&h.old == 0,
 			OnUser:     all.inputs()&requester != 0,
 			OnVersions: x.denies&updates == Stale && all.Versions.has(h.old, h.new),
 		}
-		if all.inputs()&(h.old|h.new|requester) != 0 {
+		if all.inputs()&(h.old|h.new|requester) != 0 && !(check.OnVersions && e.answersOutOfSight(ret)) {
 			h.Checks = append(h.Checks, check)
 		}
 	}

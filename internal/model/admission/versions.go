@@ -10,6 +10,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
 // A VersionTest is a place where a function compares the resource versions of two objects.
@@ -18,8 +19,16 @@ type VersionTest struct {
 	// Bypasses is set if the versions are compared as text, and a request with different ones is let past a check.
 	Bypasses bool
 
-	of   Pairs
-	when When
+	of    Pairs
+	when  When
+	reads Deps
+	steps []finding.Step // of a bypass: the comparison, the acceptance and the check
+}
+
+// A Bypass is a function's acceptance of inputs without its checks when their versions differ.
+type Bypass struct {
+	Of    Pairs
+	Steps []finding.Step
 }
 
 // maxVersionTests bounds the searches through one function.
@@ -31,13 +40,23 @@ func (e *evaluation) versionTests() []VersionTest {
 		if len(tests) == maxVersionTests {
 			break
 		}
-		pairs, asText := e.bypasses[instr], true
+		inner, asText := e.bypasses[instr], true
+		pairs := inner.Of
 		if pairs == (Pairs{}) {
 			pairs, asText = e.versionsComparedBy(instr)
 		}
-		if pairs != (Pairs{}) && instr.Source() != nil {
-			tests = append(tests, VersionTest{instr.Source(), asText && e.skipsChecksAfter(instr), pairs, e.values[instr.ID()].When})
+		if pairs == (Pairs{}) || instr.Source() == nil {
+			continue
 		}
+		result := e.values[instr.ID()]
+		test := VersionTest{At: instr.Source(), of: pairs, when: result.When, reads: result.Deps, steps: inner.Steps}
+		if accepted, skipped := e.skipAfter(instr); asText && accepted != nil && skipped != nil {
+			if test.Bypasses = true; inner.Of == (Pairs{}) {
+				test.steps = append(versionsComparedIn(result.Deps.Witnesses, ^Inputs(0), ^Inputs(0)),
+					e.stepAt(accepted, "a request whose versions differ is allowed here"), e.stepAt(skipped, "such a request never meets this check"))
+			}
+		}
+		tests = append(tests, test)
 	}
 	return tests
 }
@@ -75,19 +94,19 @@ func isBasic(t types.Type, info types.BasicInfo) bool {
 	return ok && basic.Info()&info != 0
 }
 
-// skipsChecksAfter reports whether a stale request can be accepted after test, where a current one could be denied.
-func (e *evaluation) skipsChecksAfter(test ir.Instruction) bool {
-	var accepted, skipped bool
+// skipAfter returns a return that accepts a stale request after test, and one that denies only a current request. Either may be nil.
+func (e *evaluation) skipAfter(test ir.Instruction) (accepted, skipped *ir.Return) {
 	for _, block := range e.stalePaths(test.Block(), nil) {
-		if ret, ok := block.Control().(*ir.Return); ok {
-			accepted = accepted || e.exitAt(ret).accepts.Has(Stale)
+		if ret, ok := block.Control().(*ir.Return); ok && e.exitAt(ret).accepts.Has(Stale) && !e.answersOutOfSight(ret) {
+			accepted = ret
 		}
 	}
 	for ret := range e.Returns() {
-		denies := e.exitAt(ret).denies
-		skipped = skipped || denies.Has(updates) && !denies.Has(Stale) && flow.Reaches(test, ret)
+		if denies := e.exitAt(ret).denies; denies.Has(updates) && !denies.Has(Stale) && flow.Reaches(test, ret) {
+			return accepted, ret
+		}
 	}
-	return accepted && skipped
+	return accepted, nil
 }
 
 // stalePaths returns the blocks that a stale update can reach from start without leaving barrier.

@@ -5,64 +5,36 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// A marker is a +kubebuilder:webhook comment.
-type marker struct {
-	pos       token.Pos
-	mutating  bool
-	path      string
-	resources []string
-	verbs     Cases
-}
-
-var (
-	markerLine   = regexp.MustCompile(`^//\s*\+kubebuilder:webhook:(.*)`)
-	markerOption = regexp.MustCompile(`(\w+)=(\{[^}]*\}|"[^"]*"|[^,]*)`)
-)
-
-func parseMarker(comment *ast.Comment) (m marker, ok bool) {
-	line := markerLine.FindStringSubmatch(comment.Text)
-	if line == nil {
-		return marker{}, false
-	}
-	m.pos = comment.Pos()
-	for _, option := range markerOption.FindAllStringSubmatch(line[1], -1) {
-		values := strings.FieldsFunc(option[2], func(r rune) bool { return strings.ContainsRune("{}\";, \t\r", r) })
-		for _, value := range values {
-			switch option[1] {
-			case "mutating":
-				m.mutating = value == "true"
-			case "path":
-				m.path = value
-			case "resources":
-				m.resources = append(m.resources, value)
-			case "verbs":
-				if m.verbs |= operations[strings.ToUpper(value)]; value == "*" {
-					m.verbs = anyCase
-				}
-			}
-		}
-	}
-	return m, true
-}
-
 // wiring is what a package says about how its handlers are served.
 type wiring struct {
+	*survey
 	pkg     *flow.Package
 	markers []marker
-	paths   map[types.Object][]string          // where a function or type is registered
+	routes  map[types.Object][]route           // where a function or type is registered
 	docs    map[types.Object]*ast.CommentGroup // of functions and types
+	bound   map[*Handler][]marker
+	claims  map[token.Pos]int // by marker: the number of handlers, other than callees, that it is bound to
 }
 
-func readWiring(pkg *flow.Package) *wiring {
-	w := &wiring{pkg: pkg, paths: map[types.Object][]string{}, docs: map[types.Object]*ast.CommentGroup{}}
+// A route is a call that serves a handler at a path.
+type route struct {
+	path string
+	pos  token.Pos
+}
+
+func (s *survey) readWiring(pkg *flow.Package) *wiring {
+	w := &wiring{
+		survey: s, pkg: pkg, routes: map[types.Object][]route{}, docs: map[types.Object]*ast.CommentGroup{},
+		bound: map[*Handler][]marker{}, claims: map[token.Pos]int{},
+	}
 	for _, file := range pkg.Files {
 		if pkg.InTestFile(file.Pos()) {
 			continue
@@ -87,6 +59,13 @@ func readWiring(pkg *flow.Package) *wiring {
 			}
 		}
 	}
+	s.each(pkg, func(h *Handler) {
+		if w.bound[h] = w.markersOf(h); len(h.Callers) == 0 {
+			for _, m := range w.bound[h] {
+				w.claims[m.pos]++
+			}
+		}
+	})
 	return w
 }
 
@@ -99,7 +78,9 @@ func (w *wiring) noteRegistration(call *ast.CallExpr) {
 	if value == nil || value.Kind() != constant.String || !strings.HasPrefix(constant.StringVal(value), "/") {
 		return
 	}
-	note := func(obj types.Object) { w.paths[obj] = append(w.paths[obj], constant.StringVal(value)) }
+	note := func(obj types.Object) {
+		w.routes[obj] = append(w.routes[obj], route{constant.StringVal(value), call.Pos()})
+	}
 	ast.Inspect(call.Args[1], func(node ast.Node) bool {
 		expr, ok := node.(ast.Expr)
 		if !ok || w.pkg.Info.TypeOf(expr) == nil {
@@ -117,80 +98,137 @@ func (w *wiring) noteRegistration(call *ast.CallExpr) {
 	})
 }
 
-// A registration is what the markers and paths that are bound to a handler say.
+// A registration is what the markers that are bound to a handler say.
 type registration struct {
 	mutating, validating bool
 	verbs                Cases // of the mutating markers
+	ambiguous            bool  // some of them are for create only, and it is unclear which are this handler's
+	steps                []finding.Step
 }
 
-// registrationOf binds markers to a handler by the path that it is served at, or else by standing in its comment.
 func (w *wiring) registrationOf(h *Handler) (r registration) {
-	var paths []string
-	var docs []*ast.CommentGroup
-	if fn := h.Func.Top().Object(); fn != nil {
-		paths, docs = w.paths[fn], append(docs, w.docs[fn])
-		if t := receiver(h.Func); t != nil && fn.Name() == "Handle" {
-			paths, docs = slices.Concat(paths, w.paths[t]), append(docs, w.docs[t])
-		}
-	}
-	bound := w.markersThat(func(m marker) bool { return slices.Contains(paths, m.path) })
-	if len(bound) == 0 && len(paths) > 0 {
-		return registration{mutating: slices.ContainsFunc(paths, mutatingPath.MatchString), validating: slices.ContainsFunc(paths, validatorName.MatchString)}
-	}
-	byPath := len(bound) > 0
-	if !byPath {
-		bound = w.markersThat(func(m marker) bool {
-			return slices.ContainsFunc(docs, func(doc *ast.CommentGroup) bool { return doc != nil && doc.Pos() <= m.pos && m.pos < doc.End() })
-		})
-	}
-	if len(bound) == 0 && h.Func.Name() == "Handle" {
-		// A marker that floats free speaks for the handler only if the file has no other kind.
-		if bound = w.markersThat(func(m marker) bool { return w.inFileOf(h, m) }); w.handleMethodsBeside(h) > 1 {
-			bound = nil
-		}
-	}
-	for _, m := range bound {
+	var shown marker
+	var shared, createOnly bool
+	for _, m := range w.bound[h] {
 		if r.validating = r.validating || !m.mutating; m.mutating {
+			if !r.mutating || m.verbs.Has(updates) && !shown.verbs.Has(updates) {
+				shown = m
+			}
 			r.mutating, r.verbs = true, r.verbs|m.verbs
+			shared, createOnly = shared || w.claims[m.pos] > 1, createOnly || !m.verbs.Has(updates)
 		}
 	}
-	if r.mutating && r.validating && !byPath {
-		return registration{}
+	if r.ambiguous = shared && createOnly && r.verbs.Has(updates); r.mutating && !r.ambiguous {
+		r.steps = []finding.Step{h.stepAt(shown.pos, shown.note())}
+		for _, route := range w.routesOf(h) {
+			if route.path == shown.path {
+				r.steps = append(r.steps, h.stepAt(route.pos, "the handler is served at the marker's path here"))
+				break
+			}
+		}
 	}
 	return r
 }
 
-var mutatingPath = regexp.MustCompile(`(^|[^a-z])mutat`)
+// servedAs returns the declarations by which a package can register h: its function and, for a method that controller-runtime calls, its type.
+func servedAs(h *Handler) (objects []types.Object) {
+	if fn := h.Func.Top().Object(); fn != nil {
+		if objects = append(objects, fn); h.Kind == Defaulter || isHandleMethod(h.Func.Top()) {
+			objects = append(objects, receiver(h.Func))
+		}
+	}
+	return objects
+}
 
-// handleMethodsBeside counts the Handle and Default methods in the file of h.
-func (w *wiring) handleMethodsBeside(h *Handler) (n int) {
+func isHandleMethod(f *flow.Func) bool { return receiver(f) != nil && f.Name() == "Handle" }
+
+func (w *wiring) routesOf(h *Handler) (routes []route) {
+	for _, object := range servedAs(h) {
+		routes = append(routes, w.routes[object]...)
+	}
+	return routes
+}
+
+// markersOf binds markers to a handler by the path that it is served at, or else by where they stand.
+// One that is known to mutate also gets those that name its kind.
+func (w *wiring) markersOf(h *Handler) []marker {
+	routes := w.routesOf(h)
+	bound := w.markersThat(func(m marker) bool {
+		return slices.ContainsFunc(routes, func(r route) bool { return r.path == m.path })
+	})
+	if len(bound) == 0 && (len(routes) == 0 || h.Kind == Defaulter) {
+		bound = w.markersBeside(h)
+	}
+	if h.Kind == Defaulter { // whose type may be a validator as well
+		bound = slices.DeleteFunc(bound, func(m marker) bool { return !m.mutating })
+	}
+	if len(bound) == 0 && (h.Kind == Defaulter || h.mutation != nil) {
+		return w.markersOfKind(h)
+	}
+	return bound
+}
+
+// markersBeside returns the markers in the comment of a handler, or else those in a file that has no other. They must agree on its role.
+func (w *wiring) markersBeside(h *Handler) []marker {
+	bound := w.markersThat(func(m marker) bool { return w.documents(m, h) })
+	if len(bound) == 0 && isHandleMethod(h.Func) && w.methodsBeside(h) == 1 {
+		bound = w.markersThat(func(m marker) bool { return w.inFileOf(h, m) })
+	}
+	if h.Kind != Defaulter && slices.ContainsFunc(bound, func(m marker) bool { return m.mutating != bound[0].mutating }) {
+		return nil
+	}
+	return bound
+}
+
+func (w *wiring) documents(m marker, h *Handler) bool {
+	return slices.ContainsFunc(servedAs(h), func(object types.Object) bool {
+		doc := w.docs[object]
+		return doc != nil && doc.Pos() <= m.pos && m.pos < doc.End()
+	})
+}
+
+func (w *wiring) documentsAnother(m marker, h *Handler) bool {
+	for _, other := range w.handlers {
+		if other != h && w.documents(m, other) && !w.documents(m, h) {
+			return true
+		}
+	}
+	return false
+}
+
+// markersOfKind returns the mutating markers for the resource that h admits, and of those the nearest.
+func (w *wiring) markersOfKind(h *Handler) []marker {
+	var resources []string
+	for _, object := range h.news {
+		if t := object.variable.Type(); kube.IsObject(t) && kube.Named(t) != nil {
+			resources = append(resources, resourceOf(w.pass, kube.Named(t)))
+		}
+	}
+	candidates := w.markersThat(func(m marker) bool {
+		return m.mutating && !w.documentsAnother(m, h) && slices.ContainsFunc(m.resources, func(r string) bool { return slices.Contains(resources, r) })
+	})
+	if near := slices.DeleteFunc(slices.Clone(candidates), func(m marker) bool { return !w.inFileOf(h, m) }); len(near) > 0 {
+		return near
+	} else if len(candidates) == 0 && (h.Kind == Defaulter || isHandleMethod(h.Func)) && w.methodsBeside(h) == 1 {
+		return w.markersThat(func(m marker) bool { return m.mutating && w.inFileOf(h, m) })
+	}
+	return candidates
+}
+
+// hasStrayCreateMarker reports whether a marker for create alone is bound to no handler, and so may be that of any.
+func (w *wiring) hasStrayCreateMarker() bool {
+	return slices.ContainsFunc(w.markers, func(m marker) bool { return m.mutating && !m.verbs.Has(updates) && w.claims[m.pos] == 0 })
+}
+
+// methodsBeside counts the Handle and Default methods in the file of h.
+func (w *wiring) methodsBeside(h *Handler) (n int) {
 	file := w.pkg.Fset.File(h.Defect())
-	for f, other := range h.eval.pkg.handlers {
-		if (f.Name() == "Handle" || other.Kind == Defaulter) && w.pkg.Fset.File(other.Defect()) == file {
+	for f, other := range w.handlers {
+		if (isHandleMethod(f) || other.Kind == Defaulter) && w.pkg.Fset.File(other.Defect()) == file {
 			n++
 		}
 	}
 	return n
-}
-
-// verbsOf returns the requests that a mutating handler is registered for. It is empty if no marker says.
-func (w *wiring) verbsOf(h *Handler, r registration) Cases {
-	if r.verbs != 0 && h.Kind != Defaulter {
-		return r.verbs
-	}
-	candidates := w.markersThat(func(m marker) bool {
-		return m.mutating && slices.ContainsFunc(h.news, func(object holder) bool { return m.names(object.variable.Type()) })
-	})
-	if near := slices.DeleteFunc(slices.Clone(candidates), func(m marker) bool { return !w.inFileOf(h, m) }); len(near) > 0 {
-		candidates = near
-	} else if len(candidates) == 0 && w.handleMethodsBeside(h) == 1 {
-		candidates = w.markersThat(func(m marker) bool { return m.mutating && w.inFileOf(h, m) })
-	}
-	verbs := r.verbs
-	for _, m := range candidates {
-		verbs |= m.verbs
-	}
-	return verbs
 }
 
 func (w *wiring) markersThat(match func(marker) bool) []marker {
@@ -199,16 +237,4 @@ func (w *wiring) markersThat(match func(marker) bool) []marker {
 
 func (w *wiring) inFileOf(h *Handler, m marker) bool {
 	return w.pkg.Fset.File(m.pos) == w.pkg.Fset.File(h.Defect())
-}
-
-// names reports whether one of the marker's resources is the plural of the kind t.
-func (m marker) names(t types.Type) bool {
-	name := kube.Named(t)
-	if name == nil {
-		return false
-	}
-	kind := strings.ToLower(name.Name())
-	return slices.ContainsFunc(m.resources, func(resource string) bool {
-		return slices.Contains([]string{kind, kind + "s", kind + "es", strings.TrimSuffix(kind, "y") + "ies"}, resource)
-	})
 }

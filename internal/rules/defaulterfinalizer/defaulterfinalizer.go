@@ -23,10 +23,13 @@ var Rule = &finding.Rule{
 type injection struct {
 	admission.Injection
 	owner          *flow.Func // the first such handler
-	handler        string
 	duringDeletion bool
 	onSettable     bool
-	mayHaveIt      bool // the object is likely to come with the finalizer
+
+	// The rest is of the handler with which it does most harm.
+	row     int // of levels
+	handler string
+	trace   []finding.Step
 }
 
 func check(pass *finding.Pass) {
@@ -37,19 +40,20 @@ func check(pass *finding.Pass) {
 			return
 		}
 		for _, found := range h.Injections {
+			// Code that is out of sight may have looked at the list.
+			if found.Manner == admission.Appends && h.DependsOnUnseen(found) {
+				found.Manner = admission.AddsIfMissing
+			}
 			_, site := found.Site()
 			j := bySite[site]
 			if j == nil {
-				j = &injection{Injection: found, owner: h.Func, handler: h.Name()}
+				j = &injection{Injection: found, owner: h.Func, row: len(levels)}
 				bySite[site], all = j, append(all, j)
 			}
-			if found.Cases.Has(admission.Deleting) && !h.MayBeCreateOnly && !j.duringDeletion {
-				j.duringDeletion, j.handler = true, h.Name()
+			if row := rowOf(h, found); row < j.row {
+				j.row, j.handler, j.trace = row, h.Name(), h.TraceOfInjection(found)
 			}
-			// A webhook on Pods or claims has no other way to pick those that are its business.
-			j.onSettable = j.onSettable || h.DependsOnSettable(found) && !h.AdmitsBuiltIn()
-			// Objects of built-in kinds are cloned and restored with their finalizers. A new custom resource seldom has one.
-			j.mayHaveIt = j.mayHaveIt || found.Cases.Has(admission.Current) && !h.MayBeCreateOnly || !h.AdmitsCustomResource()
+			j.duringDeletion, j.onSettable = j.duringDeletion || duringDeletion(h, found), j.onSettable || h.DependsOnSettable(found)
 			j.Manner = max(j.Manner, found.Manner)
 		}
 	})
@@ -58,26 +62,11 @@ func check(pass *finding.Pass) {
 		for _, j := range all {
 			f, _ := j.Site()
 			pass.Fail(finding.Protect(f.Top().Syntax().Pos(), f.Top().Name(), func() {
-				level, harm := j.verdict()
-				pass.Add(finding.Finding{At: j.Syntax(), Level: level, Message: j.handler + " " + harm, Fix: fix(pass, j, byReconcilers)})
+				pass.Add(finding.Finding{
+					At: j.Syntax(), Level: levels[j.row].level, Message: j.handler + " " + levels[j.row].harm, Trace: j.trace,
+					Fix: fix(pass, j, byReconcilers),
+				})
 			})...)
 		}
 	})
-}
-
-func (j *injection) verdict() (level finding.Level, harm string) {
-	switch {
-	case j.duringDeletion:
-		return finding.Error, "adds this finalizer back in the update that removes it, so a deleted object stays Terminating; add it only while DeletionTimestamp is zero, or only on create"
-	case j.onSettable:
-		return finding.Error, "decides on this finalizer from the object's spec, labels or annotations, which a later webhook may still set, so the result depends on webhook order; add it in the reconciler"
-	case j.Manner == admission.Replaces:
-		return finding.Error, "replaces the list of finalizers, so those that the client or another webhook set are lost; add the one finalizer to the list"
-	case j.Manner == admission.Appends:
-		if !j.mayHaveIt {
-			level = finding.Strict
-		}
-		return level, "appends this finalizer without a look at the list, so an object that already has it gets a duplicate; add it only if it is missing"
-	}
-	return finding.Strict, "adds a finalizer at admission, so an object that no controller handles cannot be deleted; add it in the reconciler"
 }

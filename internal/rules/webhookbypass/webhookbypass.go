@@ -23,7 +23,7 @@ func check(pass *finding.Pass, h *admission.Handler) {
 			continue
 		}
 		found := finding.Finding{
-			At: test.At, Defect: h.Defect(),
+			At: test.At, Defect: h.Defect(), Level: finding.Error, Trace: h.TraceOfBypass(test),
 			Message: h.Name() + ` skips its checks when the resourceVersions differ as text, so an update that sends "0" before the current version stores a forbidden change; `,
 		}
 		if h.Mutating {

@@ -33,7 +33,7 @@ type Policy struct {
 
 func (p *Policy) Default() {
 	if len(p.Finalizers) == 0 {
-		p.Finalizers = []string{"example.com/cleanup"} // strict defaulterfinalizer "adds a finalizer at admission"
+		p.Finalizers = []string{"example.com/cleanup"} // warning defaulterfinalizer "adds a finalizer at admission"
 	}
 }
 

@@ -22,6 +22,7 @@ type CreateOnly struct{}
 
 // Default adds the finalizer whatever the Widget holds.
 func (CreateOnly) Default(_ context.Context, widget *api.Widget) error {
+	//lint:ignore defaulterfinalizer the warning is true, and the proof shows that nothing worse happens
 	controllerutil.AddFinalizer(widget, "example.com/cleanup")
 	return nil
 }
@@ -48,6 +49,7 @@ func PatchFinalizer(_ context.Context, req admissionv1.AdmissionRequest) (*admis
 	if err := json.Unmarshal(req.Object.Raw, &meta); err != nil {
 		return nil, err
 	}
+	//lint:ignore defaulterfinalizer the warning is true, and the proof shows that nothing worse happens
 	if !slices.Contains(meta.Finalizers, "example.com/cleanup") {
 		meta.Finalizers = append(meta.Finalizers, "example.com/cleanup")
 	}

@@ -1,0 +1,167 @@
+package admission
+
+import (
+	"go/ast"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// An Act is what a witness does with the inputs that it reads.
+type Act uint8
+
+const (
+	decoding Act = iota
+	testing
+	steering // a comparison that only leads to the verdict on one object
+)
+
+// A Witness is a place that decodes or tests inputs on the way to a value. Traces are made from these.
+type Witness struct {
+	Act   Act
+	Parts [kube.PartCount]Inputs
+	Calls []finding.Step // that lead there, from the outermost
+	Pos   finding.SourcePos
+}
+
+// Witnesses holds the latest witness for each act and each set of parts, in the order in which they came. It is never changed.
+type Witnesses []*Witness
+
+const (
+	maxWitnesses = 8
+	maxCalls     = 4 // in one chain of a trace
+)
+
+func (w *Witness) reads() Deps { return Deps{Parts: w.Parts} }
+
+// matters reports whether w reads anything that a finding could rest on.
+func (w *Witness) matters() bool {
+	if w.Act == decoding {
+		return w.reads().isOnly(kube.Whole)
+	}
+	return w.reads().content()|w.Parts[kube.VersionPart] != 0
+}
+
+// with returns ws and later ones together.
+func (ws Witnesses) with(later ...*Witness) Witnesses {
+	if len(ws) == 0 && len(later) < 2 {
+		return later
+	}
+	if !slices.ContainsFunc(later, func(w *Witness) bool { return !slices.Contains(ws, w) }) {
+		return ws
+	}
+	all := append(make(Witnesses, 0, len(ws)+len(later)), ws...)
+	for _, w := range later {
+		if !slices.Contains(all, w) {
+			all = append(slices.DeleteFunc(all, func(v *Witness) bool { return v.Act == w.Act && v.Parts == w.Parts }), w)
+		}
+	}
+	for len(all) > maxWitnesses {
+		// Decodings and comparisons are rare, and every trace needs them.
+		i := max(0, slices.IndexFunc(all, func(w *Witness) bool { return w.Act != decoding && w.reads().inputs().count() == 1 }))
+		all = slices.Delete(all, i, i+1)
+	}
+	return all
+}
+
+// given translates a callee's witnesses into the terms of its caller.
+func (ws Witnesses) given(call invocation) (translated Witnesses) {
+	for _, own := range ws {
+		if w := (&Witness{Act: own.Act, Parts: own.reads().given(call).Parts, Pos: own.Pos}); w.matters() {
+			w.Calls = call.leadsTo(own.Calls)
+			translated = append(translated, w)
+		}
+	}
+	return translated
+}
+
+// leadsTo returns a chain of calls with this one before it. A long chain loses its middle.
+func (call invocation) leadsTo(calls []finding.Step) []finding.Step {
+	if call.step.Note == "" {
+		return calls
+	}
+	return append([]finding.Step{call.step}, calls[max(0, len(calls)+1-maxCalls):]...)
+}
+
+func (ws Witnesses) unpaired() Witnesses {
+	ws = slices.Clone(ws)
+	for i, w := range ws {
+		if w.Act == testing && w.reads().content().count() > 1 {
+			ws[i] = &Witness{steering, w.Parts, w.Calls, w.Pos}
+		}
+	}
+	return ws
+}
+
+// latest returns the last of the witnesses that match, or nil.
+func (ws Witnesses) latest(match func(*Witness) bool) *Witness {
+	for _, w := range slices.Backward(ws) {
+		if match(w) {
+			return w
+		}
+	}
+	return nil
+}
+
+// steps returns the calls that lead to w, and then w with a note. There are none for nil.
+func (w *Witness) steps(note string) []finding.Step {
+	if w == nil {
+		return nil
+	}
+	return append(slices.Clone(w.Calls), finding.Step{Pos: w.Pos, Note: note})
+}
+
+// witness returns d, which instr reads, with instr as a witness.
+func (e *evaluation) witness(instr ir.Instruction, act Act, d Deps) Deps {
+	if w := (&Witness{Act: act, Parts: d.Parts}); w.matters() {
+		w.Pos = e.posOf(instr)
+		d.Witnesses = d.Witnesses.with(w)
+	}
+	return d
+}
+
+// firstTestedAt makes instr a witness of d, unless it only looks at the outcome of earlier tests, as err != nil does.
+func (e *evaluation) firstTestedAt(instr ir.Instruction, d Deps) Deps {
+	untested := d.inputs()
+	for _, w := range d.Witnesses {
+		if w.Act != decoding {
+			untested &^= w.reads().inputs()
+		}
+	}
+	if untested == 0 {
+		return d
+	}
+	return e.witness(instr, testing, d)
+}
+
+// posOf returns where instr is. One that the language implies is placed at an operand, or else at its function.
+func (e *evaluation) posOf(instr ir.Instruction) finding.SourcePos {
+	source := instr.Source()
+	if is[*ir.Return](instr) && !is[*ast.ReturnStmt](source) {
+		return e.Package.PosOf(e.Syntax().End() - 1)
+	}
+	for _, operand := range instr.Operands(nil) {
+		if made, ok := (*operand).(ir.Instruction); ok && source == nil {
+			source = made.Source()
+		}
+	}
+	if source == nil {
+		source = e.Syntax()
+	}
+	return e.Package.PosOf(source.Pos())
+}
+
+func (e *evaluation) stepAt(instr ir.Instruction, note string) finding.Step {
+	return finding.Step{Pos: e.posOf(instr), Note: note}
+}
+
+func (e *evaluation) callStep(c *flow.Call) finding.Step {
+	if c.Callee == nil {
+		return e.stepAt(c.Instr, "a closure is called here")
+	}
+	return e.stepAt(c.Instr, c.Callee.Name()+" is called here")
+}

@@ -1,0 +1,50 @@
+package defaulterfinalizer
+
+import (
+	"slices"
+
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/model/admission"
+)
+
+type row struct {
+	level   finding.Level
+	matches func(*admission.Handler, admission.Injection) bool
+	harm    string
+}
+
+// levels grades an injection by the first row that matches.
+var levels = []row{
+	{
+		finding.Error, duringDeletion,
+		"adds this finalizer back in the update that removes it, so a deleted object stays Terminating; add it only while DeletionTimestamp is zero, or only on create",
+	},
+	{
+		finding.Error, (*admission.Handler).DependsOnSettable,
+		"decides on this finalizer from the object's spec, labels or annotations, which a later webhook may still set, so the result depends on webhook order; add it in the reconciler",
+	},
+	{
+		finding.Error, inManner(admission.Replaces),
+		"replaces the list of finalizers, so those that the client or another webhook set are lost; add the one finalizer to the list",
+	},
+	{
+		finding.Error, inManner(admission.Appends),
+		"appends this finalizer without a look at the list, so an object that already has it gets a duplicate; add it only if it is missing",
+	},
+	{
+		finding.Warning, inManner(admission.AddsIfMissing),
+		"adds a finalizer at admission, so an object that no controller ever reconciles cannot be deleted; add it in the reconciler",
+	},
+}
+
+func rowOf(h *admission.Handler, j admission.Injection) int {
+	return slices.IndexFunc(levels, func(r row) bool { return r.matches(h, j) })
+}
+
+func duringDeletion(h *admission.Handler, j admission.Injection) bool {
+	return j.Cases.Has(admission.Deleting) && !h.MayBeCreateOnly && !h.DependsOnUnseen(j)
+}
+
+func inManner(manner admission.Manner) func(*admission.Handler, admission.Injection) bool {
+	return func(_ *admission.Handler, j admission.Injection) bool { return j.Manner == manner }
+}
