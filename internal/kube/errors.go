@@ -16,7 +16,12 @@ const (
 	Wraps                             // returns an error in which IsConflict still finds it; nil for nil
 	Formats                           // wraps it for a %w, and keeps only its text otherwise
 	Flattens                          // returns a text or an error in which IsConflict cannot find it
+	Aggregates                        // flattens it, unless the result goes to a function that Unwraps
+	Unwraps                           // returns its cause, or the only member of an aggregate; nil for nil
+	Aborts                            // ends the program if it is not nil
 )
+
+const aggregatesPath = "k8s.io/apimachinery/pkg/util/errors"
 
 // ErrorUseOf says what fn does with its error arguments.
 func ErrorUseOf(fn types.Object) ErrorUse {
@@ -33,9 +38,15 @@ func ErrorUseOf(fn types.Object) ErrorUse {
 	case path == "fmt" && name == "Errorf", path == "golang.org/x/xerrors" && name == "Errorf":
 		return Formats
 	case path == "fmt" && strings.HasPrefix(name, "Sprint"), path == "" && name == "Error",
-		path == "errors" && name == "New", path == "github.com/pkg/errors" && (name == "New" || name == "Errorf"),
-		path == "k8s.io/apimachinery/pkg/util/errors" && name == "NewAggregate":
+		path == "errors" && name == "New", path == "github.com/pkg/errors" && (name == "New" || name == "Errorf"):
 		return Flattens
+	case path == aggregatesPath && name == "NewAggregate":
+		return Aggregates
+	case path == aggregatesPath && name == "Reduce", (path == "errors" || path == "github.com/pkg/errors") && (name == "Unwrap" || name == "Cause"):
+		return Unwraps
+	case path == "k8s.io/apimachinery/pkg/util/runtime" && name == "Must",
+		(path == "github.com/spf13/cobra" || path == "k8s.io/kubectl/pkg/cmd/util") && name == "CheckErr":
+		return Aborts
 	case path == ClientPath && strings.HasPrefix(name, "Ignore"), path == "errors" && name == "Join",
 		path == "github.com/pkg/errors" && hasPrefix(name, "Wrap", "With"):
 		return Wraps

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"go/types"
-	"slices"
 )
 
 // A SharedList is a list in an object to which several controllers add their own entries.
@@ -24,17 +23,6 @@ var SharedLists = []SharedList{
 
 // In reports whether objects of type t have the list. t is nil if it is unknown.
 func (l SharedList) In(t types.Type) bool { return l.kinds == nil || t != nil && IsCore(t, l.kinds...) }
-
-// busy lists the built-in kinds whose status a controller or a kubelet keeps writing.
-var busy = []string{
-	"Node", "Pod", "Deployment", "DeploymentConfig", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob",
-	"HorizontalPodAutoscaler", "PodDisruptionBudget", "ResourceQuota", "Endpoints", "EndpointSlice", "Lease",
-}
-
-// IsCalm reports whether t is a built-in or aggregated kind that is rarely written once it is set up.
-func IsCalm(t types.Type) bool {
-	return IsObject(t) && !IsUnstructured(t) && !IsCustomResource(t) && Named(t) != nil && !slices.Contains(busy, Named(t).Name())
-}
 
 // immutable lists, by built-in kind, what cannot change once the object exists.
 var immutable = map[string][]string{

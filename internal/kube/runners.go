@@ -2,6 +2,7 @@ package kube
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -31,12 +32,26 @@ func RunnerOf(fn types.Object) Runner {
 		strings.HasPrefix(name, "Eventually") && hasPrefix(path, "github.com/onsi/gomega", "github.com/stretchr/testify/"),
 		hasPrefix(path, "github.com/avast/retry-go", "github.com/cenkalti/backoff", "github.com/sethvargo/go-retry") && hasPrefix(name, "Do", "Retry"):
 		return Polls
-	case path == waitPath && (strings.Contains(name, "Until") || name == "Forever"), strings.HasPrefix(path, "github.com/robfig/cron"):
+	case path == waitPath && (strings.Contains(name, "Until") || name == "Forever"),
+		hasPrefix(path, "github.com/robfig/cron", "github.com/go-co-op/gocron"):
 		return Repeats
 	case path == "sync" && (Name(fn) == "sync.Once.Do" || strings.HasPrefix(name, "Once")):
 		return RunsOnce
 	}
 	return 0
+}
+
+// EndsOnError reports whether fn is a poll that gives up as soon as its function returns an error.
+func EndsOnError(fn types.Object) bool { return RunnerOf(fn) == Polls && PathOf(fn) == waitPath }
+
+// RunsForCaller reports whether fn runs the function that it is given as a part of its caller's work, and does not keep it for later.
+func RunsForCaller(fn types.Object) bool {
+	switch Name(fn) {
+	case "golang.org/x/sync/errgroup.Group.Go", "sync.WaitGroup.Go", waitPath + ".Group.Start", waitPath + ".Group.StartWithContext",
+		workqueuePath + ".ParallelizeUntil", apiMetaPath + ".EachListItem", unstructuredPath + ".UnstructuredList.EachListItem":
+		return true
+	}
+	return false
 }
 
 // Waits reports whether fn makes a timer or sleeps, as a loop does that reruns its body.
@@ -49,43 +64,72 @@ func Requeues(fn types.Object) bool {
 	return PathOf(fn) == workqueuePath && (fn.Name() == "AddRateLimited" || fn.Name() == "AddAfter")
 }
 
+// Enqueues reports whether fn puts a key on a work queue, for the first time or again.
+func Enqueues(fn types.Object) bool {
+	return PathOf(fn) == workqueuePath && strings.HasPrefix(fn.Name(), "Add")
+}
+
 // TakesWork reports whether fn takes the next key from a work queue.
 func TakesWork(fn types.Object) bool { return PathOf(fn) == workqueuePath && fn.Name() == "Get" }
 
 // IsReconcileResult reports whether t is the result by which a reconciler asks to be requeued.
 func IsReconcileResult(t types.Type) bool { return Is(t, reconcilePath, "Result") }
 
-// IsReconcile reports whether an error returned by fn gets its work retried.
+// IsReconcile reports whether fn has the signature of a reconciler, or of a part of one, in controller-runtime or Knative.
 func IsReconcile(fn *types.Func) bool {
-	results := fn.Signature().Results()
-	return results.Len() == 2 && IsReconcileResult(results.At(0).Type()) ||
-		fn.Signature().Recv() != nil && (hasPrefix(fn.Name(), "Reconcile", "FinalizeKind") || syncsKey(fn))
-}
-
-// syncsKey recognises the handler that a work queue's worker calls, such as syncFleet(ctx, key string) error.
-func syncsKey(fn *types.Func) bool {
 	params, results := fn.Signature().Params(), fn.Signature().Results()
-	return strings.HasPrefix(fn.Name(), "sync") && params.Len() > 0 && params.At(params.Len()-1).Name() == "key" &&
-		results.Len() == 1 && IsError(results.At(0).Type())
+	switch results.Len() {
+	case 1:
+		takesKey := params.Len() == 2 && IsContext(params.At(0).Type()) && types.Identical(params.At(1).Type(), types.Typ[types.String])
+		return Is(results.At(0).Type(), "knative.dev/pkg/reconciler", "Event") ||
+			takesKey && IsError(results.At(0).Type()) && fn.Name() == "Reconcile" && receiverOf(fn) != nil
+	case 2:
+		return IsReconcileResult(results.At(0).Type())
+	}
+	return false
 }
 
-// IsRunnable reports whether fn is the Start method of something that a manager runs once.
+// IsRunnable reports whether fn is the method by which a manager runs something once. Before v0.7 it took a channel.
 func IsRunnable(fn *types.Func) bool {
 	sig := fn.Signature()
-	return fn.Name() == "Start" && sig.Recv() != nil && sig.Params().Len() == 1 && sig.Results().Len() == 1
+	if fn.Name() != "Start" || sig.Recv() == nil || sig.Params().Len() != 1 || sig.Results().Len() != 1 || !IsError(sig.Results().At(0).Type()) {
+		return false
+	}
+	_, isChannel := sig.Params().At(0).Type().Underlying().(*types.Chan)
+	return isChannel || IsContext(sig.Params().At(0).Type())
 }
 
 // IsRunnableFunc reports whether t is the type that makes a function something that a manager runs once.
 func IsRunnableFunc(t types.Type) bool { return Is(t, runtimeRoot+"/pkg/manager", "RunnableFunc") }
 
-// IsControllerLibrary reports whether a package that imports path holds a controller.
-func IsControllerLibrary(path string) bool {
-	return path == workqueuePath || path == reconcilePath || path == runtimeRoot || path == ControllerUtilPath
+// HoldsLeaderCallback reports whether field holds the function that runs when a leader election is won.
+func HoldsLeaderCallback(field types.Object) bool {
+	return Name(field) == "k8s.io/client-go/tools/leaderelection.OnStartedLeading"
 }
 
-// IsCommandLibrary reports whether a package that imports path holds commands for a terminal.
-func IsCommandLibrary(path string) bool {
-	return path == "github.com/spf13/cobra" || hasPrefix(path, "github.com/urfave/cli", "k8s.io/cli-runtime/", "github.com/alecthomas/kong")
+// HoldsCommand reports whether field holds a function that runs once when a user types a command.
+func HoldsCommand(field types.Object) bool {
+	path := PathOf(field)
+	return path == "github.com/spf13/cobra" && strings.Contains(field.Name(), "Run") ||
+		strings.HasPrefix(path, "github.com/urfave/cli") && slices.Contains([]string{"Action", "Before", "After"}, field.Name())
+}
+
+// AnswersRequest reports whether t is what an HTTP handler writes its answer to.
+func AnswersRequest(t types.Type) bool {
+	return Is(t, "net/http", "ResponseWriter") || Is(t, "github.com/gin-gonic/gin", "Context") ||
+		Is(t, "github.com/labstack/echo/v4", "Context") || Is(t, "github.com/emicklei/go-restful/v3", "Response")
+}
+
+const builderPath = runtimeRoot + "/pkg/builder"
+
+// AddsWatch reports whether fn makes a controller run when an object of the kind of its first argument changes.
+func AddsWatch(fn types.Object) bool {
+	return PathOf(fn) == builderPath && (fn.Name() == "For" || fn.Name() == "Owns" || fn.Name() == "Watches")
+}
+
+// FiltersEvents reports whether fn keeps some changes from running a controller.
+func FiltersEvents(fn types.Object) bool {
+	return PathOf(fn) == builderPath && (fn.Name() == "WithEventFilter" || fn.Name() == "WithPredicates")
 }
 
 // IsHandlerFuncs reports whether t is the struct whose function fields an informer calls with its cached objects.

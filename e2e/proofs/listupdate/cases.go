@@ -21,7 +21,7 @@ var Cases = []proof.Case{
 		Cure: tally{Done: 40, Conflicts: 1, TouchesKept: 10},
 	},
 	proof.Fault[upgrade, tally]{
-		Name: "typed clientset", Reported: "UpgradeConfigs", Says: "not passed on", Strict: true,
+		Name: "typed clientset", Reported: "UpgradeConfigs", Says: "not passed on",
 		Faulty: upgradeConfigs, Scenario: configs.tenOfFortyTouched,
 		Harm: tally{Done: 30, Conflicts: 10, TouchesKept: 10},
 		Cure: tally{Done: 40, Conflicts: 1, TouchesKept: 10},
@@ -32,7 +32,7 @@ var Cases = []proof.Case{
 		Harm: onlyUntouchedUpgraded, Cure: touchedUpgradedToo,
 	},
 	proof.Fault[upgrade, fates]{
-		Name: "config maps that must be left alone", Reported: "UpgradeConfigs", Says: "not passed on", Strict: true,
+		Name: "config maps that must be left alone", Reported: "UpgradeConfigs", Says: "not passed on",
 		Faulty: upgradeConfigs, Scenario: configs.someNoLongerQualify,
 		Harm: onlyUntouchedUpgraded, Cure: touchedUpgradedToo,
 	},
@@ -46,7 +46,7 @@ var Cases = []proof.Case{
 		Cure:     tally{Done: 40, Conflicts: 1, TouchesKept: 10},
 	},
 	proof.Fault[scheduler, schedule]{
-		Name: "effect that must not repeat", Reported: "Schedule", Says: "not passed on", Strict: true,
+		Name: "effect that must not repeat", Reported: "Schedule", Says: "not passed on",
 		Faulty: faulty.Schedule, Remedy: sound.Schedule, Scenario: scheduleAll,
 		Harm: schedule{Tally: tally{Done: 30, Conflicts: 10, TouchesKept: 10}, Reservations: 40},
 		Cure: schedule{Tally: tally{Done: 40, Conflicts: 1, TouchesKept: 10}, Reservations: 40},

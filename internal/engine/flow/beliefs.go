@@ -3,7 +3,7 @@ package flow
 import (
 	"go/constant"
 	"go/token"
-	"regexp"
+	"go/types"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -135,19 +135,29 @@ func (f *Func) truth(v ir.Value, b beliefs) Truth {
 			if inner := f.truth(c.Args[0], b); inner == Zero || kube.PathOf(c.Callee) != kube.ClientPath {
 				return inner
 			}
-		case (use == kube.TestsConflict || use == kube.TestsOther || c.asksAboutError()) && f.truth(c.Args[0], b) == Zero:
+		case (use == kube.TestsConflict || use == kube.TestsOther || use == kube.Unwraps || c.asksAboutError()) && f.truth(c.Args[0], b) == Zero:
 			return Zero
 		}
 	}
 	return Unknown
 }
 
-// asksAboutError reports whether c is a project's own IsNotFound(err) or the like.
+// asksAboutError reports whether c is like IsNotFound(err): the project's own by its body, and a library's by its signature.
 func (c *Call) asksAboutError() bool {
-	return c.Callee != nil && saysWhichError.MatchString(c.Callee.Name()) && len(c.Args) == 1 && c.Args[0] != nil && kube.IsError(c.Args[0].Type())
+	if len(c.Args) != 1 || c.Args[0] == nil || !isErrorPredicate(c.Signature()) {
+		return false
+	}
+	return c.summary != nil && c.summary.FalseForNil || c.Opaque() && !c.IsDynamic()
 }
 
-var saysWhichError = regexp.MustCompile(`^[iI]s.*(NotFound|AlreadyExists|Conflict|Forbidden|Invalid)(Err(or)?)?$`)
+func isErrorPredicate(sig *types.Signature) bool {
+	return sig.Params().Len() == 1 && kube.IsError(sig.Params().At(0).Type()) &&
+		sig.Results().Len() == 1 && types.Identical(sig.Results().At(0).Type(), types.Typ[types.Bool])
+}
+
+func (f *Func) isFalseForNil() bool {
+	return len(f.IR.Params) == 1 && isErrorPredicate(f.IR.Signature) && f.returnsFrom(f.IR.Blocks[0], beliefs{}.with(f.IR.Params[0], Zero)) == Zero
+}
 
 // assume returns b with the knowledge that v has the given truth.
 func (f *Func) assume(v ir.Value, truth Truth, b beliefs) beliefs {
@@ -253,8 +263,12 @@ func (f *Func) beliefsAt(instr ir.Instruction) beliefs {
 }
 
 // ReturnsIf returns the truth of f's first result, if it is the same on every path after the call c gave a result of the given truth.
-func (f *Func) ReturnsIf(c *Call, truth Truth) (result Truth) {
-	all := []course{{block: c.Instr.Block(), beliefs: beliefs{}.with(c.Result(0), truth)}}
+func (f *Func) ReturnsIf(c *Call, truth Truth) Truth {
+	return f.returnsFrom(c.Instr.Block(), beliefs{}.with(c.Result(0), truth))
+}
+
+func (f *Func) returnsFrom(start *ir.BasicBlock, known beliefs) (result Truth) {
+	all := []course{{block: start, beliefs: known}}
 	for i := 0; i < len(all); i++ {
 		here := all[i]
 		if ret, ok := here.block.Control().(*ir.Return); ok {

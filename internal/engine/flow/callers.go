@@ -47,22 +47,6 @@ func (f *Func) isRerun(c *Call, versions []Source, depth int) bool {
 	})
 }
 
-// IsRequeued reports whether an error of c ends in a requeue, at every call in the package that leads to it.
-func (f *Func) IsRequeued(c *Call) bool { return f.isRequeued(c, maxCallerDepth) }
-
-func (f *Func) isRequeued(c *Call, depth int) bool {
-	fate := f.Fate(c)
-	if fate.Has(Requeued) {
-		return true
-	}
-	if depth == 0 || !fate.Has(Returned|Flattened) || f.Object() == nil {
-		return false
-	}
-	callers := f.Package.callersOf(f)
-	return kube.IsReconcile(f.Object()) ||
-		callers != nil && !slices.ContainsFunc(callers, func(caller *Call) bool { return !caller.In.isRequeued(caller, depth-1) })
-}
-
 // RunsOnlyInRetries reports whether f is the body of a conflict retry, or its package calls it only from such bodies.
 func (f *Func) RunsOnlyInRetries() bool {
 	callers := f.Package.callersOf(f)
@@ -74,30 +58,43 @@ func (f *Func) isRetryBody() bool {
 	return runner != nil && runner.Runner() == kube.RetriesConflicts
 }
 
-// Mentions reports whether the package names a function outside its tests.
-func (p *Package) Mentions(fn *types.Func) bool {
-	if p.mentioned == nil {
-		p.mentioned = map[*types.Func]bool{}
-		for name, obj := range p.Info.Uses {
-			if used, ok := obj.(*types.Func); ok && used.Pkg() == p.Types && !p.InTestFile(name.Pos()) {
-				p.mentioned[used.Origin()] = true
-			}
-		}
-	}
-	return p.mentioned[fn]
+// Callers returns the calls to f in its package, outside _test.go files.
+func (f *Func) Callers() []*Call { return f.Package.callersOf(f) }
+
+func (p *Package) callersOf(f *Func) []*Call {
+	return slices.DeleteFunc(slices.Clone(f.uses), func(c *Call) bool { return c.runner != nil || p.InTestFile(c.Instr.Pos()) })
 }
 
-// callersOf returns the calls to f in its package, outside tests.
-func (p *Package) callersOf(f *Func) []*Call {
-	if p.callers == nil {
-		p.callers = map[*Func][]*Call{}
-		p.Each(func(caller *Func) {
-			for _, c := range caller.Calls() {
-				if c.Body != nil && !p.InTestFile(c.Instr.Pos()) {
-					p.callers[c.Body] = append(p.callers[c.Body], c)
-				}
+// Uses returns the calls in the package that run f or pass it on. Test code counts only if f is test code too.
+func (f *Func) Uses() []*Call {
+	p := f.Package
+	return slices.DeleteFunc(slices.Clone(f.uses), func(c *Call) bool {
+		at, own := c.Instr.Pos(), f.Syntax().Pos()
+		return p.InTestFile(at) && !p.InTestFile(own) || p.InTestCode(at) && !p.InTestCode(own)
+	})
+}
+
+// Runs returns the calls of f that can run, each after those that stand for the functions that it is given.
+func (f *Func) Runs() []*Call { return f.runs }
+
+// Holders returns the fields and global variables, of any package, in which the package stores f.
+func (f *Func) Holders() []types.Object { return f.holders }
+
+// Exports returns the names by which other packages can call f: its own, and those of interface methods and fields that stand for it.
+func (f *Func) Exports() []types.Object { return f.exports }
+
+// findUses notes who runs each function. It needs the summaries of them all.
+func (p *Package) findUses() {
+	p.Each(func(f *Func) {
+		for _, c := range f.Calls() {
+			if f.CanRun(c.Instr) {
+				f.runs = append(append(f.runs, c.Passed()...), c)
 			}
-		})
-	}
-	return p.callers[f]
+		}
+		for _, c := range f.runs {
+			if c.Body != nil {
+				c.Body.uses = append(c.Body.uses, c)
+			}
+		}
+	})
 }

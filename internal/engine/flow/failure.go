@@ -2,7 +2,6 @@ package flow
 
 import (
 	"go/token"
-	"regexp"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -14,8 +13,10 @@ import (
 func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 	owner := e.f.Owner(test)
 	var fate Fate
-	if slices.ContainsFunc(owner.queueCalls(), func(c *Call) bool { return kube.Requeues(c.Callee) && Reaches(test, c.Instr) }) {
-		fate |= Requeued
+	for _, c := range owner.requeues() {
+		if Reaches(test, c.Instr) {
+			fate |= e.note(c.Instr, Requeued)
+		}
 	}
 	signalled := false
 	_, isNotEqual := nilTest(test)
@@ -28,9 +29,18 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 		if owner.returnsNewError(succeeded) && !owner.returnsNewError(failed) && !isNotEqual {
 			return Tested // the call is meant to fail
 		}
+		if _, aborts := failed.Control().(*ir.Panic); aborts {
+			e.fatal = true
+			e.ends = slices.Insert(e.ends, 0, errorEnd{instr: failed.Control()})
+		}
 		for _, block := range Region(failed) {
 			if owner.signalsFailure(block, failed) {
 				signalled = true
+			}
+			for _, instr := range block.Instrs {
+				if c := owner.CallOf(instr); c != nil && c.enqueues() {
+					fate |= e.note(instr, Requeued)
+				}
 			}
 			ret, ok := block.Control().(*ir.Return)
 			if !ok {
@@ -38,9 +48,9 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Fate) Fate {
 			}
 			for _, result := range ret.Results {
 				if result = storedResult(result); asksForRequeue(result) {
-					fate |= Requeued
+					fate |= e.note(ret, Requeued)
 				} else if kube.IsError(result.Type()) && !IsNil(result) && !known.Has(Returned|leaves) {
-					fate |= e.returnedBy(ret).flattened()
+					fate |= e.note(ret, e.returnedBy(ret).flattened())
 				}
 			}
 		}
@@ -68,10 +78,8 @@ func (f *Func) returnsNewError(block *ir.BasicBlock) bool {
 	})
 }
 
-var asksForRerun = regexp.MustCompile(`(?i)queue|retry|(add|append)err`)
-
 // signalsFailure reports whether a block of the branch for an error tells other code of
-// it without the error: by a flag, a count, a list of messages, a result that holds another error, or a helper named for that.
+// it without the error: by a flag, a count, a list of messages, a result that holds another error, an HTTP answer, or the project's own code out of sight.
 func (f *Func) signalsFailure(block, branch *ir.BasicBlock) bool {
 	var values []ir.Value
 	for _, instr := range block.Instrs {
@@ -87,7 +95,7 @@ func (f *Func) signalsFailure(block, branch *ir.BasicBlock) bool {
 				return true
 			}
 		case *ir.Call:
-			if c := f.CallOf(instr); c.Builtin == "append" || kube.PathOf(c.Callee) == "sync/atomic" || c.Callee != nil && asksForRerun.MatchString(c.Callee.Name()) {
+			if c := f.CallOf(instr); c.Builtin == "append" || kube.PathOf(c.Callee) == "sync/atomic" || c.tellsSomeone() {
 				return true
 			}
 		}
@@ -137,10 +145,22 @@ func asksForRequeue(result ir.Value) bool {
 	return kube.IsReconcileResult(result.Type()) && !isZero
 }
 
-// queueCalls returns the calls by which f takes keys from a work queue or puts them back.
-func (f *Func) queueCalls() []*Call {
+// tellsSomeone reports whether c answers an HTTP request, or runs code of the project that is out of sight and is not shaped like a logger.
+func (c *Call) tellsSomeone() bool {
+	isOwn := c.Callee == nil || c.Callee.Pkg() != nil && c.In.Package.IsOwn(c.Callee.Pkg())
+	return isOwn && c.Opaque() && !c.Signature().Variadic() && c.Signature().Results().Len() == 0 ||
+		slices.ContainsFunc(c.Operands(), func(v ir.Value) bool { return kube.AnswersRequest(Unwrap(v).Type()) })
+}
+
+// enqueues reports whether c puts a key on a work queue, or has a helper do so.
+func (c *Call) enqueues() bool {
+	return kube.Enqueues(c.Callee) || c.callee() != nil && c.callee().Enqueues
+}
+
+// requeues returns the calls by which f puts keys back on a work queue.
+func (f *Func) requeues() []*Call {
 	if f.queueing == nil {
-		f.queueing = slices.DeleteFunc(append([]*Call{}, f.Calls()...), func(c *Call) bool { return !kube.Requeues(c.Callee) && !kube.TakesWork(c.Callee) })
+		f.queueing = slices.DeleteFunc(append([]*Call{}, f.Calls()...), func(c *Call) bool { return !kube.Requeues(c.Callee) })
 	}
 	return f.queueing
 }

@@ -18,7 +18,7 @@ const (
 	Returned  Fate = 1 << iota // by the function, in a form in which IsConflict finds it
 	Flattened                  // the function returns an error for it in which IsConflict cannot find it
 	Tested                     // code asks whether it is a conflict
-	Retried                    // a retry, a poll or a timer runs the code again
+	Retried                    // a retry or a poll runs the code again
 	Requeued                   // a work queue or a reconcile result runs the code again
 	Handed                     // to a field, a channel or unknown code, or as a flag
 	leaves                     // a function around the closure returns it
@@ -138,6 +138,33 @@ type errorFollower struct {
 	seen       []Root
 	fate       Fate
 	flatteners []Operand
+	ends       []errorEnd // innermost first
+	fatal      bool
+}
+
+// An errorEnd is an instruction that gives an error a fate, or that takes it and gives it none.
+type errorEnd struct {
+	instr ir.Instruction
+	fate  Fate
+}
+
+func (e *errorFollower) note(instr ir.Instruction, fate Fate) Fate {
+	if instr.Pos().IsValid() {
+		e.ends = append(e.ends, errorEnd{instr, fate})
+	}
+	return fate
+}
+
+// passage picks the instruction that says most about the fate of the error of c.
+func (e *errorFollower) passage(c *Call) Passage {
+	var end ir.Instruction = c.Instr
+	for _, telling := range []Fate{Requeued, Tested, Returned | Flattened | leaves, Handed, 0} {
+		if i := slices.IndexFunc(e.ends, func(end errorEnd) bool { return end.fate&e.fate&telling != 0 || telling == 0 }); i >= 0 {
+			end = e.ends[i].instr
+			break
+		}
+	}
+	return Passage{Fate: e.fate, End: e.f.Package.PosOf(end.Pos()), Fatal: e.fatal && e.fate == 0}
 }
 
 func (f *Func) followError(c *Call) *errorFollower {
@@ -170,21 +197,21 @@ func (e *errorFollower) of(root Root) Fate {
 	for _, use := range e.f.errorUses(root) {
 		switch instr := use.instr.(type) {
 		case *ir.Return:
-			fate |= e.returnedBy(instr)
+			fate |= e.note(instr, e.returnedBy(instr))
 		case *ir.BinOp:
 			tests = append(tests, instr)
 		case *ir.CompositeValue:
 			if isErrorLike(types.NewPointer(instr.Type())) {
-				fate |= e.returnedBy(instr)
+				fate |= e.note(instr, e.returnedBy(instr))
 			}
 		case ir.CallInstruction:
-			fate |= e.inCall(e.f.CallOf(instr), use)
+			fate |= e.note(instr, e.inCall(e.f.CallOf(instr), use))
 		default:
-			fate |= Handed
+			fate |= e.note(instr, Handed)
 		}
 	}
 	for _, test := range tests {
-		fate |= e.onFailure(test, fate)
+		fate |= e.note(test, e.onFailure(test, fate))
 	}
 	return fate
 }
@@ -216,7 +243,12 @@ func (e *errorFollower) inCall(c *Call, use errorUse) Fate {
 			e.flatteners = append(e.flatteners, Operand{c, use.operand})
 		}
 		return fate
-	case how == kube.Flattens || use.text:
+	case how == kube.Aborts:
+		e.fatal = true
+		return 0
+	case how == kube.Aggregates && e.isUnwrapped(c):
+		return e.ofResult(c)
+	case how == kube.Flattens || how == kube.Aggregates || use.text:
 		return e.ofResult(c).flattened()
 	case c.callee() != nil:
 		if fates := c.callee().Errors; len(fates) > 0 {
@@ -227,6 +259,13 @@ func (e *errorFollower) inCall(c *Call, use errorUse) Fate {
 		return Handed | e.ofResult(c)
 	}
 	return e.ofResult(c)
+}
+
+func (e *errorFollower) isUnwrapped(aggregate *Call) bool {
+	return slices.ContainsFunc(e.f.errorUses(Root{aggregate.Instr, 0}), func(use errorUse) bool {
+		c := e.f.CallOf(use.instr)
+		return c != nil && kube.ErrorUseOf(c.Callee) == kube.Unwraps
+	})
 }
 
 // alsoWraps reports whether a call to Errorf that prints an error has it in another operand, for a %w.

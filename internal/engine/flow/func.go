@@ -20,17 +20,17 @@ type Func struct {
 	family *family
 	depth  int
 	site   site
-	// Referenced is set if another function of the package, outside its tests, calls this one or passes it on.
-	Referenced bool
 
-	live       []bool // by block, see CanRun
-	calls      []*Call
-	queueing   []*Call
-	timeline   *timeline
-	mutations  []Mutation
-	sends      []Send
-	summarised progress
-	memo       *Summary
+	live             []bool // by block, see CanRun
+	calls            []*Call
+	runs, uses       []*Call
+	holders, exports []types.Object
+	queueing         []*Call
+	timeline         *timeline
+	mutations        []Mutation
+	sends            []Send
+	summarised       progress
+	memo             *Summary
 }
 
 // A family is a top-level function and its closures, which share variables and so share one model of memory.

@@ -106,10 +106,16 @@ func fieldOf(t types.Type, i int) types.Object {
 func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
 	x.bindings = map[types.Object]callable{}
 	bind := func(instr ir.Instruction, holder types.Object, v ir.Value) {
-		if _, ok := v.Type().Underlying().(*types.Signature); !ok || holder == nil || holder.Pkg() != p.Types || IsNil(v) || p.InTestFile(instr.Pos()) {
+		if _, ok := v.Type().Underlying().(*types.Signature); !ok || holder == nil || IsNil(v) || p.InTestFile(instr.Pos()) {
 			return
 		}
 		target, _ := p.literal(v)
+		if target.body != nil {
+			target.body.holders = append(target.body.holders, holder)
+		}
+		if holder.Pkg() != p.Types {
+			return
+		}
 		target.receiver = nil
 		if earlier, ok := x.bindings[holder]; ok && earlier != target || target.body != nil && target.body.Parent != nil {
 			target = callable{}

@@ -52,15 +52,10 @@ type Package struct {
 	ownImports  []*types.Package
 	funcs       map[*ir.Function]*Func
 	declared    map[*types.Func]*Func
-	callers     map[*Func][]*Call
-	mentioned   map[*types.Func]bool
 	failures    []finding.Failure
 	testSupport map[*token.File]bool
 	indirect    indirection
 }
-
-// Folder returns the path of the package within its module, such as "/pkg/controller".
-func (p *Package) Folder() string { return strings.TrimPrefix(p.Types.Path(), p.module) }
 
 // IsOwn reports whether a package is of the same project as p: its path lies in the module of p, as that of
 // a separate module for the API types mostly does, or p imports it from first-party code.
@@ -133,6 +128,7 @@ func run(pass *analysis.Pass) (any, error) {
 	p.failures = append(p.failures, failures...)
 	// A driver may withdraw its facts once this analyzer returns, so every call is resolved now.
 	p.Each(func(f *Func) { f.summary() })
+	p.findUses()
 	p.exportFacts()
 	return p, nil
 }
@@ -231,6 +227,7 @@ func (p *Package) exportFacts() {
 	for _, f := range p.Funcs {
 		if obj := f.Object(); obj != nil && obj.Exported() && f.summary() != nil {
 			p.pass.ExportObjectFact(obj, f.summary().portable())
+			f.exports = append(f.exports, obj)
 		}
 	}
 	for obj, target := range p.indirect.exported(p) {
@@ -238,6 +235,9 @@ func (p *Package) exportFacts() {
 			fact := summary.portable()
 			fact.Bound = target.bound
 			p.pass.ExportObjectFact(obj, fact)
+			if target.body != nil {
+				target.body.exports = append(target.body.exports, obj)
+			}
 		}
 	}
 }

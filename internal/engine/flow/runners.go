@@ -17,6 +17,17 @@ func (c *Call) Runner() kube.Runner {
 	return kube.RunnerOf(c.Callee)
 }
 
+// PassedTo returns the call that is given the function, if c stands for a run of such a function, or else nil.
+func (c *Call) PassedTo() *Call { return c.runner }
+
+// AsRunnable reports whether the function of c is passed as something that a manager runs once.
+func (c *Call) AsRunnable() bool { return c.once }
+
+// RunsWhatItIsGiven reports whether c runs its function arguments as a part of the caller's work, and does not keep them for later.
+func (c *Call) RunsWhatItIsGiven() bool {
+	return c.Runner() != 0 || kube.RunsForCaller(c.Callee) || c.API.Verb == kube.CreateOrUpdate || c.callee() != nil && c.callee().CallsBack
+}
+
 // summariseRunner says how f runs its last parameter. Only a wrapper that hands it straight to a plain conflict
 // retry is one itself: any other may read between the attempts, or find conflicts in errors of any form.
 func (f *Func) summariseRunner() kube.Runner {
@@ -28,17 +39,22 @@ func (f *Func) summariseRunner() kube.Runner {
 	isWork := func(v ir.Value) bool { return isFunction(v) && slices.Contains(f.Refs(v), work) }
 	runsWork := func(c *Call) bool { return !c.Instr.Common().IsInvoke() && isWork(c.Instr.Common().Value) }
 	for _, c := range f.Calls() {
+		// Work that cannot say how it went is run on a schedule.
+		again := kube.Polls
+		if c.Runner() == kube.Repeats || params[len(params)-1].Type().Underlying().(*types.Signature).Results().Len() == 0 && c.Runner() == 0 {
+			again = kube.Repeats
+		}
 		switch runner := c.Runner(); {
 		case runsWork(c) && InCycle(c.Instr.Block()) && takesNoItem(c.Signature()):
-			return kube.Polls
+			return again
 		case runner == 0 || runner == kube.RunsOnce:
 		case slices.ContainsFunc(c.Operands(), isWork):
 			if isWork(c.Args[len(c.Args)-1]) && c.isPlainConflictRetry() {
 				return kube.RetriesConflicts
 			}
-			return kube.Polls
+			return again
 		case slices.ContainsFunc(c.Passed(), func(body *Call) bool { return body.runsClosure() && slices.ContainsFunc(body.Body.Calls(), runsWork) }):
-			return kube.Polls
+			return again
 		}
 	}
 	return 0

@@ -17,26 +17,27 @@ type Send struct {
 	// A closure counts as part of its function.
 	Site     *Call
 	Versions []Source
+	Between  []finding.SourcePos // the calls that lie between Call and the API call, outermost first
+	// Inherited is set if the callee has both the read and the loop, so that it is the one to be asked about them.
+	Inherited bool
 }
 
 // A Delivery says how a write is run and what becomes of its error, as seen from one function.
 type Delivery struct {
-	API        kube.Call
-	Place      finding.SourcePos // of the API call
-	Fate       Fate
-	Looped     bool // it runs for many objects after one read
-	Reconciled bool // it runs as part of a reconciler, or for a key from a work queue
-	Calm       bool // its kind is one that no controller keeps writing
-	Custom     bool // its kind is a custom resource
-	Once       bool // it runs once in the life of the process
+	Passage
+	API    kube.Call
+	Place  finding.SourcePos // of the API call
+	Looped bool              // it runs for many objects after one read
 }
 
 // A SendSummary is a Send in a summary.
 type SendSummary struct {
 	Delivery
-	From    []Slot   // the parameters that its version may come from
-	Origins []Origin // the reads that it may come from
-	Other   bool     // it may come from elsewhere
+	From     []Slot              // the parameters that its version may come from
+	Origins  []Origin            // the reads that it may come from
+	Other    bool                // it may come from elsewhere
+	Between  []finding.SourcePos // the calls that lead to the API call
+	Complete bool                // it is Looped over what the function itself listed
 
 	site *Call
 	kept []Source // a closure's sources, which its family understands as they are
@@ -53,17 +54,14 @@ func (f *Func) Sends() []Send {
 			continue
 		}
 		if versioned := f.versionedBy(c); versioned != nil {
-			kind := Unwrap(c.Args[c.API.Object]).Type()
-			delivery := Delivery{API: c.API, Place: f.Package.PosOf(c.Instr.Pos()), Fate: Returned, Calm: kube.IsCalm(kind), Custom: kube.IsObject(kind) && kube.IsCustomResource(kind)}
+			delivery := Delivery{Passage: Passage{Fate: Returned}, API: c.API, Place: f.Package.PosOf(c.Instr.Pos())}
 			f.addSend(c, Send{Delivery: delivery, Versions: f.Versions(versioned, c.Instr)})
 		}
 		for _, callee := range append(c.Passed(), c) {
-			if callee.Body != nil && callee.Body.family != f.family && !f.Package.InTestFile(c.Instr.Pos()) {
-				callee.Body.Referenced = true
-			}
 			if summary := callee.callee(); summary != nil {
 				for _, inner := range summary.Sends {
-					f.addSend(callee, Send{Delivery: inner.Delivery, Site: inner.site, Versions: callee.versionsOf(inner)})
+					f.addSend(callee, Send{Delivery: inner.Delivery, Site: inner.site, Versions: callee.versionsOf(inner),
+						Between: inner.Between, Inherited: inner.Complete})
 				}
 			}
 		}
@@ -108,54 +106,8 @@ func (f *Func) addSend(c *Call, send Send) {
 		send.Site = c
 	}
 	send.Looped = send.Looped || f.inLoop(c.Instr) && slices.ContainsFunc(send.Versions, func(s Source) bool { return f.outlastsRound(s, c.Instr) })
-
-	send.Once = send.Once || c.once
-	outer := f.Fate(c.outermost())
-	if c.runner != nil {
-		switch c.runner.Runner() {
-		case kube.RetriesConflicts, kube.RetriesChosen, kube.Polls:
-			send.Fate |= Retried
-		case kube.Repeats:
-			if !send.Reconciled { // a timer that keeps a worker going does not put its key back
-				send.Fate |= Retried
-			}
-		case kube.RunsOnce:
-			send.Once = true
-		default:
-			if errorIndex(c.runner.Signature()) < 0 || !c.runsClosure() && !c.once {
-				outer = Handed
-				if c.runsClosure() {
-					outer = leaves // a group or a pool, whose error comes back some other way
-				}
-			}
-		}
-	}
-	send.Reconciled = send.Reconciled || f.Top().takesWork()
-	if !send.Reconciled && f.isRerunByLoop(c, send) {
-		send.Fate |= Retried
-	}
-	send.Fate = send.Fate.then(outer)
-	if f.Parent == nil && send.Fate.Has(leaves) {
-		send.Fate = send.Fate&^leaves | Returned
-	}
-	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) {
-		send.Reconciled = true
-		if send.Fate.Has(Returned | Flattened) {
-			send.Fate |= Requeued
-		}
-	}
+	send.Passage = c.Carry(send.Passage)
 	f.sends = append(f.sends, send)
-}
-
-func (f *Func) takesWork() bool {
-	return slices.ContainsFunc(f.queueCalls(), func(c *Call) bool { return kube.TakesWork(c.Callee) })
-}
-
-func (c *Call) outermost() *Call {
-	if c.runner != nil {
-		return c.runner
-	}
-	return c
 }
 
 // outlastsRound reports whether instr, which is in a loop, can run twice with one read of the source.
@@ -167,43 +119,15 @@ func (f *Func) outlastsRound(s Source, instr ir.Instruction) bool {
 	return !ok || write.nested || read.at != instr && reachesAvoiding(instr, instr, read.at)
 }
 
-// isRerunByLoop reports whether c is in a loop that reads again, and that waits or goes on until c succeeds.
-func (f *Func) isRerunByLoop(c *Call, send Send) bool {
-	instr := c.Instr
-	inSameLoop := func(other ir.Instruction) bool { return other.Block().SCC == instr.Block().SCC }
-	if !InCycle(instr.Block()) || !slices.ContainsFunc(send.Versions, func(s Source) bool {
-		return s.Origin != nil && (s.Via.In == f && inSameLoop(s.Via.Instr) || c.runsClosure() && c.Body.Contains(s.Via.Instr))
-	}) {
-		return false
-	}
-	for _, block := range instr.Block().SCC.Blocks {
-		for _, other := range block.Instrs {
-			switch other := other.(type) {
-			case *ir.Select, *ir.Recv:
-				return true
-			case *ir.If:
-				if tested, _ := nilTest(other.Cond); slices.Contains(f.Refs(tested), rootRef(instr, errorIndex(c.Signature()))) {
-					if succeeded, failed := branchesOf(other); failed.SCC == block.SCC && succeeded.SCC != block.SCC {
-						return true
-					}
-				}
-			case *ir.Call:
-				if kube.Waits(f.CallOf(other).Callee) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
 func (f *Func) summariseSends() []SendSummary {
 	var summaries []SendSummary
 	for _, send := range f.Sends() {
 		s := SendSummary{Delivery: send.Delivery, site: send.Site}
-		listed := false
+		if send.Call.API.Verb == 0 {
+			s.Between = append([]finding.SourcePos{f.Package.PosOf(send.Call.Instr.Pos())}, send.Between...)
+		}
 		for _, source := range send.Versions {
-			listed = listed || source.Is(kube.List)
+			s.Complete = s.Complete || send.Looped && source.Is(kube.List)
 			slot, isParam := f.parameterSlot(source.Ref)
 			switch {
 			case isParam && source.Origin == nil:
@@ -216,16 +140,16 @@ func (f *Func) summariseSends() []SendSummary {
 				s.Origins = append(s.Origins, *source.Origin)
 			}
 		}
-		// Callers care if the object is theirs, if a list is behind it, or if they cannot see its conflicts.
+		// Callers care if the object is theirs, or if they cannot see its conflicts.
 		hidden := s.Fate.Has(Flattened) && !s.Fate.Has(Returned|Tested|Retried)
-		if len(s.From) == 0 && (!listed || !s.Looped) && !hidden && f.Parent == nil {
+		if len(s.From) == 0 && !hidden && f.Parent == nil {
 			continue
 		}
 		if len(summaries) < 4*maxSummary && !slices.ContainsFunc(summaries, s.equal) {
 			summaries = append(summaries, s)
 		}
 	}
-	// What is looped comes first, as only the top of a call chain can judge it.
+	// What is looped comes first, as only a caller can tell whether its objects are listed.
 	slices.SortStableFunc(summaries, func(a, b SendSummary) int { return rank(b.Looped) - rank(a.Looped) })
 	return summaries[:min(len(summaries), maxSummary)]
 }

@@ -16,15 +16,17 @@ const maxSummary = 64
 // A Summary is what a function does, as far as its callers can tell.
 // Its exported fields are its encoding as a fact; rules read it through [Func].
 type Summary struct {
-	Links     []Link
-	Traces    []Trace
-	Changes   []Changed // memory that it changes in place
-	Escapes   []Slot    // memory that it hands to unknown code
-	Sends     []SendSummary
-	Errors    []Fate // by parameter: what it does with an error that it is given
-	Deletion  DeletionTest
-	Runs      kube.Runner // how it runs the function in its last parameter
-	CallsBack bool        // it runs a function value that is out of its sight
+	Links       []Link
+	Traces      []Trace
+	Changes     []Changed // memory that it changes in place
+	Escapes     []Slot    // memory that it hands to unknown code
+	Sends       []SendSummary
+	Errors      []Fate // by parameter: what it does with an error that it is given
+	Deletion    DeletionTest
+	Runs        kube.Runner // how it runs the function in its last parameter
+	CallsBack   bool        // it runs a function value that is out of its sight
+	Enqueues    bool        // it puts a key on a work queue
+	FalseForNil bool        // it asks about an error, and says no if there is none
 	// Bound is set in the fact of a field or variable that holds a method value.
 	Bound bool
 }
@@ -117,6 +119,7 @@ func (f *Func) summary() *Summary {
 			Links: f.summariseLinks(), Traces: f.summariseTraces(), Changes: f.summariseMutations(),
 			Escapes: f.summariseEscapes(), Sends: f.summariseSends(), Errors: f.summariseErrors(), CallsBack: f.CallsBack(),
 			Deletion: f.summariseDeletionTest(), Runs: f.summariseRunner(),
+			Enqueues: slices.ContainsFunc(f.Calls(), (*Call).enqueues), FalseForNil: f.isFalseForNil(),
 		}
 	}) {
 		f.family.broken = true

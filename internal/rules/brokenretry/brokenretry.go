@@ -2,7 +2,6 @@
 package brokenretry
 
 import (
-	"fmt"
 	"go/types"
 	"slices"
 
@@ -51,37 +50,31 @@ func check(pass *finding.Pass, f *flow.Func) {
 func (r retry) checkSend(send flow.Send) {
 	c := send.Call
 	found := finding.Finding{At: flow.SiteSyntax(c.Instr)}
+	var fault fault
 	hidden := send.Fate.Has(flow.Flattened) && !send.Fate.Has(flow.Returned|flow.Tested)
 	if (hidden || send.Fate.Has(flow.Returned)) && r.isNeverRefreshed(send) {
-		found.Message = fmt.Sprintf("each attempt of this retry sends the same old version of %s, so one conflict fails them all; "+
-			"read it and make the change inside the retry", c.ObjectName())
+		fault = r.sendsOldVersion(send)
 		if fresh := r.freshRead(c); fresh != nil {
-			found.Message = fmt.Sprintf("this retry reads a fresh object at %s but writes the old %s, so one conflict fails every attempt; "+
-				"change and write the fresh one", r.where(fresh.Instr, c), c.ObjectName())
+			fault = r.writesOldObject(send, fresh)
 			found.Fix = r.writeFresh(c, fresh)
 		} else {
 			found.Fix = r.addRead(c)
-		}
-		if r.onlyWastesRequests(c) {
-			found.Level = finding.Strict
 		}
 		if hidden {
 			found.Fix = nil // mending one of the two faults leaves the retry broken
 		}
 	} else if read := r.readThatHidesConflict(c); read != nil {
-		found.Message = fmt.Sprintf("after a conflict on %s the retry is given the result of the read at %s, so it reports success with nothing written; "+
-			"return the write's error after the read", c.ObjectName(), r.where(read.Instr, c))
+		fault = r.returnsResultOfRead(send, read)
 	} else if hidden && !r.isSideWrite(send) && !slices.ContainsFunc(r.parts[1:], acceptsMore) {
-		found.Message = fmt.Sprintf("the retry cannot see a conflict of the write at %s, because the error is replaced or reduced to text on its way out; "+
-			"return it as it is, or wrap it with %%w", r.body.Where(send.Place, c.Instr))
+		fault = r.hidesConflict(send)
 		found.Fix = r.wrap(c)
 	} else if change, read := r.wipedChange(c); change != nil {
+		fault = r.wipesChange(send, change, read)
 		found.Defect, found.Fix = read.Pos(), r.moveAfterRead(c, read)
-		found.Message = fmt.Sprintf("the change of %s at %s is wiped by the read at %s, so the retry writes %s without it; make the change inside the retry, after the read",
-			change.Field, r.where(change.Here(), c), r.where(read, c), c.ObjectName())
 	} else {
 		return
 	}
+	found.Level, found.Message, found.Trace = r.grade(fault, c)
 	r.pass.Add(found)
 }
 

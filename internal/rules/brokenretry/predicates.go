@@ -1,6 +1,7 @@
 package brokenretry
 
 import (
+	"go/types"
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
@@ -16,8 +17,16 @@ func rejectsConflicts(predicate *flow.Func) bool {
 // or looks at the text of an error, at the members of an aggregate or for a sentinel.
 func acceptsMore(predicate *flow.Func) bool {
 	return answersIf(predicate, flow.Zero) == flow.NonZero || slices.ContainsFunc(predicate.Calls(), func(c *flow.Call) bool {
-		return kube.PathOf(c.Callee) == "strings" || kube.PathOf(c.Callee) == "errors" || c.Callee != nil && c.Callee.Name() == "Errors"
+		return kube.PathOf(c.Callee) == "strings" || kube.PathOf(c.Callee) == "errors" || returnsErrors(c.Signature())
 	})
+}
+
+func returnsErrors(sig *types.Signature) bool {
+	if sig.Results().Len() != 1 {
+		return false
+	}
+	list, ok := sig.Results().At(0).Type().Underlying().(*types.Slice)
+	return ok && kube.IsError(list.Elem())
 }
 
 // answersIf returns what a predicate always returns after its test for a conflict had the given outcome.

@@ -12,83 +12,95 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
 
 // Rule is the listupdate rule.
 var Rule = &finding.Rule{
 	Name:      "listupdate",
 	Requires:  []*analysis.Analyzer{flow.Analyzer, effect.Analyzer},
-	FactTypes: []analysis.Fact{new(leftToCaller)},
+	FactTypes: []analysis.Fact{new(openLoops)},
 	Check:     func(pass *finding.Pass) { flow.Check(pass, func(pkg *flow.Package) { check(pass, pkg) }) },
 }
 
-// leftToCaller marks a function that returns the conflicts of such a loop and
-// was taken to be retried, so a caller that does not retry it must say so.
-type leftToCaller struct{}
+const advice = "read it again and update it inside retry.RetryOnConflict"
 
-func (*leftToCaller) AFact()         {}
-func (*leftToCaller) String() string { return "left to caller" }
-
-// A loop is one reported place with what its callers do about it.
-type loop struct {
-	send    flow.Send
-	verdict verdict
-	once    bool // the top of the chain is start-up code or a command
-	alone   bool // see [isAlone]
-	open    bool // see [mayRunAgain]
-	settled bool // by the top of a call chain
+// A write is an update of listed items, with the ways that its conflict takes.
+type write struct {
+	site    *flow.Call // where to report it
+	own     *flow.Send // as the function of the site sees it; nil if both the List and the loop are in another package
+	loop    openLoop
+	journey controller.Journey
 }
 
 func check(pass *finding.Pass, pkg *flow.Package) {
-	loops, alsoRetried := map[*flow.Call]*loop{}, map[*flow.Call]bool{}
+	var loops groups
 	pkg.Each(func(f *flow.Func) {
-		if f.Parent != nil {
-			return // a closure's sends are its function's too
-		}
 		for _, send := range f.Sends() {
-			if listOf(send) == nil || pkg.InTestFile(f.Syntax().Pos()) && !pkg.InTestFile(send.Site.Instr.Pos()) {
-				continue
-			}
-			// Only the top of a chain knows all that happens to the error. A recursive chain has no top.
-			found := &loop{send, judge(f, send), isStartUp(f, send) || isCommand(f), isAlone(f, send), mayRunAgain(f, send), !f.Referenced}
-			alsoRetried[send.Site] = alsoRetried[send.Site] || found.settled && found.verdict == handled
-			if known := loops[send.Site]; known == nil || found.settled && (!known.settled || found.verdict.outweighs(known.verdict)) {
-				loops[send.Site] = found
-			}
-			if obj := f.Object(); found.verdict == requeued && !send.Fate.Has(flow.Tested) && obj != nil && obj.Exported() {
-				pass.ExportObjectFact(obj, new(leftToCaller))
+			if list := listOf(send); list == nil {
+				checkReread(pass, send)
+			} else if !send.Inherited && (!pkg.InTestCode(f.Syntax().Pos()) || pkg.InTestCode(send.Site.Instr.Pos())) {
+				loops.add(pkg.PosOf(loopOf(send.Site, list.Via).Pos()), follow(send, *list))
 			}
 		}
-	})
-	pkg.Each(func(f *flow.Func) {
-		for _, own := range f.Sends() {
-			if l := loops[own.Call]; l != nil && l.verdict != handled && !own.Fate.Has(flow.Tested) && l.send.Place == own.Place && isOursToReport(pass, own, l.verdict) {
-				add(pass, own, l, alsoRetried[own.Call])
-			}
+		for _, w := range importedWrites(pass, f) {
+			loops.add(w.loop.Update, w)
 		}
 	})
+	exported := exports{}
+	for _, writes := range loops.all {
+		w, course := worstOf(writes)
+		if g, ok := grades[course.Outcome]; ok {
+			if level := max(g.level, pkg.Level(w.site.Instr.Pos())); level < w.loop.Reported {
+				report(pass, w, level, g.consequence, course.Steps)
+				w.loop.Reported = level
+			}
+		}
+		exported.add(writes, w.loop.Reported)
+	}
+	exported.publish(pass)
 }
 
 // listOf returns the List that a send writes the items of, or nil.
-func listOf(send flow.Send) *flow.Origin {
+func listOf(send flow.Send) *flow.Source {
 	if !send.Looped || send.API.Verb != kube.Update || slices.ContainsFunc(send.Versions, func(s flow.Source) bool { return s.Is(kube.Get) }) {
 		return nil
 	}
 	for _, s := range send.Versions {
 		if s.Is(kube.List) && s.Origin.Path.Has(flow.Entry) {
-			return s.Origin
+			return &s
 		}
 	}
 	return nil
 }
 
-// isOursToReport is false for a call into another package that has both the List and the loop, and reported them.
-func isOursToReport(pass *finding.Pass, own flow.Send, v verdict) bool {
-	c := own.Call
-	if c.Body != nil || !slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Is(kube.List) && s.Via == c }) {
-		return true
+func follow(send flow.Send, list flow.Source) write {
+	w := write{site: send.Site, own: &send, loop: openLoop{
+		List: list.Origin.Place, Update: send.Place, Reported: unreported,
+		Steps: slices.Concat(controller.ReadSteps(list, "the items are listed here"), controller.WriteSteps(send, "each item is updated here, with the version that was listed")),
+	}}
+	for _, own := range send.Site.In.Sends() {
+		if own.Call == send.Site && own.Place == send.Place {
+			w.own = &own
+		}
 	}
-	return (v == runsOnce || v == dropped) && c.Target != nil && pass.ImportObjectFact(c.Target, new(leftToCaller))
+	w.journey = controller.Follow(send.Call, controller.Failure{Passage: send.Passage, Kind: controller.KindOf(send.Site)}, list.Via)
+	return w
+}
+
+func report(pass *finding.Pass, w write, level finding.Level, consequence string, end []finding.Step) {
+	c := w.site
+	found := finding.Finding{At: flow.SiteSyntax(c.Instr), Level: level, Trace: controller.Merge(w.loop.Steps, end)}
+	subject := "the update of an item at " + c.In.Where(w.loop.Update, c.Instr)
+	if w.own != nil {
+		own := *w.own
+		found.Fix = fix(pass, own)
+		if subject = "updating " + c.ObjectName(); c.ObjectName() == "the object" || !isGivenTheItem(own) {
+			subject = "updating an item"
+		}
+	}
+	found.Message = fmt.Sprintf("%s conflicts if it changed since the List at %s, and %s; %s", subject, c.In.Where(w.loop.List, c.Instr), consequence, advice)
+	pass.Add(found)
 }
 
 // isGivenTheItem is false for a call to a helper that finds the item by itself, whatever other object it is given.
@@ -98,25 +110,5 @@ func isGivenTheItem(own flow.Send) bool {
 		return kube.IsObjectLike(v.Type()) && slices.ContainsFunc(c.In.Versions(c.In.Refs(v), c.Instr), func(s flow.Source) bool {
 			return slices.ContainsFunc(own.Versions, func(written flow.Source) bool { return written.Ref == s.Ref })
 		})
-	})
-}
-
-func add(pass *finding.Pass, own flow.Send, l *loop, alsoRetried bool) {
-	c := own.Call
-	level := c.In.Package.Level(c.Instr.Pos())
-	// A controller runs again when its objects change. There, only a function that itself lists, writes and lets the error go is worth a look.
-	dropsIt := c.API.Verb != 0 && own.Fate == 0 && slices.ContainsFunc(own.Versions, func(s flow.Source) bool { return s.Is(kube.List) && s.Via.API.Verb != 0 })
-	runsAgain := l.send.Reconciled || !l.once && !isOneOff(c.In) && c.In.Top().IR.Signature.Recv() != nil && isInController(c.In, l.send)
-	if l.verdict == requeued || l.send.Calm || l.alone || alsoRetried && l.verdict != runsOnce || l.verdict == dropped && (l.open || runsAgain && !dropsIt) {
-		level = finding.Strict
-	}
-	subject := c.ObjectName()
-	if subject == "the object" || !isGivenTheItem(own) {
-		subject = "an item"
-	}
-	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(c.Instr), Level: level, Fix: fix(pass, own),
-		Message: fmt.Sprintf("updating %s conflicts if it changed since the List at %s, and %s; read it again and update it inside retry.RetryOnConflict",
-			subject, c.In.Where(listOf(l.send).Place, c.Instr), consequences[l.verdict]),
 	})
 }

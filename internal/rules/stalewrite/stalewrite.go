@@ -11,6 +11,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
 
 // Rule is the stalewrite rule.
@@ -94,18 +95,32 @@ func renames(f *flow.Func, copied flow.Ref) bool {
 	})
 }
 
-func add(pass *finding.Pass, f *flow.Func, first, second *flow.Event, cause string, fix *analysis.SuggestedFix) {
-	at := first.Here()
-	level := f.Package.Level(at.Pos())
-	// A retry that reads again gets through on its second attempt, and an object that was released is gone.
-	if first.Depth+second.Depth > maxDepth || f.RunsOnlyInRetries() || slices.ContainsFunc(f.Events(first.Object), func(e *flow.Event) bool {
+// isDoubtful reports whether the second write may well never run, or not find the object: one that was released is gone.
+func isDoubtful(f *flow.Func, first, second *flow.Event) bool {
+	return first.Depth+second.Depth > maxDepth || slices.ContainsFunc(f.Events(first.Object), func(e *flow.Event) bool {
 		return e.Releases() && flow.Dominates(e.Instr, first.Instr)
-	}) {
-		level = finding.Strict
-	}
-	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(at), Level: level, Fix: fix,
-		Message: fmt.Sprintf("%s, so %s still has the old resourceVersion at %s, and that write conflicts whenever this one changed something; go on with the returned object",
-			cause, f.CallOf(second.Here()).ObjectName(), f.Where(f.Package.PosOf(second.Here().Pos()), at)),
 	})
+}
+
+func add(pass *finding.Pass, f *flow.Func, first, second *flow.Event, cause string, fix *analysis.SuggestedFix) {
+	if isDoubtful(f, first, second) {
+		return
+	}
+	at := first.Here()
+	g, before, after := gradeOf(f, first, second)
+	pass.Add(finding.Finding{
+		At: flow.SiteSyntax(at), Level: max(g.level, f.Package.Level(at.Pos())), Fix: fix,
+		Message: fmt.Sprintf("%s, so %s still has the old resourceVersion at %s, and that write conflicts %s; go on with the returned object",
+			cause, f.CallOf(second.Here()).ObjectName(), f.Where(f.Package.PosOf(second.Here().Pos()), at), g.consequence),
+		Trace: controller.Merge(before,
+			writeSteps(f, first, "this write raises the version, but its answer does not reach the object"), writeSteps(f, second, "this write sends the old version"), after),
+	})
+}
+
+func writeSteps(f *flow.Func, write *flow.Event, note string) []finding.Step {
+	steps := []finding.Step{{Pos: write.Place, Note: note}}
+	if call := f.Package.PosOf(write.Here().Pos()); call != write.Place {
+		steps = slices.Insert(steps, 0, finding.Step{Pos: call, Note: "this call leads to a write"})
+	}
+	return steps
 }

@@ -18,7 +18,7 @@ func staleRetry(ctx context.Context, c client.Client, key client.ObjectKey) erro
 	}
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		pod.Status.Message = "seen"
-		return c.Status().Update(ctx, pod) // error brokenretry "same old version of pod"
+		return c.Status().Update(ctx, pod) // warning brokenretry "same old version of pod"
 	})
 }
 
@@ -43,7 +43,7 @@ func droppedResult(p pods, lister listers.PodNamespaceLister) error {
 		return err
 	}
 	pod = pod.DeepCopy()
-	_, err = p.Update(pod) // error stalewrite "not kept"
+	_, err = p.Update(pod) // warning stalewrite "not kept"
 	if err != nil {
 		return err
 	}

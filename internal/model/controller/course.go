@@ -1,0 +1,42 @@
+package controller
+
+import (
+	"slices"
+
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+)
+
+// An Outcome is what comes of an error in the end.
+type Outcome uint8
+
+// The outcomes, from the mildest.
+const (
+	Handled  Outcome = iota + 1 // code tests it for a conflict, or a retry or a poll goes on after it
+	Rerun                       // it is dropped, but a timer or a watch runs the code again
+	Requeued                    // a reconciler or a work queue tries again
+	Unseen                      // it is returned or signalled to code that is out of sight
+	Dropped                     // it is ignored or logged
+	Fatal                       // it ends in a panic or an exit
+	Final                       // it is returned by code that runs once
+	Released                    // the same run removes the finalizer that would bring the object back
+)
+
+// IsLost reports whether nothing in the code makes up for the error.
+func (o Outcome) IsLost() bool { return o >= Dropped }
+
+// A Course is one way that an error takes.
+type Course struct {
+	Outcome Outcome
+	Entry   Entry          // where the code is run from, if that bears on the outcome
+	Steps   []finding.Step // from the call that fails, which is left out, to the end
+}
+
+// Worst returns the course that says most about the harm. Code that a
+// timer also runs gets its work done, although one caller drops the error.
+func Worst(courses []Course) Course {
+	worst := slices.MaxFunc(courses, func(a, b Course) int { return int(a.Outcome) - int(b.Outcome) })
+	if i := slices.IndexFunc(courses, func(c Course) bool { return c.Entry == Timer }); i >= 0 && worst.Outcome == Dropped {
+		return courses[i]
+	}
+	return worst
+}

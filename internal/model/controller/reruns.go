@@ -1,0 +1,128 @@
+package controller
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// LoopsAround returns the loop statements that hold a call, outermost first, up to its top-level function.
+func LoopsAround(c *flow.Call) []ast.Stmt {
+	var loops []ast.Stmt
+	ast.Inspect(c.In.Top().Syntax(), func(node ast.Node) bool {
+		if node == nil || !holds(node, c) {
+			return false
+		}
+		switch node.(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+			loops = append(loops, node.(ast.Stmt))
+		}
+		return true
+	})
+	return loops
+}
+
+func holds(node ast.Node, c *flow.Call) bool {
+	return node.Pos() <= c.Instr.Pos() && c.Instr.Pos() < node.End()
+}
+
+func isInLoopWith(c, other *flow.Call) bool {
+	return c.In == other.In && c.Instr.Block().SCC == other.Instr.Block().SCC
+}
+
+// timerAround returns a loop that waits and then runs c, and the read, again. One over the entries of a list is none, even if it sleeps.
+func timerAround(c, read *flow.Call) ast.Stmt {
+	if !flow.InCycle(c.Instr.Block()) || read != nil && !isInLoopWith(c, read) {
+		return nil
+	}
+	for _, loop := range LoopsAround(c) {
+		if over, ok := loop.(*ast.RangeStmt); ok {
+			if _, isChannel := c.In.Package.Info.TypeOf(over.X).Underlying().(*types.Chan); !isChannel {
+				continue
+			}
+		}
+		if read == nil || holds(loop, read) {
+			if slices.ContainsFunc(c.Instr.Block().SCC.Blocks, func(block *ir.BasicBlock) bool { return waits(c.In, block) }) {
+				return loop
+			}
+		}
+	}
+	return nil
+}
+
+func waits(f *flow.Func, block *ir.BasicBlock) bool {
+	return slices.ContainsFunc(block.Instrs, func(instr ir.Instruction) bool {
+		switch instr := instr.(type) {
+		case *ir.Select:
+			return instr.Blocking
+		case *ir.Recv:
+			return true
+		case *ir.Call:
+			c := f.CallOf(instr)
+			return kube.Waits(c.Callee) || c.Body != nil && slices.ContainsFunc(c.Body.Calls(), func(inner *flow.Call) bool { return kube.Waits(inner.Callee) })
+		}
+		return false
+	})
+}
+
+// KindOf names the type of the one object that a call is given, or returns "".
+func KindOf(c *flow.Call) string {
+	var kinds []string
+	for _, v := range c.Operands() {
+		if t := flow.Unwrap(v).Type(); kube.IsObject(t) && !kube.IsUnstructured(t) && kube.Named(t) != nil {
+			kinds = append(kinds, kube.Name(kube.Named(t)))
+		}
+	}
+	if kinds = slices.Compact(kinds); len(kinds) == 1 {
+		return kinds[0]
+	}
+	return ""
+}
+
+// watchOf returns the argument by which a reconciler watches, with no filter, the kind whose write failed.
+// The change that caused the conflict then runs it again.
+func watchOf(l leg, entry Entry) ast.Node {
+	if entry != Reconciler || l.Kind == "" || l.call.In.IR.Signature.Recv() == nil {
+		return nil
+	}
+	reconciler := kube.Named(l.call.In.IR.Signature.Recv().Type())
+	for _, setUp := range l.call.In.Package.Funcs {
+		if recv := setUp.IR.Signature.Recv(); recv == nil || kube.Named(recv.Type()) != reconciler ||
+			slices.ContainsFunc(setUp.Runs(), func(c *flow.Call) bool { return kube.FiltersEvents(c.Callee) }) {
+			continue
+		}
+		for _, c := range setUp.Runs() {
+			if kube.AddsWatch(c.Callee) && KindOf(c) == l.Kind {
+				return c.ArgSyntax(1)
+			}
+		}
+	}
+	return nil
+}
+
+// releaseAround returns a removal of a finalizer that is stored before the call, or that follows although the call's error was dropped.
+// Its object is then gone, and nothing is reconciled again.
+func releaseAround(c *flow.Call, p flow.Passage) *flow.Event {
+	f := c.In
+	for _, object := range f.Objects() {
+		for _, release := range f.Select(object, func(e *flow.Event) bool { return e.Releases() && e.Instr != c.Instr && !flow.InCycle(e.Instr.Block()) }) {
+			// If the call is what stores the removal, its failure keeps the finalizer.
+			writes := f.Select(object, func(e *flow.Event) bool { return e.Kind == flow.Write && !e.API.Status && e.MayFollow(release.Instr) })
+			if slices.ContainsFunc(writes, func(write *flow.Event) bool { return write.Instr == c.Instr }) {
+				continue
+			}
+			if slices.ContainsFunc(writes, func(write *flow.Event) bool {
+				isBefore := !write.Deferred() && flow.Dominates(release.Instr, c.Instr) && flow.Dominates(write.Instr, c.Instr)
+				return isBefore || p.Fate == 0 && !p.Fatal && flow.Reaches(c.Instr, release.Instr)
+			}) {
+				return release
+			}
+		}
+	}
+	return nil
+}
