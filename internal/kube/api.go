@@ -121,6 +121,14 @@ func typedCall(verb Verb, name string, sig *types.Signature, recv types.Type) (C
 // IsStore reports whether t is one of the interfaces of an informer's cache.
 func IsStore(t types.Type) bool { return Is(t, cachePath, "Store", "Indexer", "KeyGetter") }
 
+// MakesPlainStore reports whether fn returns an empty store that no informer fills.
+func MakesPlainStore(fn types.Object) bool {
+	return PathOf(fn) == cachePath && slices.Contains([]string{"NewStore", "NewIndexer", "NewTTLStore", "NewExpirationStore"}, fn.Name())
+}
+
+// IsInformer reports whether t is a shared informer.
+func IsInformer(t types.Type) bool { return Is(t, cachePath, "SharedInformer", "SharedIndexInformer") }
+
 // PutsInStore reports whether fn is a method by which code itself puts an object into an informer's cache.
 func PutsInStore(fn types.Object) bool {
 	recv := receiverOf(fn)
@@ -168,6 +176,23 @@ func takes(sig *types.Signature, path string, names ...string) bool {
 func IsSubresourceSelector(fn types.Object, sig *types.Signature) bool {
 	return fn.Name() == "SubResource" && sig.Results().Len() == 1 && Is(sig.Results().At(0).Type(), ClientPath, "SubResourceClient")
 }
+
+// IsStatusSelector reports whether fn is a controller-runtime client's Status method.
+func IsStatusSelector(fn types.Object, sig *types.Signature) bool {
+	return fn.Name() == "Status" && sig.Results().Len() == 1 && packageOfType(sig.Results().At(0).Type()) == ClientPath
+}
+
+// ServesAnySubresource reports whether t is a writer whose type does not say which subresource it is for.
+// StatusWriter is an alias of such a type, but code that spells it so means the status.
+func ServesAnySubresource(t types.Type) bool {
+	if alias, ok := t.(*types.Alias); ok && Name(alias.Obj()) == ClientPath+".StatusWriter" {
+		return false
+	}
+	return Is(t, ClientPath, "SubResourceWriter", "SubResourceClient")
+}
+
+// IsSubresourceBody reports whether fn makes the option with which a write sends something other than its object.
+func IsSubresourceBody(fn types.Object) bool { return Name(fn) == ClientPath+".WithSubResourceBody" }
 
 // IsListOptions reports whether t is the options struct of a typed client's List.
 func IsListOptions(t types.Type) bool { return Is(t, MetaPath, "ListOptions") }

@@ -30,6 +30,7 @@ type Effect struct {
 	Reorders bool   // only changes the order of a list
 	Looks    string // the one field of an object that a function which Reads looks at; ObjectName stands for its whole identity
 	Logs     bool   // it belongs to a logging library
+	Random   bool   // its result is made up anew on every call
 	Coding   Coding
 }
 
@@ -58,7 +59,7 @@ func Accessor(fn types.Object, sig *types.Signature, recv types.Type) (Effect, b
 	switch name := fn.Name(); {
 	case (name == "DeepCopy" || name == "DeepCopyObject") && sig.Params().Len() == 0 && sig.Results().Len() == 1:
 		return Effect{Action: DeepCopies}, true
-	case name == "Status" && sig.Results().Len() == 1 && packageOfType(sig.Results().At(0).Type()) == ClientPath:
+	case IsStatusSelector(fn, sig):
 		return Effect{Action: Reads}, true
 	case name == "DeepCopyInto" && sig.Params().Len() == 1:
 		return Effect{Action: DeepCopiesInto}, true
@@ -77,6 +78,12 @@ func Accessor(fn types.Object, sig *types.Signature, recv types.Type) (Effect, b
 
 // IsLogging reports whether fn belongs to a logging library.
 func IsLogging(fn types.Object) bool { return EffectOf(fn).Logs }
+
+// IsRandom reports whether fn makes up a value that differs on every call.
+func IsRandom(fn types.Object) bool { return EffectOf(fn).Random }
+
+// IsTimestamp reports whether t is, or points to, one of the types in which objects keep a time.
+func IsTimestamp(t types.Type) bool { return Is(t, MetaPath, "Time", "MicroTime") }
 
 // IsZeroTime reports whether fn is the IsZero method of an object's timestamps.
 func IsZeroTime(fn types.Object) bool { return Name(fn) == MetaPath+".Time.IsZero" }

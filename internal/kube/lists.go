@@ -2,6 +2,7 @@ package kube
 
 import (
 	"go/types"
+	"slices"
 )
 
 // A SharedList is a list in an object to which several controllers add their own entries.
@@ -23,6 +24,14 @@ var SharedLists = []SharedList{
 
 // In reports whether objects of type t have the list. t is nil if it is unknown.
 func (l SharedList) In(t types.Type) bool { return l.kinds == nil || t != nil && IsCore(t, l.kinds...) }
+
+// GetsSystemFinalizers reports whether t is a built-in kind on which Kubernetes' own controllers keep finalizers.
+func GetsSystemFinalizers(t types.Type) bool {
+	return IsBuiltIn(t) && slices.Contains([]string{
+		"Pod", "Service", "PersistentVolume", "PersistentVolumeClaim", "VolumeAttachment", "VolumeAttributesClass",
+		"ResourceClaim", "ServiceCIDR", "CustomResourceDefinition",
+	}, Named(t).Name())
+}
 
 // immutable lists, by built-in kind, what cannot change once the object exists.
 var immutable = map[string][]string{

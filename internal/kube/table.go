@@ -24,6 +24,7 @@ var (
 	removesEntries = Effect{Action: ChangesEntries, Removes: true}
 	reorders       = Effect{Action: ChangesEntries, Reorders: true}
 	logs           = Effect{Action: Reads, Logs: true}
+	random         = Effect{Random: true}
 	encodes        = Effect{Action: Reads, Coding: Encoder}
 	decodes        = Effect{Coding: Decoder}
 
@@ -52,6 +53,13 @@ var libraries = map[string]library{
 		"Reverse": reorders, "Sort": reorders, "SortFunc": reorders, "SortStableFunc": reorders,
 	},
 	"sort": {"Slice": reorders, "SliceStable": reorders, "Strings": reorders, "Search*": reads},
+
+	// Sources of passwords and keys.
+	"crypto/rand": {"*": random}, "math/rand": {"*": random}, "crypto/rsa": {"Generate*": random}, "crypto/ecdsa": {"Generate*": random},
+	"crypto/ed25519": {"Generate*": random}, "k8s.io/apimachinery/pkg/util/rand": {"String": random}, "k8s.io/apimachinery/pkg/util/uuid": {"NewUUID": random},
+	"k8s.io/client-go/util/cert": {"Generate*": random}, "k8s.io/client-go/util/keyutil": {"Make*": random},
+	"github.com/google/uuid":                    {"New": random, "NewString": random, "NewRandom": random},
+	"github.com/sethvargo/go-password/password": {"Generate": random, "MustGenerate": random, "Generator.*": random},
 
 	// Loggers.
 	"log": onlyLogs, "log/slog": onlyLogs, "k8s.io/klog/...": onlyLogs, runtimeRoot + "/pkg/log/...": onlyLogs,

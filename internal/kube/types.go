@@ -210,6 +210,12 @@ func IsData(t types.Type) bool {
 	return false
 }
 
+// HasReconcileMethod reports whether t is a reconciler of controller-runtime.
+func HasReconcileMethod(t types.Type) bool {
+	method := Method(t, "Reconcile")
+	return method != nil && method.Signature().Results().Len() == 2 && Is(method.Signature().Results().At(0).Type(), reconcilePath, "Result")
+}
+
 // IsError reports whether t is the error interface.
 func IsError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 

@@ -62,7 +62,7 @@ var Cases = []proof.Case{
 		Scenario: publish, Harm: corrupted, Cure: intact,
 	},
 	proof.Fault[func(*faulty.Controller, string, string) (*corev1.ConfigMap, error), names]{
-		Name: "setter", Reported: "Controller.Template", Says: "informer's cache", Strict: true,
+		Name: "setter", Reported: "Controller.Template", Says: "informer's cache",
 		Faulty: (*faulty.Controller).Template, Scenario: useAsTemplate,
 		Harm: names{Returned: "config-copy", Cached: "config-copy"},
 		Cure: names{Returned: "config-copy", Cached: "config"},

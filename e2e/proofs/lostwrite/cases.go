@@ -49,7 +49,7 @@ var Cases = []proof.Case{
 		Harm: stored{Image: "app:1"}, Cure: stored{Image: "app:2"},
 	},
 	fault{
-		Name: "label through the status writer", Reported: "LabelThroughStatus", Says: "ignores Labels", Strict: true,
+		Name: "label through the status writer", Reported: "LabelThroughStatus", Says: "ignores Labels",
 		Faulty: byKey(faulty.LabelThroughStatus), Remedy: sound.StatusThenLabel, Scenario: writeWidget,
 		Harm: stored{Image: "app:1", Phase: "Ready"}, Cure: stored{Image: "app:1", Phase: "Ready", Labelled: true},
 	},

@@ -25,13 +25,13 @@ var (
 // Cases has another writer add to the same list between the read and the patch.
 var Cases = []proof.Case{
 	fault{
-		Name: "finalizer added", Reported: "Protector.Reconcile", Says: "replaces all", Strict: true,
+		Name: "finalizer added", Reported: "Protector.Reconcile", Says: "replaces all",
 		Faulty:   reconciling(func(c client.Client) reconcile.Reconciler { return &faulty.Protector{Client: c} }),
 		Scenario: finalizersOf(&api.Widget{}),
 		Harm:     lostOnAdd, Cure: keptOnAdd,
 	},
 	fault{
-		Name: "finalizer removed", Reported: "Releaser.Reconcile", Says: "replaces all", Strict: true,
+		Name: "finalizer removed", Reported: "Releaser.Reconcile", Says: "replaces all",
 		Faulty:   reconciling(func(c client.Client) reconcile.Reconciler { return &faulty.Releaser{Client: c} }),
 		Scenario: finalizersOf(&api.Widget{}, ours),
 		Harm:     lostOnRemove, Cure: keptOnRemove,
@@ -43,7 +43,7 @@ var Cases = []proof.Case{
 		Harm:     lostOnRemove, Cure: keptOnRemove,
 	},
 	fault{
-		Name: "owner references", Reported: "Adopter.Reconcile", Says: "replaces all", Strict: true,
+		Name: "owner references", Reported: "Adopter.Reconcile", Says: "replaces all",
 		Faulty:   reconciling(func(c client.Client) reconcile.Reconciler { return &faulty.Adopter{Client: c} }),
 		Scenario: owners,
 		Harm:     outcome{Answers: []int{200}, Entries: []string{"ours"}},
@@ -70,14 +70,14 @@ var Cases = []proof.Case{
 		Harm:     lostOnAdd, Cure: keptOnAdd,
 	},
 	fault{
-		Name: "raw merge patch", Reported: "RawProtector.Reconcile", Says: "replaces all", Strict: true,
+		Name: "raw merge patch", Reported: "RawProtector.Reconcile", Says: "replaces all",
 		Faulty:   reconciling(func(c client.Client) reconcile.Reconciler { return &faulty.RawProtector{Client: c} }),
 		Remedy:   reconciling(func(c client.Client) reconcile.Reconciler { return &sound.RawProtector{Client: c} }),
 		Scenario: finalizersOf(&api.Widget{}),
 		Harm:     lostOnAdd, Cure: keptOnAdd,
 	},
 	fault{
-		Name: "old snapshot and no retry", Reported: "Protect", Says: "replaces all", Strict: true,
+		Name: "old snapshot and no retry", Reported: "Protect", Says: "replaces all",
 		Faulty:   func(s *cluster.Sandbox, obj client.Object) { faulty.Protect(s.Context(), s.Client, obj.(*api.Widget)) },
 		Remedy:   func(s *cluster.Sandbox, obj client.Object) { sound.Protect(s.Context(), s.Client, obj.(*api.Widget)) },
 		Scenario: finalizersOf(&api.Widget{}),

@@ -100,7 +100,7 @@ func (c *Call) classify(recv types.Type, target callable) (ok bool) {
 		return true
 	}
 	api, ok := kube.Classify(c.Callee, c.Signature(), recv)
-	if !ok || api.Status && api.Style == kube.Runtime && c.usesOtherSubresource() {
+	if !ok || api.Status && api.Style == kube.Runtime && !c.writesStatus() || api.Store && c.usesPlainStore() {
 		return false
 	}
 	// A project's own client may do more than its signature says, such as copy or retry.
@@ -113,12 +113,6 @@ func (c *Call) classify(recv types.Type, target callable) (ok bool) {
 	}
 	c.API = api
 	return true
-}
-
-func (c *Call) usesOtherSubresource() bool {
-	selector := c.In.CallOf(c.Args[0])
-	return selector != nil && selector.Callee != nil && kube.IsSubresourceSelector(selector.Callee, selector.Signature()) &&
-		StringOf(selector.Args[1]) != "status"
 }
 
 func (c *Call) runsClosure() bool {

@@ -10,7 +10,7 @@ import (
 
 func (t *timeline) addChanges(m Mutation) {
 	for _, place := range m.Places {
-		action := Action{Kind: Change, Removes: m.Removes, Empties: m.empties(), Tidies: m.Tidies, Unsure: len(m.Places) > 1}
+		action := Action{Kind: Change, Removes: m.Removes, Empties: m.Empties, Tidies: m.Tidies, Unsure: len(m.Places) > 1}
 		object, field, inObject := place.Split()
 		store, isStore := m.Instr.(*ir.Store)
 		switch {

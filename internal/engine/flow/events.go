@@ -3,6 +3,7 @@ package flow
 import (
 	"go/ast"
 	"slices"
+	"strings"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -38,13 +39,14 @@ type Action struct {
 	Kind  Kind
 	Field Path
 	Place finding.SourcePos // of the store or the API call itself, which may be in a helper
+	Via   *CallPath         // the calls that lead to Place
 
 	Initial  bool // a Change that is part of the literal that makes the object
 	Mirrored bool // a Change whose value is the same field of another object
 	Removes  bool // a Change that takes an entry out of a list or map
 	Idle     bool // an Escape to CreateOrUpdate whose callback at most sets an owner
 	Vets     bool // an Escape to CreateOrUpdate whose callback examines the stored object
-	Empties  bool // a Change to nil or to an empty literal
+	Empties  bool // a Change to nil, or to an empty list, map or struct
 	Tidies   bool // a Change that fills in a default or sorts a list
 	Recaches bool // an Escape into an informer's store
 	AsBase   bool // a Copy made by a patch helper
@@ -64,6 +66,11 @@ func (a Action) CarriesVersion() bool { return a.API.Verb == kube.Update || a.Pa
 func (a Action) IsContent() bool {
 	return a.Field.In(kube.Labels, kube.Annotations, kube.Finalizers, kube.OwnerReferences) ||
 		!a.Field.In(kube.Metadata, kube.TypeMeta) && (a.Field != "" || a.Kind == Escape)
+}
+
+// SaysNothingNew reports whether a Change leaves the meaning of the object as it was: it puts an empty value in the place of none, or sorts a list.
+func (a Action) SaysNothingNew() bool {
+	return a.Tidies && (a.Empties || strings.HasSuffix(string(a.Field), string(Entry)))
 }
 
 // Releases reports whether the action takes finalizers off an object, which is then about to go.

@@ -123,10 +123,10 @@ func (f *Func) IsEmptyAt(instr ir.Instruction, object Ref, field Path) bool {
 	return false
 }
 
-// isDefault reports whether a store sets a field only when it is empty.
-func (f *Func) isDefault(store *ir.Store) bool {
-	for place := range f.emptyAt(store) {
-		if slices.Contains(f.Refs(store.Addr), place) {
+// isDefault reports whether instr sets one of the places only when that is empty.
+func (f *Func) isDefault(instr ir.Instruction, places []Ref) bool {
+	for place := range f.emptyAt(instr) {
+		if slices.Contains(places, place) {
 			return true
 		}
 	}

@@ -3,7 +3,6 @@ package flow
 import (
 	"cmp"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +18,9 @@ type Mutation struct {
 	Call    *Call // nil for a store
 	Places  []Ref
 	Deep    finding.SourcePos // the line in a helper that makes the change; zero if Instr does
+	Via     *CallPath         // the calls that lead to Deep
+	Site    ir.Instruction    // the instruction that makes the change; nil if it is in another package
+	Empties bool              // it stores nil, or an empty list, map or struct
 	Removes bool              // an entry is taken out of a list or map
 	InMap   bool              // an entry of a map is set or deleted
 	Tidies  bool              // a field gets its default, a list is sorted, or kubectl's own annotation is dropped
@@ -46,7 +48,8 @@ func (f *Func) Mutations() []Mutation {
 		for _, changed := range call.callee().Changes {
 			if places := call.locate(changed.Slot); len(places) > 0 && !call.rulesOut(changed.When) && !call.changesAGettersCopy(changed.Slot) {
 				f.mutations = append(f.mutations, Mutation{
-					Instr: instr, Call: call, Places: places, Deep: changed.Place, Tidies: changed.Tidies, InMap: changed.InMap, Creates: changed.Creates,
+					Instr: instr, Call: call, Places: places, Deep: changed.Place, Via: call.before(changed.Via), Site: changed.site,
+					Tidies: changed.Tidies, Empties: changed.Empties, InMap: changed.InMap, Creates: changed.Creates,
 				})
 			}
 		}
@@ -63,10 +66,11 @@ func (c *Call) changesAGettersCopy(s Slot) bool {
 
 // ownMutation returns what an instruction changes by itself or through a library function.
 func (f *Func) ownMutation(instr ir.Instruction) Mutation {
-	m := Mutation{Instr: instr, Call: f.CallOf(instr)}
+	m := Mutation{Instr: instr, Site: instr, Call: f.CallOf(instr)}
 	switch instr := instr.(type) {
 	case *ir.Store:
-		m.Places, m.Tidies = f.Refs(instr.Addr), f.isDefault(instr) || f.setsDefaults()
+		m.Places, m.Empties = f.Refs(instr.Addr), isEmptyValue(instr.Val)
+		m.Tidies = f.isDefault(instr, m.Places)
 	case *ir.MapUpdate:
 		m.Places, m.InMap = plus(f.Refs(instr.Map), Entry), true
 	case ir.CallInstruction:
@@ -89,21 +93,26 @@ func (f *Func) ownMutation(instr ir.Instruction) Mutation {
 			if c.Effect.Field != "" {
 				m.Places = plus(m.Places, FieldPath(c.Effect.Field))
 			}
+			if action == kube.Sets {
+				m.Empties, m.Tidies = isEmptyValue(c.Args[1]), f.isDefault(instr, m.Places)
+			}
 		}
 	}
 	return m
 }
 
-var saysDefaults = regexp.MustCompile(`^(?i:(set|apply|fill)Default|normali[sz]e)`)
+// PlaceOf returns where the store or the library call of a mutation of f is, which may be in a helper.
+func (f *Func) PlaceOf(m Mutation) finding.SourcePos {
+	return cmp.Or(m.Deep, f.Package.PosOf(m.Instr.Pos()))
+}
 
-// setsDefaults reports whether the name of f says that it only brings an object into its normal form.
-func (f *Func) setsDefaults() bool { return saysDefaults.MatchString(f.Top().Name()) }
-
-func (m Mutation) empties() bool {
-	if store, ok := m.Instr.(*ir.Store); ok {
-		return isEmpty(store.Val)
+// isEmptyValue reports whether v is nil, or a new list, map or struct that nothing fills before it is stored.
+func isEmptyValue(v ir.Value) bool {
+	switch v.(type) {
+	case *ir.MakeMap, *ir.Alloc:
+		return len(*v.Referrers()) == 1
 	}
-	return m.Call != nil && m.Call.Effect.Action == kube.Sets && isEmpty(m.Call.Args[1])
+	return isEmpty(v)
 }
 
 // isEmpty reports whether v is nil or a new slice with no room for elements.
@@ -178,7 +187,10 @@ func (f *Func) summariseMutations() []Changed {
 				// The state of a controller or a client is nobody's object, and would crowd the summary.
 				slot, ok := f.parameterSlot(source.Ref)
 				if _, _, inObject := source.Ref.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
-					changes = addChanged(changes, Changed{slot, cmp.Or(m.Deep, f.Package.PosOf(m.Instr.Pos())), f.guardOf(m.Instr), m.Tidies, m.InMap, m.Creates})
+					changes = addChanged(changes, Changed{
+						Slot: slot, Place: f.PlaceOf(m), Via: m.Via, When: f.guardOf(m.Instr), site: m.Site,
+						Tidies: m.Tidies, Empties: m.Empties, InMap: m.InMap, Creates: m.Creates,
+					})
 				}
 			}
 		}
@@ -190,6 +202,7 @@ func (f *Func) summariseMutations() []Changed {
 func addChanged(changes []Changed, c Changed) []Changed {
 	if i := slices.IndexFunc(changes, func(known Changed) bool { return known.Slot == c.Slot }); i >= 0 {
 		changes[i].Tidies = changes[i].Tidies && c.Tidies
+		changes[i].Empties = changes[i].Empties && c.Empties
 		changes[i].Creates = changes[i].Creates && c.Creates
 		changes[i].InMap = changes[i].InMap || c.InMap
 		if changes[i].When != c.When {

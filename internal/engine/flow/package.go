@@ -54,6 +54,7 @@ type Package struct {
 	declared    map[*types.Func]*Func
 	failures    []finding.Failure
 	testSupport map[*token.File]bool
+	stores      map[types.Object]bool
 	indirect    indirection
 }
 

@@ -3,15 +3,17 @@ package flow
 import (
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // A Patch describes a patch that controller-runtime works out from a base. Its zero value is any other patch.
 type Patch struct {
 	Type   kube.PatchType
-	Locked bool // it may carry the base's resourceVersion
-	Helper bool // Cluster API's patch helper sends it, with status and conditions each where they belong
-	Given  bool // it is a parameter, so only callers can tell; Other holds the patch, not its base
+	Made   finding.SourcePos // the call to MergeFrom or its kin
+	Locked bool              // it may carry the base's resourceVersion
+	Helper bool              // Cluster API's patch helper sends it, with status and conditions each where they belong
+	Given  bool              // it is a parameter, so only callers can tell; Other holds the patch, not its base
 }
 
 // DiffCall returns the one call to MergeFrom or its kin that made the patch v, or nil.
@@ -42,6 +44,7 @@ func (f *Func) patchAt(places []Ref) (patch Patch, base []Ref) {
 			return Patch{}, nil
 		}
 		patch.Type, _ = kube.DiffPatch(c.Callee)
+		patch.Made = f.Package.PosOf(c.Instr.Pos())
 		patch.Locked = patch.Locked || len(c.Variadic()) > 0 // the lock is the only option
 		base = union(base, f.Refs(c.Args[0])...)
 	}

@@ -56,10 +56,13 @@ type Slot struct {
 
 // Changed is memory that a function changes, and one line that does so.
 type Changed struct {
-	Slot                   Slot
-	Place                  finding.SourcePos
-	When                   Guard
-	Tidies, InMap, Creates bool // see [Mutation]
+	Slot                            Slot
+	Place                           finding.SourcePos
+	Via                             *CallPath
+	When                            Guard
+	Tidies, Empties, InMap, Creates bool // see [Mutation]
+
+	site ir.Instruction // the store or call at Place; known only in its own package
 }
 
 // A Link says that a function fills a result or a parameter: from a parameter, from an origin, or afresh.
@@ -139,6 +142,10 @@ func (s *Summary) portable() *Summary {
 			steps[j].site = nil
 		}
 		fact.Traces[i].Steps = steps
+	}
+	fact.Changes = slices.Clone(s.Changes)
+	for i := range fact.Changes {
+		fact.Changes[i].site = nil
 	}
 	fact.Sends = nil
 	for _, send := range s.Sends {

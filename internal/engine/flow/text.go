@@ -48,7 +48,7 @@ func (t *transcriber) write(v ir.Value) {
 		if isEmpty(v) {
 			t.WriteString("[]")
 		} else if Elements(v) != nil {
-			t.WriteString("[")
+			t.WriteString(`["` + StringOf(Elements(v)[0]))
 		}
 		t.WriteString("?")
 	default:
@@ -57,13 +57,13 @@ func (t *transcriber) write(v ir.Value) {
 }
 
 func (t *transcriber) writeCall(c *Call) {
-	switch path := kube.PathOf(c.Callee); {
-	case path == "fmt":
+	switch {
+	case kube.PathOf(c.Callee) == "fmt":
 		for _, operand := range c.Operands() {
 			t.write(operand)
 			t.WriteString("?")
 		}
-	case strings.HasSuffix(path, "/json") && c.Callee.Name() == "Marshal":
+	case c.Effect.Coding == kube.Encoder && c.Callee.Name() == "Marshal":
 		t.write(c.Args[0])
 	default:
 		t.WriteString("?")

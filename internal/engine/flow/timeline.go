@@ -5,6 +5,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -100,7 +101,9 @@ func (t *timeline) addOne(instr ir.Instruction, object Ref, action Action, other
 	if action.Kind == Write {
 		outcome = t.f.CallOf(instr).success() // what follows a failed write is no rule's business
 	}
-	action.Place = t.f.Package.PosOf(instr.Pos())
+	if action.Place == (finding.SourcePos{}) {
+		action.Place = t.f.Package.PosOf(instr.Pos())
+	}
 	s := &sequence{instr: instr, object: object, direct: true, entry: Edges{Steps: []int{0}}}
 	s.events = []*Event{{Action: action, Object: object, Other: other, Instr: instr, Site: instr, run: s, next: Edges{Exits: []Outcome{outcome}}}}
 	t.add(s)

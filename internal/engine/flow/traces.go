@@ -71,7 +71,10 @@ func (t *timeline) spliceParts(c *Call) {
 			object, field, inObject := place.Split()
 			hasTrace := slices.Contains(traced, object)
 			if inObject && (!hasTrace || c.isPart(changed.Slot.Index)) {
-				t.addOne(c.Instr, object, Action{Kind: Change, Field: field, Tidies: changed.Tidies, Unsure: len(places) > 1 || hasTrace}, nil)
+				t.addOne(c.Instr, object, Action{
+					Kind: Change, Field: field, Place: changed.Place, Via: c.before(changed.Via),
+					Tidies: changed.Tidies, Empties: changed.Tidies && changed.Empties, Unsure: len(places) > 1 || hasTrace,
+				}, nil)
 			}
 		}
 	}
@@ -113,6 +116,7 @@ func (c *Call) instantiate(trace Trace, object Ref, unsure bool) *sequence {
 		if !c.runsClosure() {
 			e.Depth++
 		}
+		e.Via = c.before(e.Via)
 		for _, slot := range step.Other {
 			e.Other = union(e.Other, c.locate(slot)...)
 		}

@@ -20,8 +20,8 @@ var Rule = &finding.Rule{
 	Requires: []*analysis.Analyzer{flow.Analyzer},
 	Check: func(pass *finding.Pass) {
 		flow.Check(pass, func(pkg *flow.Package) {
-			handlers := findHandlers(pkg)
-			pkg.Each(func(f *flow.Func) { check(pass, f, handlers) })
+			handouts := findHandouts(pkg)
+			pkg.Each(func(f *flow.Func) { check(pass, f, handouts) })
 		})
 	},
 }
@@ -35,9 +35,11 @@ type loan struct {
 	mutations []flow.Mutation
 	// Filling in the kind or a default, sorting, or dropping the managed fields misleads no reader.
 	doesMoreThanTidy bool
+	setsVersion      bool // on an object that is still the cache's current one
+	handout
 }
 
-// isEvent reports whether the object is an event handler's argument.
+// isEvent reports whether the object is an argument of an event handler, or of a method behind an interface.
 func (l *loan) isEvent() bool {
 	_, ok := l.from.(*ir.Parameter)
 	return ok
@@ -61,53 +63,97 @@ func (l *loan) objects() []flow.Ref {
 	return objects
 }
 
-func check(pass *finding.Pass, f *flow.Func, handlers map[*flow.Func]role) {
-	var loans []*loan
+func check(pass *finding.Pass, f *flow.Func, handouts handouts) {
+	for _, l := range loansOf(f, handouts) {
+		if !mayNotBeCached(f, l.from) {
+			report(pass, f, l, handouts.traceTo(f, l.source))
+		}
+	}
+}
+
+func loansOf(f *flow.Func, handouts handouts) (loans []*loan) {
 	byNode := map[ir.Node]*loan{}
 	mutations := slices.Clone(f.Mutations())
 	slices.SortStableFunc(mutations, func(a, b flow.Mutation) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) })
 	for _, m := range mutations {
-		if m.Call != nil && handlers[m.Call.Body] != 0 {
-			continue // the handler has its own finding
+		if m.Call != nil && handouts.getsObjects(m.Call.Body) {
+			continue
 		}
 		for _, s := range f.Shared(m) {
-			from := lender(f, m, s, handlers)
-			if from == nil {
+			from := handouts.lender(s)
+			if from == nil || !changesAnObject(m, s) {
 				continue
 			}
 			if byNode[from] == nil {
-				byNode[from] = &loan{worst: m, source: s, from: from}
+				byNode[from] = &loan{worst: m, source: s, from: from, handout: handouts.of(s)}
 				loans = append(loans, byNode[from])
 			}
 			l := byNode[from]
 			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Tidies && !fieldOf(s).In(kube.ManagedFields)
-			if l.mutations = append(l.mutations, m); fillsKind(l.source) && !fillsKind(s) {
+			l.mutations = append(l.mutations, m)
+			setsVersion := fieldOf(s).In(kube.ResourceVersion) && !handouts.of(s).isOld
+			if fillsKind(l.source) && !fillsKind(s) || setsVersion && !l.setsVersion {
 				l.worst, l.source = m, s
+			}
+			l.setsVersion = l.setsVersion || setsVersion
+		}
+	}
+	return loans
+}
+
+func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence) {
+	level, harm := grade(f, l)
+	trace.AddMutation(f, l.worst, "it is changed here")
+	if m := l.mapWrite(); m != nil && !l.worst.InMap {
+		trace.AddMutation(f, *m, "one of its maps is written here")
+	} else if write := sentBy(f, l); m == nil && write != nil {
+		trace.AddEvent(write, "the change is sent here")
+	}
+	at := l.worst.Instr
+	found := finding.Finding{
+		Defect: l.from.Pos(), Fix: fix(pass, f, l),
+	}
+	who := "this"
+	if isTheHelpersOwn(f, l) {
+		at = l.worst.Site
+		found = finding.Finding{Defect: at.Pos()} // only the author knows how much of the object to copy
+	} else if deep := l.worst.Deep; deep != (finding.SourcePos{}) {
+		who = "this call, at " + f.Where(deep, at) + ","
+	}
+	what, origin := "the object", "that this event handler is given"
+	switch {
+	case l.source.Origin != nil:
+		origin = "read at " + f.Where(f.Package.PosOf(l.from.Pos()), at)
+	case l.call != nil:
+		origin = "passed at " + f.Where(f.Package.PosOf(l.call.Instr.Pos()), at)
+	case at != l.worst.Instr:
+		origin = "that the event handler at " + f.Where(f.Package.PosOf(l.from.Pos()), at) + " is given"
+	}
+	if field := fieldOf(l.source); field != "" {
+		what = field.String() + " of the object"
+	}
+	found.At, found.Level, found.Trace = flow.SiteSyntax(at), max(level, f.Package.Level(l.worst.Instr.Pos())), trace
+	found.Message = fmt.Sprintf("%s changes %s %s, %s; change a DeepCopy", who, what, origin, harm)
+	pass.Add(found)
+}
+
+// isTheHelpersOwn reports whether the fault lies with a helper and not with the code that reads the object, which neither
+// asks for the change nor sends it. The helper is several calls away, and has no other caller whose object it is right to change.
+func isTheHelpersOwn(f *flow.Func, l *loan) bool {
+	site := l.worst.Site
+	if site == nil || l.worst.Via.Len() < 2 || isSent(f, l) || f.Package.InTestCode(l.from.Pos()) ||
+		slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool { return m.Site == nil || m.Site.Parent() != site.Parent() }) {
+		return false
+	}
+	helper, calls := f.Owner(site), 0
+	for _, caller := range f.Package.Funcs {
+		for _, c := range caller.Calls() {
+			if c.Body == helper && !f.Package.InTestCode(c.Instr.Pos()) {
+				calls++
 			}
 		}
 	}
-	for _, l := range loans {
-		at, level := l.worst.Instr, f.Package.Level(l.worst.Instr.Pos())
-		if isDoubtful(f, l, handlers) {
-			level = finding.Strict
-		}
-		what, origin := "the object", "that this event handler is given"
-		if l.source.Origin != nil {
-			origin = "read at " + f.Where(f.Package.PosOf(l.from.Pos()), at)
-		}
-		if field := fieldOf(l.source); field != "" {
-			what = field.String() + " of the object"
-		}
-		who := "this"
-		if deep := l.worst.Deep; deep != (finding.SourcePos{}) {
-			who = "this call, at " + f.Where(deep, at) + ","
-		}
-		pass.Add(finding.Finding{
-			At: flow.SiteSyntax(at), Level: level, Defect: l.from.Pos(), Fix: fix(pass, f, l),
-			Message: fmt.Sprintf("%s changes %s %s, which belongs to the informer's cache, so other readers see a change that the server may never get; "+
-				"change a DeepCopy", who, what, origin),
-		})
-	}
+	return calls == 1
 }
 
 // fieldOf returns the field of an object that a source is, or "".
@@ -122,23 +168,10 @@ func fieldOf(s flow.Source) flow.Path {
 // fillsKind reports whether a change is to the kind or API version, which decoding clears and every writer sets alike.
 func fillsKind(s flow.Source) bool { return fieldOf(s).In(kube.TypeMeta) }
 
-// lender returns the call or parameter by which the mutated memory came from a cache, or nil.
-func lender(f *flow.Func, m flow.Mutation, s flow.Source, handlers map[*flow.Func]role) ir.Node {
-	// Stores also hold things of the project's own, which are its to change.
-	// The server refuses to create an object that has a version, so only a template inside one gets an answer.
-	if fieldOf(s) == "" && (!changesWholeObject(m) || m.Creates) {
-		return nil
-	}
-	if s.Cached() {
-		return s.Via.Instr
-	}
-	if param, ok := s.Ref.Root.Node.(*ir.Parameter); ok && s.Origin == nil {
-		isArgument := param.Parent().Signature.Recv() == nil || param != param.Parent().Params[0]
-		if handlers[f.Owner(param)] != 0 && isArgument || kube.IsWatchEvent(param.Type()) {
-			return param
-		}
-	}
-	return nil
+// changesAnObject reports whether a mutation changes a Kubernetes object. Stores also hold things of the project's own, which are its to change.
+// The server refuses to create an object that has a version, so only a template inside one gets an answer.
+func changesAnObject(m flow.Mutation, s flow.Source) bool {
+	return fieldOf(s) != "" || changesWholeObject(m) && !m.Creates
 }
 
 func changesWholeObject(m flow.Mutation) bool {

@@ -95,7 +95,7 @@ func livesOnlyInTheCache(f *flow.Func, object flow.Ref, kind types.Type) bool {
 		return true
 	}
 	ofStatus := slices.DeleteFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Status) })
-	return hasSubresource && f.Next(ofStatus, func(e *flow.Event) bool { return sends(f, e) && e.Kind == flow.Write && !e.API.Status },
+	return hasSubresource && f.Next(ofStatus, func(e *flow.Event) bool { return sends(e) && !e.API.Status },
 		func(e *flow.Event) bool { return e.API.Status }) != nil
 }
 

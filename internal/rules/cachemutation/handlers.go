@@ -2,6 +2,7 @@ package cachemutation
 
 import (
 	"go/types"
+	"slices"
 
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
@@ -10,49 +11,174 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// A role says which objects an informer calls a function with. The zero value is for any other function.
-type role uint8
-
-const (
-	getsDeleted role = iota + 1 // only ones that have left the cache
-	getsCached
-)
-
-func roleOf(handlerName string) role {
-	if kube.HandlesDeletion(handlerName) {
-		return getsDeleted
-	}
-	return getsCached
+// A handout says how a parameter gets an informer's objects.
+type handout struct {
+	isGone bool          // it only gets ones that have left the cache
+	isOld  bool          // it gets the earlier state of an updated object
+	call   *flow.Call    // the call of an interface's method that passes them; nil if the informer does
+	trace  flow.Evidence // the steps before the parameter
 }
 
-// findHandlers returns the functions of the package that an informer calls with its objects.
-func findHandlers(pkg *flow.Package) map[*flow.Func]role {
-	handlers := map[*flow.Func]role{}
+// handouts holds the parameters of a package that get an informer's objects.
+type handouts map[*ir.Parameter]handout
+
+func findHandouts(pkg *flow.Package) handouts {
+	all := handouts{}
 	pkg.Each(func(f *flow.Func) {
 		if obj := f.Object(); obj != nil && kube.IsHandlerMethod(obj) {
-			handlers[f] = max(handlers[f], roleOf(obj.Name()))
-		}
-		note := func(holder types.Type, field int, v ir.Value) {
-			if !kube.IsHandlerFuncs(holder) {
-				return
-			}
-			if handler := f.Function(v); handler != nil {
-				name := typeutil.Dereference(holder).Underlying().(*types.Struct).Field(field).Name()
-				handlers[handler] = max(handlers[handler], roleOf(name))
-			}
+			all.addHandler(f, kube.HandlesDeletion(obj.Name()), nil)
 		}
 		for instr := range f.Instructions() {
-			switch instr := instr.(type) {
-			case *ir.CompositeValue:
-				for i, v := range instr.Values {
-					note(instr.Type(), i, v)
-				}
-			case *ir.Store:
-				if field, ok := instr.Addr.(*ir.FieldAddr); ok {
-					note(field.X.Type(), field.Field, instr.Val)
-				}
+			all.addRegistered(f, instr)
+		}
+	})
+	// Summaries follow every other call, but not one that has several implementations.
+	passed := handouts{}
+	pkg.Each(func(f *flow.Func) {
+		for _, c := range f.Calls() {
+			if c.Instr.Common().IsInvoke() && c.Opaque() && !pkg.InTestCode(c.Instr.Pos()) {
+				passed.addImplementations(c, all)
 			}
 		}
 	})
-	return handlers
+	for param, h := range passed {
+		if _, isHandler := all[param]; !isHandler {
+			all[param] = h
+		}
+	}
+	return all
+}
+
+// addRegistered adds the functions that instr puts in a struct of handlers, or passes to a wrapper along with an informer.
+func (all handouts) addRegistered(f *flow.Func, instr ir.Instruction) {
+	add := func(v ir.Value, isGone bool) {
+		if handler := f.Function(v); handler != nil {
+			var trace flow.Evidence
+			if handler.Parent == nil {
+				trace.AddAt(f, instr, "the function is made an event handler here")
+			}
+			all.addHandler(handler, isGone, trace)
+		}
+	}
+	addField := func(holder types.Type, field int, v ir.Value) {
+		if kube.IsHandlerFuncs(holder) {
+			add(v, kube.HandlesDeletion(typeutil.Dereference(holder).Underlying().(*types.Struct).Field(field).Name()))
+		}
+	}
+	switch instr := instr.(type) {
+	case *ir.CompositeValue:
+		for i, v := range instr.Values {
+			addField(instr.Type(), i, v)
+		}
+	case *ir.Store:
+		if field, ok := instr.Addr.(*ir.FieldAddr); ok {
+			addField(field.X.Type(), field.Field, instr.Val)
+		}
+	case *ir.Call:
+		if slices.ContainsFunc(instr.Call.Args, func(arg ir.Value) bool { return kube.IsInformer(arg.Type()) }) {
+			for _, arg := range instr.Call.Args {
+				if isUntypedHandler(arg.Type()) {
+					add(arg, false)
+				}
+			}
+		}
+	}
+}
+
+// isUntypedHandler reports whether t is a function that takes what an informer hands out, and gives no object back as a transform does.
+func isUntypedHandler(t types.Type) bool {
+	sig, ok := t.Underlying().(*types.Signature)
+	if !ok || sig.Params().Len() == 0 || sig.Results().Len() > 1 || sig.Results().Len() == 1 && !kube.IsError(sig.Results().At(0).Type()) {
+		return false
+	}
+	return !slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(param *types.Var) bool {
+		methods, ok := param.Type().Underlying().(*types.Interface)
+		return !ok || !methods.Empty()
+	})
+}
+
+func (all handouts) addHandler(handler *flow.Func, isGone bool, trace flow.Evidence) {
+	params := handler.IR.Params
+	if handler.IR.Signature.Recv() != nil {
+		params = params[1:]
+	}
+	isUpdate := len(params) == 2 && types.Identical(params[0].Type(), params[1].Type())
+	for i, param := range params {
+		if known, ok := all[param]; !ok || known.isGone && !isGone {
+			all[param] = handout{isGone: isGone, isOld: isUpdate && i == 0, trace: trace}
+		}
+	}
+}
+
+// addImplementations adds the parameters to which a call of an interface's method gives nothing but the cache's own objects.
+func (all handouts) addImplementations(c *flow.Call, handlers handouts) {
+	f := c.In
+	methods, ok := c.Args[0].Type().Underlying().(*types.Interface)
+	for i := 1; ok && i < len(c.Args); i++ {
+		if !kube.IsObjectLike(c.Args[i].Type()) {
+			continue
+		}
+		sources := f.Sources(f.Refs(c.Args[i]), c.Instr)
+		if len(sources) == 0 || slices.ContainsFunc(sources, func(s flow.Source) bool {
+			return s.Sharing != flow.Same || fieldOf(s) != "" || handlers.lender(s) == nil
+		}) {
+			continue
+		}
+		h := handlers.of(sources[0])
+		h.call, h.trace = c, handlers.traceTo(f, sources[0])
+		h.trace.AddAt(f, c.Instr, "it is passed to a method of an interface here")
+		for _, g := range f.Package.Funcs {
+			if method := g.Object(); method != nil && method.Name() == c.Callee.Name() && method.Signature().Recv() != nil &&
+				types.Implements(method.Signature().Recv().Type(), methods) {
+				if known, ok := all[g.IR.Params[i]]; !ok || known.isGone && !h.isGone {
+					all[g.IR.Params[i]] = h
+				}
+			}
+		}
+	}
+}
+
+// lender returns the call or parameter by which the memory of a source came from a cache, or nil.
+func (all handouts) lender(s flow.Source) ir.Node {
+	if s.Cached() {
+		return s.Via.Instr
+	}
+	if param, ok := s.Ref.Root.Node.(*ir.Parameter); ok && s.Origin == nil {
+		if _, isHandedOut := all[param]; isHandedOut || kube.IsWatchEvent(param.Type()) {
+			return param
+		}
+	}
+	return nil
+}
+
+// of returns how the object of a source is handed out. It is zero for one that is read from a cache.
+func (all handouts) of(s flow.Source) handout {
+	param, ok := all.lender(s).(*ir.Parameter)
+	if ok && kube.IsWatchEvent(param.Type()) {
+		return handout{isGone: kube.HandlesDeletion(kube.Named(param.Type()).Name()), isOld: s.Ref.Path.Within(".ObjectOld")}
+	}
+	return all[param]
+}
+
+// traceTo returns the steps by which the object of a source comes from the cache.
+func (all handouts) traceTo(f *flow.Func, s flow.Source) flow.Evidence {
+	h := all.of(s)
+	trace := slices.Clone(h.trace)
+	switch {
+	case s.Origin != nil:
+		trace.AddRead(s, "this returns the cache's own object")
+	case h.call != nil:
+		trace.AddAt(f, s.Ref.Root.Node, "this method is one of its implementations")
+	default:
+		trace.AddAt(f, s.Ref.Root.Node, "the informer passes its own object here")
+	}
+	return trace
+}
+
+// getsObjects reports whether a function has findings of its own for the objects that it is given.
+func (all handouts) getsObjects(f *flow.Func) bool {
+	return f != nil && slices.ContainsFunc(f.IR.Params, func(param *ir.Parameter) bool {
+		_, ok := all[param]
+		return ok
+	})
 }

@@ -43,9 +43,9 @@ type checker struct {
 
 func (c checker) check() {
 	changes := c.f.Select(c.object, func(e *flow.Event) bool {
-		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Mirrored
+		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Mirrored && !c.assignsItself(e)
 	})
-	if kind := c.object.Type(); len(changes) == 0 || kind != nil && kube.MisnamesStatus(kind) {
+	if kind := c.object.Type(); kind != nil && kube.MisnamesStatus(kind) || c.kinds.lacksStatus(kind) {
 		return
 	}
 	c.patches = c.f.Select(c.object, func(e *flow.Event) bool { return e.Kind == flow.Write && e.Other != nil })
@@ -58,7 +58,7 @@ func (c checker) check() {
 		if c.onlyReleases(request, pending) {
 			continue
 		}
-		if !c.checkWiped(request, pending) && request.Kind == flow.Write {
+		if !c.checkWiped(request, pending) && !c.checkReadBack(request) && request.Kind == flow.Write {
 			// A patch is not meant to send what its base already has.
 			c.checkWrongWriter(request, c.f.Leading(pending, request, func(_, e *flow.Event) bool { return e.MakesBaseOf(request) }))
 		}
@@ -112,15 +112,18 @@ func (c checker) carries(request, change *flow.Event) bool {
 	return request.Kind == flow.Write && (request.Patch.Helper || request.API.Status == change.Field.In(kube.Status))
 }
 
+// sends reports whether an event is a write that is meant for a change.
+func (c checker) sends(e, change *flow.Event) bool {
+	return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
+}
+
 // checkWiped reports a request whose answer takes the place of changes that a later write is meant to send.
 func (c checker) checkWiped(request *flow.Event, pending []*flow.Event) bool {
-	var lost []*flow.Event
-	var later *flow.Event
+	var losses []loss
+	isWiped := false
 	for _, change := range c.leftBy(request, pending) {
-		sends := func(e *flow.Event) bool {
-			return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
-		}
-		setAgain := func(e *flow.Event) bool { return e.Alters(change.Field) || e.Patch.Helper || e.Releases() }
+		sends := func(e *flow.Event) bool { return c.sends(e, change) }
+		setAgain := func(e *flow.Event) bool { return c.setsAgain(e, change) || e.Patch.Helper || e.Releases() }
 		if request.Kind == flow.Read && (!change.Field.In(kube.Status) || !c.f.MayHaveVersion(c.object, change.Instr)) {
 			continue // code often fills an object, looks for it, and creates it if it is missing
 		}
@@ -128,7 +131,9 @@ func (c checker) checkWiped(request *flow.Event, pending []*flow.Event) bool {
 		if request.Kind == flow.Read {
 			// A read is meant to refresh, so only a write nearby that has nothing else to send shows a mistake.
 			writes = c.f.Next([]*flow.Event{request}, func(e *flow.Event) bool { return sends(e) && e.Depth+request.Depth <= 1 },
-				func(e *flow.Event) bool { return e.Kind == flow.Write || e.Alters(flow.FieldPath(kube.Status)) })
+				func(e *flow.Event) bool {
+					return e.Kind == flow.Write || e.Alters(flow.FieldPath(kube.Status)) && !c.assignsItself(e)
+				})
 		} else if request.Refills() {
 			writes = c.f.Next([]*flow.Event{request}, sends, setAgain)
 		} else if call := c.f.CallOf(request.Instr); request.Direct() && request.Result == flow.ResultKept {
@@ -139,23 +144,33 @@ func (c checker) checkWiped(request *flow.Event, pending []*flow.Event) bool {
 		// A helper that does all three has been checked by itself.
 		writes = slices.DeleteFunc(writes, func(w *flow.Event) bool { return w.Instr == request.Instr && change.Instr == request.Instr })
 		if len(writes) > 0 {
-			lost, later = append(lost, change), writes[0]
+			isWiped = true
+			if l := (loss{change: change, request: request, write: writes[0]}); !isForMemory(change) && !c.mayNotHappen(l) {
+				losses = append(losses, l)
+			}
 		}
 	}
-	if lost == nil {
-		return false
+	if losses != nil {
+		c.reportWiped(request, losses)
 	}
+	return isWiped
+}
+
+func (c checker) reportWiped(request *flow.Event, losses []loss) {
+	var lost []*flow.Event
+	for _, l := range losses {
+		lost = append(lost, l.change)
+	}
+	named := c.worst(losses)
+	level, condition := c.grade(named)
+	var trace flow.Evidence
+	trace.AddEvent(named.change, named.change.Field.String()+" is set here")
+	trace.AddEvent(request, "this call does not store it, and its answer takes the object's place")
+	trace.AddEvent(named.write, "this write sends the old value")
 	at := request.Site
-	found := finding.Finding{Fix: c.fix(request, lost), Level: finding.Strict}
-	named := lost[0]
-	if i := slices.IndexFunc(lost, func(e *flow.Event) bool {
-		return c.isPlainlyLost(e, request, later) && !c.isOnlyDelayed(e, request, later, pending)
-	}); i >= 0 {
-		named, found.Level = lost[i], finding.Error
-	}
-	c.add(found, at, "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; write it first, or set it again afterwards",
-		named.Field, c.f.CallOf(at).ObjectName(), c.where(named, at), c.where(later, at))
-	return true
+	found := finding.Finding{Fix: c.fix(request, lost), Level: level, Trace: trace}
+	c.add(found, at, "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; %swrite it first, or set it again afterwards",
+		named.change.Field, c.f.CallOf(at).ObjectName(), c.where(named.change, at), c.where(named.write, at), condition)
 }
 
 func (c checker) where(e *flow.Event, at ir.Instruction) string {

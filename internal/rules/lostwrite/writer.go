@@ -17,37 +17,36 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 	sendsNothing := len(left) == len(changes)
 	left = slices.DeleteFunc(left, func(change *flow.Event) bool {
 		// A helper that copies a base, changes and patches has been checked by itself.
-		return change.Instr == write.Instr && write.API.Verb == kube.Patch ||
+		return change.Instr == write.Instr && write.API.Verb == kube.Patch || isForMemory(change) || c.undoesAnAnswer(change) ||
 			// Spec, and sometimes a label, is filled with a default that is only meant for the code that follows.
 			!sendsNothing && write.API.Status && (!change.Field.In(kube.Metadata) || c.isLookedUpLater(change) || c.isLentMap(change)) ||
 			slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
 				return (c.carries(e, change) || mirrors(e, change)) && e.MayFollow(change.Instr)
 			})
 	})
-	if len(left) == 0 || !sendsNothing && !c.isPrivate() || !c.kinds.hasStatus(c.object.Type()) && !write.API.Status || !c.seesAllChanges(write) {
+	trace, hasStatus := c.kinds.hasStatus(c.object.Type())
+	if len(left) == 0 || !sendsNothing && !c.isPrivate() || !hasStatus && !write.API.Status || !c.seesAllChanges(write) {
 		return
 	}
-	at := write.Here()
-	if left[0].Instr == write.Instr {
+	var losses []loss
+	for _, change := range left {
+		losses = append(losses, loss{change: change, request: write, besideOthers: !sendsNothing})
+	}
+	named := c.worst(losses)
+	level, condition := c.grade(named)
+	change, at := named.change, write.Here()
+	if change.Instr == write.Instr {
 		at = write.Site
 	}
-	format := "the server ignores %s of %s, set at %s, in a write to the main resource; send it through the status writer"
+	writer, advice := "the main resource", "send it through the status writer"
 	if write.API.Status {
-		format = "the server ignores %s of %s, set at %s, in a write to the status subresource; send it with Update or Patch"
+		writer, advice, trace = "the status subresource", "send it with Update or Patch", nil
 	}
+	trace.AddEvent(change, change.Field.String()+" is set here")
+	trace.AddEvent(write, "this writes "+writer+", and no later write sends the change")
 	// One change that several writes drop is one defect.
-	found := finding.Finding{Defect: left[0].Site.Pos()}
-	// Metadata that stands beside a change of the status is mostly stored by another path of the reconcile.
-	if !slices.ContainsFunc(left, func(e *flow.Event) bool { return !isForMemory(e) && !c.undoesAnAnswer(e) }) || write.API.Status && !sendsNothing ||
-		!write.API.Status && (c.kinds.isDoubtful(c.object.Type(), sendsNothing) || !sendsNothing && c.writesStatusAfter(write)) {
-		found.Level = finding.Strict
-	}
-	c.add(found, at, format, left[0].Field, c.f.CallOf(at).ObjectName(), c.f.Where(left[0].Place, at))
-}
-
-// writesStatusAfter reports whether the function goes on to write a status, into which it may put the same values.
-func (c checker) writesStatusAfter(write *flow.Event) bool {
-	return slices.ContainsFunc(c.f.Sends(), func(send flow.Send) bool { return send.API.Status && flow.Reaches(write.Instr, send.Call.Instr) })
+	c.add(finding.Finding{Defect: left[0].Site.Pos(), Level: level, Trace: trace}, at, "the server ignores %s of %s, set at %s, in a write to %s; %s%s",
+		change.Field, c.f.CallOf(at).ObjectName(), c.f.Where(change.Place, at), writer, condition, advice)
 }
 
 // isLookedUpLater reports whether the function of a change to a map goes on to read from that map.

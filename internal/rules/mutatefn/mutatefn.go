@@ -3,8 +3,6 @@ package mutatefn
 
 import (
 	"fmt"
-	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,16 +25,14 @@ func check(pass *finding.Pass, f *flow.Func) {
 }
 
 func checkUpsert(pass *finding.Pass, f *flow.Func, upsert *flow.Event) {
-	changes, level := desiredState(f, upsert), f.Package.Level(upsert.Instr.Pos())
+	changes := desiredState(f, upsert)
 	if !upsert.Idle {
-		changes, level = forgotten(f, upsert, changes), finding.Strict
+		changes = forgotten(f, upsert, changes)
 	}
-	if len(changes) == 0 || isAlwaysNew(f, upsert.Object) {
+	if len(changes) == 0 || isNeverUpdated(f, upsert.Object) {
 		return
 	}
-	if upsert.Vets || isMeantToCreate(f, upsert, changes) || isOneRun(upsert.Object.Type()) || isGeneratedSecret(f, upsert.Object) || joinsTheOwners(f, upsert) {
-		level = finding.Strict
-	}
+	level, condition := grade(f, upsert, changes)
 	var fields []string
 	for _, change := range changes {
 		field := change.Field.String()
@@ -47,62 +43,36 @@ func checkUpsert(pass *finding.Pass, f *flow.Func, upsert *flow.Event) {
 			fields = append(fields, field)
 		}
 	}
+	var trace flow.Evidence
+	trace.AddEvent(changes[0], changes[0].Field.String()+" is set here")
+	trace.AddEvent(upsert, "an existing object is read over it here, and the callback does not set it again")
 	at := upsert.Here()
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(at), Level: level, Fix: fix(pass, f, upsert, fields),
-		Message: fmt.Sprintf("only the creation of %[2]s applies %[1]s, set at %[3]s: an existing object is read over it, and the callback does not set it; assign it in the callback",
-			strings.Join(fields[:min(len(fields), 3)], ", "), f.CallOf(at).ObjectName(), f.Where(f.Package.PosOf(changes[0].Here().Pos()), at)),
+		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(pass, f, upsert, fields),
+		Trace: trace,
+		Message: fmt.Sprintf("only the creation of %[2]s applies %[1]s, set at %[3]s: an existing object is read over it, and the callback does not set it; %[4]sassign it in the callback",
+			strings.Join(fields[:min(len(fields), 3)], ", "), f.CallOf(at).ObjectName(), f.Where(f.Package.PosOf(changes[0].Here().Pos()), at), condition),
 	})
 }
 
-// isAlwaysNew reports whether the server is to make up the name, so that there is never an object to update.
-func isAlwaysNew(f *flow.Func, object flow.Ref) bool {
-	sets := func(field string) bool {
-		return slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool { return e.Field.In(field) })
-	}
-	return sets(kube.GenerateName) && !sets(kube.ObjectName)
+// isNeverUpdated reports whether an update is not to happen: the server makes up the name, the object is immutable,
+// or it is a Secret with made-up credentials, which a callback would replace on every run.
+func isNeverUpdated(f *flow.Func, object flow.Ref) bool {
+	return sets(f, object, kube.GenerateName) && !sets(f, object, kube.ObjectName) || sets(f, object, "Immutable") ||
+		object.Type() != nil && kube.IsCore(object.Type(), "Secret") && makesUpValues(f, maxHelperDepth)
 }
 
-var saysCreateOnly = regexp.MustCompile(`(?i)If(Not|Missing|Absent)|OrIgnore|CreateOnly`)
-
-// isMeantToCreate reports whether an existing object may be meant to stay as it is: a function's name or the field Immutable says so, or only labels
-// are at stake, on an object that has had them from the start: one that the code owns, or one of a kind such as Job,
-// which is made once. An owned object that is not of a built-in kind may be like that too, by rules out of sight.
-func isMeantToCreate(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bool {
-	kind := upsert.Object.Type()
-	isOwned := slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool { return e.Field.In(kube.OwnerReferences) })
-	onlyLabels := !slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Labels) })
-	isFrozen := slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool { return e.Field.In("Immutable") })
-	return isFrozen || saysCreateOnly.MatchString(f.Owner(upsert.Site).Top().Name()) ||
-		onlyLabels && (isOwned || slices.Contains(kube.ImmutableFields(kind), kube.Spec)) ||
-		isOwned && (kind == nil || !kube.IsBuiltIn(kind))
+func sets(f *flow.Func, object flow.Ref, field string) bool {
+	return slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool { return e.Field.In(field) && !e.Empties })
 }
 
-var saysOneRun = regexp.MustCompile(`(Job|Run|Backup|Restore|Snapshot|Migration|Request)$`)
+// maxHelperDepth is how many calls down the search for a source of random values goes.
+const maxHelperDepth = 2
 
-// isOneRun reports whether a custom kind is named for work that is done once, so that a later change of its spec would come too late.
-func isOneRun(kind types.Type) bool {
-	if kind == nil || kube.Named(kind) == nil || kube.IsBuiltIn(kind) {
-		return false
-	}
-	name := kube.Named(kind).Name()
-	return saysOneRun.MatchString(name) && !strings.Contains(name, "Cron") && !strings.Contains(name, "Schedule")
-}
-
-// joinsTheOwners reports whether the callback makes the caller one owner among several, who would fight over the content if each set it.
-func joinsTheOwners(f *flow.Func, upsert *flow.Event) bool {
-	return slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool {
-		c := f.CallOf(e.Site)
-		return e.Instr == upsert.Instr && c != nil && kube.AddsSharedOwner(c.Callee)
+func makesUpValues(f *flow.Func, depth int) bool {
+	return slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool {
+		return kube.IsRandom(c.Callee) || depth > 0 && c.Body != nil && makesUpValues(c.Body, depth-1)
 	})
-}
-
-var saysRandom = regexp.MustCompile(`(\brand|Rand)(om|\b|[A-Z])|(?i:generate\w*(password|key|token|cert))`)
-
-// isGeneratedSecret reports whether f makes up credentials for a Secret, which a callback would replace on every run.
-func isGeneratedSecret(f *flow.Func, object flow.Ref) bool {
-	return object.Type() != nil && kube.IsCore(object.Type(), "Secret") &&
-		slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool { return saysRandom.MatchString(kube.Name(c.Callee)) })
 }
 
 // desiredState returns the changes before the call that an existing object should get too.
@@ -143,7 +113,7 @@ func forgotten(f *flow.Func, upsert *flow.Event, changes []*flow.Event) []*flow.
 		return nil
 	}
 	callback := f.Function(c.Args[c.API.Object+1])
-	if callback == nil || callback.Parent == nil || callback.Escapes(upsert.Object) {
+	if callback == nil || callback.Parent == nil || callback.Escapes(upsert.Object) || callback.CallsBack() {
 		return nil
 	}
 	return slices.DeleteFunc(changes, func(change *flow.Event) bool {

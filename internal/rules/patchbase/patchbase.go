@@ -10,7 +10,6 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
-	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // Rule is the patchbase rule.
@@ -39,8 +38,11 @@ func checkOwnBase(pass *finding.Pass, f *flow.Func, write *flow.Event) {
 	if write.Object.Path.Has(flow.Entry) || !write.Direct() && !passesTwice(f, c, write.Object) {
 		return
 	}
+	var trace flow.Evidence
+	trace.AddPatch(first(pending(f, write)), write, "this changes the object, and so the base", "the patch keeps the object itself as its base here", "the object is compared with itself here")
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(write.Here()), Level: f.Package.Level(c.Instr.Pos()), Fix: fix(pass, f, write, nil),
+		At: flow.SiteSyntax(write.Here()), Level: max(alwaysEmpty, f.Package.Level(c.Instr.Pos())), Fix: fix(pass, f, write, nil),
+		Trace:   trace,
 		Message: fmt.Sprintf("this patch is always empty, because its base is %s itself; take a DeepCopy as the base before changing it", c.ObjectName()),
 	})
 }
@@ -75,9 +77,16 @@ func checkLateCopy(pass *finding.Pass, f *flow.Func, write *flow.Event) {
 		mayChangeUnseen(f, snapshot.Instr, write.Instr) {
 		return
 	}
+	var trace flow.Evidence
+	if change := first(pending(f, snapshot)); change != nil {
+		trace.AddEvent(change, "the object is changed here")
+	}
+	trace.AddEvent(snapshot, "it is copied here")
+	trace.AddEvent(write, "the two are still equal here")
 	at := write.Here()
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(at), Level: f.Package.Level(at.Pos()), Defect: snapshot.Instr.Pos(), Fix: fix(pass, f, write, snapshot),
+		At: flow.SiteSyntax(at), Level: max(alwaysEmpty, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Fix: fix(pass, f, write, snapshot),
+		Trace: trace,
 		Message: fmt.Sprintf("this patch is always empty, because nothing changes %s after its base is copied at %s; take the copy before the changes",
 			f.CallOf(at).ObjectName(), f.Where(snapshot.Place, at)),
 	})
@@ -97,25 +106,11 @@ func mayChangeUnseen(f *flow.Func, from, to ir.Instruction) bool {
 	})
 }
 
-// checkPartial reports, at the strict level, a change that comes before the copy that a later patch is based on.
-func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
-	object := snapshot.Object
-	patches := f.Select(object, snapshot.MakesBaseOf)
-	if !snapshot.AsBase && patches == nil {
-		return
+func first(events []*flow.Event) *flow.Event {
+	if len(events) == 0 {
+		return nil
 	}
-	for _, change := range pending(f, snapshot) {
-		if change.Instr == snapshot.Instr || !snapshot.AsBase && patches[0].API.Status != change.Field.In(kube.Status) {
-			continue
-		}
-		at := change.Here()
-		pass.Add(finding.Finding{
-			At: flow.SiteSyntax(at), Level: finding.Strict, Defect: snapshot.Instr.Pos(),
-			Message: fmt.Sprintf("this change of %s is missing from the patch, whose base is copied later, at %s; take the copy first",
-				change.Field, f.Where(f.Package.PosOf(snapshot.Here().Pos()), at)),
-		})
-		return
-	}
+	return events[0]
 }
 
 // pending returns the changes that the server has not seen when the event happens.

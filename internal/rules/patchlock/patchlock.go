@@ -2,11 +2,8 @@
 package patchlock
 
 import (
-	"cmp"
 	"fmt"
-	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
@@ -17,12 +14,21 @@ import (
 )
 
 // Rule is the patchlock rule.
-var Rule = &finding.Rule{Name: "patchlock", Requires: []*analysis.Analyzer{flow.Analyzer}, Check: flow.EachFunc(check)}
+var Rule = &finding.Rule{
+	Name:     "patchlock",
+	Requires: []*analysis.Analyzer{flow.Analyzer},
+	Check: func(pass *finding.Pass) {
+		flow.Check(pass, func(pkg *flow.Package) {
+			writers := findWriters(pkg)
+			pkg.Each(func(f *flow.Func) { check(pass, f, writers) })
+		})
+	},
+}
 
-func check(pass *finding.Pass, f *flow.Func) {
+func check(pass *finding.Pass, f *flow.Func, writers writers) {
 	for _, object := range f.Objects() {
 		for _, write := range f.Select(object, func(e *flow.Event) bool { return e.Patch.Type != 0 && !e.Patch.Locked }) {
-			checkDiff(pass, f, write)
+			checkDiff(pass, f, write, writers)
 		}
 	}
 	for _, c := range f.Calls() {
@@ -31,14 +37,13 @@ func check(pass *finding.Pass, f *flow.Func) {
 }
 
 // checkDiff checks a patch that is the difference between the object and a base.
-func checkDiff(pass *finding.Pass, f *flow.Func, write *flow.Event) {
+func checkDiff(pass *finding.Pass, f *flow.Func, write *flow.Event, writers writers) {
 	if slices.Contains(write.Other, write.Object) || copiesItsOwnBase(write) {
 		return
 	}
 	changes := f.Select(write.Object, func(e *flow.Event) bool {
 		// A helper that both changes and patches has been checked by itself.
-		_, loses := loss(e, write)
-		return loses && e.Instr != write.Instr && !isKeptFromBase(f, e, write)
+		return replacesList(e, write) && e.Instr != write.Instr && !isKeptFromBase(f, e, write)
 	})
 	ends := func(e *flow.Event) bool { return e.Refills() || e.MakesBaseOf(write) }
 	// One search from all of them mostly shows that none arrives.
@@ -48,26 +53,67 @@ func checkDiff(pass *finding.Pass, f *flow.Func, write *flow.Event) {
 	if changes = f.Leading(changes, write, func(_, e *flow.Event) bool { return ends(e) }); len(changes) == 0 {
 		return
 	}
-	change := slices.MinFunc(changes, func(a, b *flow.Event) int {
-		levelA, _ := loss(a, write)
-		levelB, _ := loss(b, write)
-		return cmp.Compare(levelA, levelB)
-	})
-	level, _ := loss(change, write)
-	harm := "an entry that another writer adds or removes meanwhile is undone"
-	if change.Field.In(kube.Finalizers) {
-		harm += ", or, once the object is terminating, makes the server reject the patch"
+	var change *flow.Event
+	var worst replacement
+	for _, e := range changes {
+		if r := describe(f, write, e, changes, writers); !r.isHarmless() && (change == nil || r.outranks(worst)) {
+			change, worst = e, r
+		}
 	}
-	at := write.Here()
-	if isDoubtful(f, write, change.Field, changes) {
-		level = finding.Strict
+	if change == nil {
+		return
+	}
+	level, harm := worst.grade()
+	at, when := write.Here(), ""
+	if worst.onlyIfLast {
+		when = " when it removes the last one,"
 	}
 	pass.Add(finding.Finding{
 		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(pass, f, write, changes),
-		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s, so %s; "+
+		Trace: traceOf(f, change, write, worst.rival),
+		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s,%s so %s; "+
 			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
-			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PosOf(change.Here().Pos()), at), harm),
+			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PosOf(change.Here().Pos()), at), when, harm),
 	})
+}
+
+// describe gathers what the changes that a patch sends show about the list of one of them.
+func describe(f *flow.Func, write, change *flow.Event, changes []*flow.Event, writers writers) replacement {
+	r := replacement{
+		f: f, at: write.Here(), kind: write.Object.Type(), objects: []flow.Ref{write.Object}, list: listOf(change),
+		onlyRemoves: true, justCreated: isJustCreated(f, write), rival: writers.rivalOf(f, change),
+	}
+	r.onlyIfLast = write.Patch.Type == kube.StrategicPatch && r.list.In(kube.Finalizers)
+	for _, e := range changes {
+		if listOf(e) == r.list {
+			r.onlyRemoves = r.onlyRemoves && e.Removes
+			r.literal = r.literal || e.Field == r.list && startsAfresh(f, e)
+			r.kindsOwn = r.kindsOwn || isKindsOwnName(f, e)
+			r.computed = r.computed || hasComputedName(f, e)
+		}
+	}
+	// A helper that is handed both the object and the name mostly serves one reconciler.
+	r.computed = r.computed && isKnown(r.kind) &&
+		slices.ContainsFunc(f.Versions(r.objects, write.Instr), func(s flow.Source) bool { return s.Is(kube.Get) })
+	return r
+}
+
+func (r replacement) outranks(other replacement) bool {
+	level, _ := r.grade()
+	otherLevel, _ := other.grade()
+	return level < otherLevel
+}
+
+func traceOf(f *flow.Func, change, write, rival *flow.Event) flow.Evidence {
+	var trace flow.Evidence
+	if copies := f.Select(write.Object, func(e *flow.Event) bool { return e.MakesBaseOf(write) }); copies != nil {
+		trace.AddEvent(copies[0], "the base is copied here")
+	}
+	trace.AddPatch(change, write, "the list is changed here", "the patch is made here, with no lock", "the whole list is sent here, with no resourceVersion")
+	if rival != nil {
+		trace.AddEvent(rival, "another reconciler changes the same list here")
+	}
+	return trace
 }
 
 // isKeptFromBase reports whether a change gives the object the base's own list, which keeps it out of the patch.
@@ -82,31 +128,18 @@ func copiesItsOwnBase(write *flow.Event) bool {
 	return len(write.Other) == 1 && write.Other[0].Root.Node == ir.Node(write.Instr)
 }
 
-// loss reports whether a change makes the patch replace a list, and at which level that matters.
-func loss(change, write *flow.Event) (finding.Level, bool) {
-	if change.Kind != flow.Change || change.Initial || change.Field.In(kube.Status) != write.API.Status {
-		return 0, false
+// replacesList reports whether a change makes the patch replace a list. Emptying one is meant to take everybody's entries.
+func replacesList(change, write *flow.Event) bool {
+	if change.Kind != flow.Change || change.Initial || change.Empties || change.Field.In(kube.Status) != write.API.Status {
+		return false
 	}
-	kind := change.Object.Type()
 	for _, list := range kube.SharedLists {
-		if change.Field.In(list.Field) && list.In(kind) {
-			if change.Empties {
-				return finding.Strict, true // emptying the list is meant to take everybody's entries
-			}
+		if change.Field.In(list.Field) && list.In(change.Object.Type()) {
 			// Removing the last finalizer sends null, which no merge key can save.
-			return finding.Error, write.Patch.Type == kube.MergePatch || !list.Keyed || change.Removes && list.Field == kube.Finalizers
+			return write.Patch.Type == kube.MergePatch || !list.Keyed || change.Removes && list.Field == kube.Finalizers
 		}
 	}
-	return finding.Strict, write.Patch.Type == kube.MergePatch && isInList(change)
-}
-
-func isInList(change *flow.Event) bool {
-	head, _, _ := strings.Cut(string(change.Field), string(flow.Deref+flow.Entry))
-	if t := change.Object.Plus(flow.Path(head)).Type(); t != nil {
-		list, ok := t.Underlying().(*types.Slice)
-		return ok && !types.Identical(list.Elem(), types.Typ[types.Byte])
-	}
-	return change.Field.In(kube.Conditions)
+	return write.Patch.Type == kube.MergePatch && isInList(change)
 }
 
 // hasVersionInBody reports whether object and base may differ in their version, which puts it in the patch and locks it.

@@ -2,6 +2,7 @@ package patchlock
 
 import (
 	"fmt"
+	"go/ast"
 	"go/types"
 	"slices"
 	"strings"
@@ -45,37 +46,33 @@ func checkRaw(pass *finding.Pass, c *flow.Call) {
 		if !found || !list.In(kind) || patchType == kube.StrategicPatch && list.Keyed {
 			continue
 		}
-		level := f.Package.Level(c.Instr.Pos())
 		if strings.HasPrefix(value, "null") || strings.HasPrefix(value, "[]") {
-			level = finding.Strict // emptying the list is meant to take everybody's entries
+			continue // emptying the list is meant to take everybody's entries
 		}
-		if list.Field == kube.OwnerReferences {
-			level = finding.Strict // spelling out the owners is meant to take the object over
+		r := replacement{f: f, at: c.Instr, kind: kind, list: flow.FieldPath(list.Field)}
+		if c.API.Style == kube.Runtime {
+			r.objects = f.Refs(c.Args[c.API.Object])
 		}
-		if list.Field == kube.Finalizers && areFinalizersDoubtful(c, kind, strings.HasPrefix(value, "[")) {
-			level = finding.Strict
+		r.literal = spellsOutEntries(value) &&
+			!slices.ContainsFunc(r.objects, func(object flow.Ref) bool { return f.IsEmptyAt(c.Instr, object, r.list) })
+		var trace flow.Evidence
+		if name, ok := maker.ArgSyntax(i + 1).(*ast.Ident); ok {
+			trace.Add(f.Package.PosOf(f.Package.Info.ObjectOf(name).Pos()), "the body is made here")
+		} else if maker.Instr.Pos() < c.Instr.Pos() {
+			trace.AddAt(f, maker.Instr, "the body is made here")
 		}
+		trace.AddAt(f, c.Instr, "it is sent here with the whole list, and no resourceVersion")
+		level, harm := r.grade()
 		pass.Add(finding.Finding{
-			At: flow.SiteSyntax(c.Instr), Level: level,
-			Message: fmt.Sprintf("this merge patch replaces all %s of %s and has no resourceVersion, so other writers' entries can be lost; "+
-				"send the whole list with metadata.resourceVersion, or use a JSON patch with a test", list.Key, c.ObjectName()),
+			At: flow.SiteSyntax(c.Instr), Level: max(level, f.Package.Level(c.Instr.Pos())), Trace: trace,
+			Message: fmt.Sprintf("this merge patch replaces all %s of %s and has no resourceVersion, so %s; "+
+				"send the whole list with metadata.resourceVersion, or use a JSON patch with a test", list.Key, c.ObjectName(), harm),
 		})
 		return
 	}
 }
 
-// areFinalizersDoubtful is isDoubtful for a patch body with finalizers, which are a literal list or a computed one.
-func areFinalizersDoubtful(c *flow.Call, kind types.Type, isLiteral bool) bool {
-	f := c.In
-	var objects []flow.Ref // a typed client is given only a name
-	if c.API.Style == kube.Runtime {
-		objects = f.Refs(c.Args[c.API.Object])
-	}
-	if slices.ContainsFunc(objects, func(object flow.Ref) bool {
-		return isGoing(f, object, c.Instr) || isNamedForRemoval(f) && isLetGo(f, object, c.Instr)
-	}) {
-		return true
-	}
-	erasesOthers := isLiteral && !slices.ContainsFunc(objects, func(object flow.Ref) bool { return f.IsEmptyAt(c.Instr, object, flow.FieldPath(kube.Finalizers)) })
-	return !erasesOthers && !isForeign(f.Package, kind) && !expectsConflicts(f, c.Instr)
+// spellsOutEntries reports whether the text of a list starts with an entry of its own. After a bare bracket may come the old entries, joined.
+func spellsOutEntries(list string) bool {
+	return strings.HasPrefix(list, `["`) && !strings.HasPrefix(list, `["?`) && !strings.HasPrefix(list, `["%`) || strings.HasPrefix(list, "[{")
 }

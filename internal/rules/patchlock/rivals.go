@@ -1,100 +1,92 @@
 package patchlock
 
 import (
-	"go/ast"
 	"go/types"
 	"slices"
-
-	"honnef.co/go/tools/go/ir"
+	"strings"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// showsOtherFinalizers reports whether there is a sign that a patch of finalizers meets those of others. Without one,
-// it is mostly a controller that gives the object which it reconciles its only finalizer.
-func showsOtherFinalizers(f *flow.Func, write *flow.Event, changes []*flow.Event) bool {
-	kind := write.Object.Type()
-	versions := f.Versions([]flow.Ref{write.Object}, write.Instr)
-	comesFrom := func(verb kube.Verb) bool {
-		return slices.ContainsFunc(versions, func(s flow.Source) bool { return s.Is(verb) })
-	}
-	// A helper that is handed both the object and the name mostly serves one reconciler.
-	isLookedUp := isKnown(kind) && comesFrom(kube.Get)
-	isGuest := isForeign(f.Package, kind) && !slices.ContainsFunc(changes, func(e *flow.Event) bool { return isKindsOwnName(f, e) })
-	return isGuest || expectsConflicts(f.Owner(write.Here()), write.Here()) || comesFrom(kube.List) ||
-		slices.ContainsFunc(changes, func(e *flow.Event) bool {
-			return e.Field.In(kube.Finalizers) && (startsAfresh(f, e) || isLookedUp && hasComputedName(f, e))
-		})
+// A writer is a change of a list in a method of a reconciler that also sends the object.
+type writer struct {
+	reconciler *types.TypeName
+	change     *flow.Event
+	finalizer  string // "" unless it is a constant
 }
 
-// expectsConflicts reports whether the code is ready for a conflict, which the patch can never get.
-func expectsConflicts(f *flow.Func, patch ir.Instruction) bool {
-	return f.RunsOnlyInRetries() || f.Fate(f.CallOf(patch)).Has(flow.Tested)
-}
+// writers holds those of a package by kind.
+type writers map[*types.TypeName][]writer
 
-func isKnown(kind types.Type) bool {
-	return kind != nil && kube.IsObject(kind) && !kube.IsUnstructured(kind)
-}
-
-// isForeign reports whether another project defines the kind, whose own controller is then a second writer.
-func isForeign(pkg *flow.Package, kind types.Type) bool {
-	return isKnown(kind) && !isOwnKind(pkg, kind)
-}
-
-// isKindsOwnName reports whether a change names a finalizer that the package of the kind declares.
-// The code is then that kind's own controller, in whichever module its types are kept.
-func isKindsOwnName(f *flow.Func, change *flow.Event) bool {
-	c, kind := callOf(f, change), change.Object.Type()
-	if c == nil || c.Syntax() == nil || !change.Field.In(kube.Finalizers) || kube.Named(kind) == nil {
-		return false
-	}
-	return slices.ContainsFunc(c.Syntax().Args, func(arg ast.Expr) bool {
-		if qualified, ok := arg.(*ast.SelectorExpr); ok {
-			arg = qualified.Sel
+func findWriters(pkg *flow.Package) writers {
+	all := writers{}
+	pkg.Each(func(f *flow.Func) {
+		reconciler := reconcilerOf(f)
+		if reconciler == nil || pkg.InTestCode(f.Syntax().Pos()) {
+			return
 		}
-		id, _ := arg.(*ast.Ident)
-		name, ok := f.Package.Info.Uses[id].(*types.Const)
-		return ok && name.Pkg() == kube.Named(kind).Pkg()
+		for _, object := range f.Objects() {
+			if !isKnown(object.Type()) {
+				continue
+			}
+			kind := kube.Named(object.Type())
+			for _, change := range f.Select(object, func(e *flow.Event) bool { return e.Kind == flow.Change && !e.Initial && !e.Unsure && isInList(e) }) {
+				if slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
+					return (e.API.Verb == kube.Update || e.API.Verb == kube.Patch || e.Patch.Helper) && e.MayFollow(change.Instr)
+				}) {
+					all[kind] = append(all[kind], writer{reconciler, change, finalizerOf(f, change)})
+				}
+			}
+		}
 	})
+	return all
 }
 
-// callOf returns the call that makes a change, or whose result it stores, such as append. It may be nil.
-func callOf(f *flow.Func, change *flow.Event) *flow.Call {
-	if store, ok := change.Here().(*ir.Store); ok {
-		return f.CallOf(store.Val)
+// rivalOf returns the change by which another reconciler writes the same list. For finalizers it must name another one.
+func (all writers) rivalOf(f *flow.Func, change *flow.Event) *flow.Event {
+	reconciler, name := reconcilerOf(f), finalizerOf(f, change)
+	if reconciler == nil || !isKnown(change.Object.Type()) {
+		return nil
 	}
-	return f.CallOf(change.Here())
-}
-
-// startsAfresh reports whether a change assigns a literal list, which erases the others without any race.
-func startsAfresh(f *flow.Func, change *flow.Event) bool {
-	if f.Owner(change.Here()).IsEmptyAt(change.Here(), change.Object, change.Field) {
-		return false
-	}
-	if store, ok := change.Site.(*ir.Store); ok {
-		return flow.Elements(store.Val) != nil
-	}
-	c := f.CallOf(change.Site)
-	return c != nil && c.Effect.Action == kube.Sets && flow.Elements(c.Args[1]) != nil
-}
-
-// hasComputedName reports whether the finalizer's name is no constant, so that one object may get several of them.
-func hasComputedName(f *flow.Func, change *flow.Event) bool {
-	c := callOf(f, change)
-	return c != nil && slices.ContainsFunc(slices.Concat(c.Args, c.Variadic()), func(v ir.Value) bool {
-		if v == nil || !types.Identical(v.Type(), types.Typ[types.String]) {
-			return false
+	for _, other := range all[kube.Named(change.Object.Type())] {
+		isOtherEntry := !change.Field.In(kube.Finalizers) || name != "" && other.finalizer != "" && other.finalizer != name
+		if other.reconciler != reconciler && listOf(other.change) == listOf(change) && isOtherEntry {
+			return other.change
 		}
-		switch v := v.(type) {
-		case *ir.Const:
-			return false
-		case *ir.Load:
-			_, isGlobal := v.X.(*ir.Global)
-			return !isGlobal
-		case *ir.Call:
-			return v.Call.IsInvoke() || len(v.Call.Args) > 0
+	}
+	return nil
+}
+
+// reconcilerOf returns the type that f is a method of, if a manager can run it as a controller.
+func reconcilerOf(f *flow.Func) *types.TypeName {
+	if recv := f.Top().IR.Signature.Recv(); recv != nil && kube.HasReconcileMethod(recv.Type()) {
+		return kube.Named(recv.Type())
+	}
+	return nil
+}
+
+func finalizerOf(f *flow.Func, change *flow.Event) string {
+	if c := callOf(f, change); c != nil {
+		for _, v := range slices.Concat(c.Args, c.Variadic()) {
+			if name := flow.StringOf(v); name != "" {
+				return name
+			}
 		}
-		return true
-	})
+	}
+	return ""
+}
+
+// listOf returns the outermost list or map that a change may lie in, or else its field.
+func listOf(change *flow.Event) flow.Path {
+	head, _, _ := strings.Cut(string(change.Field), string(flow.Deref+flow.Entry))
+	return flow.Path(head)
+}
+
+func isInList(change *flow.Event) bool {
+	if t := change.Object.Plus(listOf(change)).Type(); t != nil {
+		list, ok := t.Underlying().(*types.Slice)
+		return ok && !types.Identical(list.Elem(), types.Typ[types.Byte])
+	}
+	return change.Field.In(kube.Conditions)
 }

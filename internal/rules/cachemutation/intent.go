@@ -10,23 +10,15 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// isDoubtful reports whether a change is of a shape that is often harmless or meant. Only -strict reports those.
-func isDoubtful(f *flow.Func, l *loan, handlers map[*flow.Func]role) bool {
-	return !l.doesMoreThanTidy || !showsHarm(f, l) || mayNotBeCached(f, l.from, handlers) || mayCountOnTheCache(f, l)
-}
-
-// mayNotBeCached reports whether an object comes with the news of its deletion, or from a store that may be the package's own.
-func mayNotBeCached(f *flow.Func, from ir.Node, handlers map[*flow.Func]role) bool {
-	if param, ok := from.(*ir.Parameter); ok {
-		return handlers[f.Owner(param)] == getsDeleted || kube.IsWatchEvent(param.Type()) && kube.HandlesDeletion(kube.Named(param.Type()).Name())
-	}
+// mayNotBeCached reports whether an object is read from a Store, an interface that the package implements itself.
+func mayNotBeCached(f *flow.Func, from ir.Node) bool {
 	c := f.CallOf(from)
-	if !c.Instr.Common().IsInvoke() || !kube.IsStore(c.Args[0].Type()) || f.CallOf(c.Args[0]) != nil {
+	if c == nil || !c.Instr.Common().IsInvoke() || !kube.IsStore(c.Args[0].Type()) || f.CallOf(c.Args[0]) != nil {
 		return false
 	}
 	return slices.ContainsFunc(f.Package.Funcs, func(g *flow.Func) bool {
 		obj := g.Object()
-		return obj != nil && obj.Name() == c.Callee.Name() && obj.Signature().Recv() != nil && !f.Package.InTestFile(obj.Pos()) &&
+		return obj != nil && obj.Name() == c.Callee.Name() && obj.Signature().Recv() != nil && !f.Package.InTestCode(obj.Pos()) &&
 			types.AssignableTo(obj.Signature().Recv().Type(), c.Args[0].Type())
 	})
 }

@@ -1,0 +1,25 @@
+package cachemutation
+
+import (
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+)
+
+// grade is the table under "Levels" in the rule's page. The first row that fits counts.
+// The harm goes on from "this changes a field of the object".
+func grade(f *flow.Func, l *loan) (level finding.Level, harm string) {
+	const cached = "which belongs to the informer's cache, so "
+	switch {
+	case l.isGone:
+		return finding.Warning, "which the informer shares among its handlers, so if another one reads it, the two race"
+	case mayCountOnTheCache(f, l):
+		return finding.Warning, cached + "if it has another reader, that one races with the change"
+	case l.mapWrite() != nil:
+		return finding.Error, cached + "the write to its map ends the process when another goroutine reads that"
+	case l.setsVersion:
+		return finding.Error, cached + "later updates from the cache carry the wrong version"
+	case l.doesMoreThanTidy && sentBy(f, l) != nil:
+		return finding.Error, cached + "other readers and the next retry see the change even when the write fails"
+	}
+	return finding.Warning, cached + "if it has another reader, that one sees a change that the server may never get"
+}

@@ -1,0 +1,64 @@
+package lostwrite
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+)
+
+// checkReadBack reports a field that is put back, after a request has overwritten it, from an alias of the same object.
+// That shows that the field was to outlast the request, also where its change is out of sight.
+func (c checker) checkReadBack(request *flow.Event) bool {
+	if !request.Refills() {
+		return false
+	}
+	for _, restore := range c.f.Select(c.object, func(e *flow.Event) bool { return c.assignsItself(e) && !c.carries(request, e) }) {
+		setAgain := func(e *flow.Event) bool { return e.Refills() || c.setsAgain(e, restore) }
+		if c.f.Next([]*flow.Event{request}, func(e *flow.Event) bool { return e == restore }, setAgain) == nil {
+			continue
+		}
+		writes := c.f.Next([]*flow.Event{restore}, func(e *flow.Event) bool { return c.sends(e, restore) }, setAgain)
+		if writes == nil {
+			continue
+		}
+		var trace flow.Evidence
+		trace.AddEvent(request, "the answer overwrites the object here")
+		trace.AddEvent(restore, "both sides are the same field of that object")
+		trace.AddEvent(writes[0], "this write sends what the answer held")
+		at := request.Site
+		c.add(finding.Finding{Level: finding.Warning, Trace: trace}, at,
+			"the answer to this call overwrites %s of %s, and %s only assigns that field to itself, so the write at %s goes without any earlier change of it; save a copy before the call",
+			restore.Field, c.f.CallOf(at).ObjectName(), c.where(restore, at), c.where(writes[0], at))
+		return true
+	}
+	return false
+}
+
+// assignsItself reports whether an event stores in a field what it has just loaded from there.
+func (c checker) assignsItself(e *flow.Event) bool {
+	store, ok := e.Instr.(*ir.Store)
+	if !ok || e.Kind != flow.Change || e.Field == "" || e.Unsure {
+		return false
+	}
+	load, ok := store.Val.(*ir.Load)
+	if !ok || load.Block() != store.Block() {
+		return false
+	}
+	// One place stands for all entries of a list, and for all the objects that a loop makes.
+	places := c.f.Refs(store.Addr)
+	if len(places) != 1 || !slices.Equal(places, c.f.Refs(load.X)) || places[0].Path.Has(flow.Entry) || flow.InCycle(store.Block()) {
+		return false
+	}
+	return !slices.ContainsFunc(store.Block().Instrs, func(between ir.Instruction) bool {
+		_, isStore := between.(*ir.Store)
+		return load.ID() < between.ID() && between.ID() < store.ID() && (isStore || c.f.CallOf(between) != nil)
+	})
+}
+
+// setsAgain reports whether an event may give the field of a change a value of the program's.
+func (c checker) setsAgain(e, change *flow.Event) bool {
+	return e.Alters(change.Field) && !c.assignsItself(e)
+}

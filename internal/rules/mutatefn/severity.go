@@ -1,0 +1,43 @@
+package mutatefn
+
+import (
+	"slices"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// grade is the table under "Levels" in the rule's page. The first row that fits counts.
+// A warning comes with the condition on which its advice holds.
+func grade(f *flow.Func, upsert *flow.Event, changes []*flow.Event) (level finding.Level, condition string) {
+	kind := upsert.Object.Type()
+	switch {
+	case !upsert.Idle, onlyLabelsItsOwn(f, upsert, changes):
+		return finding.Warning, "if the value can change, "
+	case upsert.Vets:
+		return finding.Warning, "unless the callback is only to examine an existing object, "
+	case joinsTheOwners(f, upsert):
+		return finding.Warning, "unless the first of its owners is to decide, "
+	case kind != nil && kube.IsCore(kind, "Secret"):
+		return finding.Warning, "unless the secret is to be made only once, "
+	case upsert.Depth > 0:
+		return finding.Warning, "unless the helper is only to create what is missing, "
+	}
+	return finding.Error, ""
+}
+
+// onlyLabelsItsOwn reports whether only labels are at stake, on an object that has had them from
+// the start: one that the code owns, or one of a kind such as Job, which is made once.
+func onlyLabelsItsOwn(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bool {
+	return !slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Labels) }) &&
+		(sets(f, upsert.Object, kube.OwnerReferences) || slices.Contains(kube.ImmutableFields(upsert.Object.Type()), kube.Spec))
+}
+
+// joinsTheOwners reports whether the callback makes the caller one owner among several, who would fight over the content if each set it.
+func joinsTheOwners(f *flow.Func, upsert *flow.Event) bool {
+	return slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool {
+		c := f.CallOf(e.Site)
+		return e.Instr == upsert.Instr && c != nil && kube.AddsSharedOwner(c.Callee)
+	})
+}

@@ -1,0 +1,67 @@
+package patchbase
+
+import (
+	"fmt"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// checkPartial reports a change that comes before the copy that a later patch is based on.
+func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
+	// A patch helper is there to patch, also where that call is out of sight.
+	patch := first(f.Select(snapshot.Object, snapshot.MakesBaseOf))
+	if !snapshot.AsBase && patch == nil {
+		return
+	}
+	for _, change := range pending(f, snapshot) {
+		if change.Instr == snapshot.Instr || change.Unsure || isForMemory(change) || mayBeSentAnyway(f, change, snapshot) ||
+			!snapshot.AsBase && patch.API.Status != change.Field.In(kube.Status) {
+			continue
+		}
+		var trace flow.Evidence
+		trace.AddEvent(change, "the object is changed here")
+		trace.AddEvent(snapshot, "the base is copied here, with that change in it")
+		if patch != nil {
+			trace.AddEvent(patch, "this sends only what differs from the base")
+		}
+		at := change.Here()
+		pass.Add(finding.Finding{
+			At: flow.SiteSyntax(at), Level: max(missesAChange, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Trace: trace,
+			Message: fmt.Sprintf("this change of %s is missing from the patch, whose base is copied later, at %s; if it is to be stored, take the copy first",
+				change.Field, f.Where(f.Package.PosOf(snapshot.Here().Pos()), at)),
+		})
+		return
+	}
+}
+
+// isForMemory reports whether a patch is right to leave a change out. Defaults go before the base to keep them from being stored.
+func isForMemory(change *flow.Event) bool {
+	return change.SaysNothingNew() || change.Tidies && !change.Field.In(kube.Status)
+}
+
+// mayBeSentAnyway reports whether an update may store the change after the copy, or another change may put its whole field in the patch.
+func mayBeSentAnyway(f *flow.Func, change, snapshot *flow.Event) bool {
+	return f.Next([]*flow.Event{snapshot}, func(e *flow.Event) bool {
+		return e.API.Verb == kube.Update && e.API.Status == change.Field.In(kube.Status) ||
+			e.Kind == flow.Change && sharesField(e, change) && !(isKeyed(e, snapshot) && isKeyed(change, snapshot))
+	}, func(e *flow.Event) bool { return snapshot.MakesBaseOf(e) || e.Refills() }) != nil
+}
+
+// sharesField reports whether two changes overlap, or lie in one list.
+func sharesField(a, b *flow.Event) bool {
+	x, y := a.Field.Fields(), b.Field.Fields()
+	n := min(len(x), len(y))
+	return slices.Equal(x[:n], y[:n])
+}
+
+// isKeyed reports whether a change is to one entry of something that the patch sends entry by entry.
+func isKeyed(change, snapshot *flow.Event) bool {
+	_, inMap := change.Site.(*ir.MapUpdate)
+	_, assignsAll := change.Site.(*ir.Store)
+	return inMap || !assignsAll && (change.Field.In(kube.Labels, kube.Annotations) || snapshot.AsBase && change.Field.In(kube.Conditions))
+}

@@ -1,0 +1,58 @@
+package patchlock
+
+import (
+	"go/types"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A replacement is a patch without a lock that sends a whole list, with what the code shows of the list's other writers.
+type replacement struct {
+	f       *flow.Func
+	at      ir.Instruction
+	kind    types.Type // nil if unknown
+	objects []flow.Ref // none for a typed client, which is given only a name
+	list    flow.Path
+
+	onlyRemoves bool // entries are taken out, and none is added
+	onlyIfLast  bool // the list is replaced only when its last entry goes
+	literal     bool // the new list owes nothing to the old one
+	justCreated bool
+	kindsOwn    bool        // the finalizer is one that the package of the kind declares
+	computed    bool        // the finalizer's name differs from call to call, on an object that the function looks up
+	rival       *flow.Event // the change of the list by another reconciler, with another finalizer
+}
+
+// What goes wrong, for each row of the table.
+const (
+	erases    = "the entries of all other writers are erased"
+	undoes    = "an entry that another writer adds or removes meanwhile is undone"
+	mayUndo   = "if another writer adds or removes an entry meanwhile, that is undone"
+	mayReject = "if another controller removes its finalizer from the terminating object meanwhile, the server rejects the patch"
+)
+
+// grade is the table under "Levels" in the rule's page. The first row that fits counts.
+func (r replacement) grade() (level finding.Level, harm string) {
+	finalizers := r.list.In(kube.Finalizers)
+	switch {
+	case finalizers && r.isTerminating():
+		return finding.Warning, mayReject
+	case r.justCreated, r.onlyIfLast, finalizers && r.isAboutToGo(), r.literal && r.list.In(kube.Conditions) && r.isShared():
+		return finding.Warning, mayUndo
+	case finalizers && r.literal:
+		return finding.Error, erases
+	case finalizers && (r.rival != nil || r.computed || r.hasItsOwnController() || r.expectsConflicts()):
+		return finding.Error, undoes
+	case finalizers, r.list.In(kube.OwnerReferences):
+		return finding.Warning, mayUndo
+	case r.isShared():
+		return finding.Error, undoes
+	case r.rival != nil:
+		return finding.Warning, mayUndo
+	}
+	return finding.Strict, mayUndo
+}

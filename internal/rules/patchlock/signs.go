@@ -1,0 +1,127 @@
+package patchlock
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// isHarmless reports whether a lock would change nothing: the code is ready for the 422 that a stale
+// removal gets, or the patch can only drop finalizers that nobody may add any more.
+func (r replacement) isHarmless() bool {
+	expectsRejection := slices.ContainsFunc(r.f.Owner(r.at).Calls(), func(c *flow.Call) bool {
+		return kube.TestsInvalid(c.Callee) && flow.Reaches(r.at, c.Instr)
+	})
+	return r.list.In(kube.Finalizers) && r.onlyRemoves && (expectsRejection || r.onlyIfLast && r.isTerminating())
+}
+
+// isShared reports whether Kubernetes itself has several writers for the list.
+func (r replacement) isShared() bool {
+	return slices.ContainsFunc(kube.SharedLists, func(list kube.SharedList) bool { return r.list.In(list.Field) && list.In(r.kind) })
+}
+
+// isTerminating reports whether the code has found the object to be terminating. The server lets nobody
+// add a finalizer then, so a stale patch loses none. It fails with 422, much as it would with 409 if it were locked.
+func (r replacement) isTerminating() bool {
+	return slices.ContainsFunc(r.objects, func(object flow.Ref) bool { return r.f.LifeAt(r.at, object) == flow.Terminating })
+}
+
+// isAboutToGo reports whether the object is deleted beside the patch, or is likely to be terminating although no test in sight says so.
+// A project takes finalizers off its own kinds when they are deleted, but off other kinds when it is done with them.
+func (r replacement) isAboutToGo() bool {
+	f, at := r.f, r.at
+	return slices.ContainsFunc(r.objects, func(object flow.Ref) bool {
+		return r.onlyRemoves && isOwnKind(f.Package, r.kind) && f.LifeAt(at, object) != flow.Live ||
+			slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
+				return e.API.Verb == kube.Delete && (f.Precedes(e.Instr, at) || f.Precedes(at, e.Instr) || at.Parent() == f.IR && flow.Reaches(at, e.Instr))
+			})
+	})
+}
+
+// hasItsOwnController reports whether Kubernetes or another project keeps finalizers on the kind.
+func (r replacement) hasItsOwnController() bool {
+	return isKnown(r.kind) && !r.kindsOwn && (kube.GetsSystemFinalizers(r.kind) || !kube.IsBuiltIn(r.kind) && !isOwnKind(r.f.Package, r.kind))
+}
+
+// expectsConflicts reports whether the code is ready for a conflict, which the patch can never get.
+func (r replacement) expectsConflicts() bool {
+	f := r.f.Owner(r.at)
+	return f.RunsOnlyInRetries() || f.Fate(f.CallOf(r.at)).Has(flow.Tested)
+}
+
+func isKnown(kind types.Type) bool {
+	return kind != nil && kube.IsObject(kind) && !kube.IsUnstructured(kind) && kube.Named(kind) != nil
+}
+
+func isOwnKind(pkg *flow.Package, kind types.Type) bool {
+	return isKnown(kind) && pkg.IsOwn(kube.Named(kind).Pkg())
+}
+
+// isJustCreated reports whether the function has always created the object before, so that others have had little time to add entries.
+func isJustCreated(f *flow.Func, write *flow.Event) bool {
+	return slices.ContainsFunc(f.Events(write.Object), func(e *flow.Event) bool {
+		return e.API.Verb == kube.Create && e.Direct() && flow.Dominates(e.Instr, write.Instr)
+	})
+}
+
+// isKindsOwnName reports whether a change names a finalizer that the package of the kind declares.
+// The code is then that kind's own controller, in whichever module its types are kept.
+func isKindsOwnName(f *flow.Func, change *flow.Event) bool {
+	c, kind := callOf(f, change), change.Object.Type()
+	if c == nil || c.Syntax() == nil || !change.Field.In(kube.Finalizers) || kube.Named(kind) == nil {
+		return false
+	}
+	return slices.ContainsFunc(c.Syntax().Args, func(arg ast.Expr) bool {
+		if qualified, ok := arg.(*ast.SelectorExpr); ok {
+			arg = qualified.Sel
+		}
+		id, _ := arg.(*ast.Ident)
+		name, ok := f.Package.Info.Uses[id].(*types.Const)
+		return ok && name.Pkg() == kube.Named(kind).Pkg()
+	})
+}
+
+// callOf returns the call that makes a change, or whose result it stores, such as append. It may be nil.
+func callOf(f *flow.Func, change *flow.Event) *flow.Call {
+	if store, ok := change.Here().(*ir.Store); ok {
+		return f.CallOf(store.Val)
+	}
+	return f.CallOf(change.Here())
+}
+
+// startsAfresh reports whether a change assigns a literal list, which erases the others without any race.
+func startsAfresh(f *flow.Func, change *flow.Event) bool {
+	if f.Owner(change.Here()).IsEmptyAt(change.Here(), change.Object, change.Field) {
+		return false
+	}
+	if store, ok := change.Site.(*ir.Store); ok {
+		return flow.Elements(store.Val) != nil
+	}
+	c := f.CallOf(change.Site)
+	return c != nil && c.Effect.Action == kube.Sets && flow.Elements(c.Args[1]) != nil
+}
+
+// hasComputedName reports whether the finalizer's name is no constant, so that one object may get several of them.
+func hasComputedName(f *flow.Func, change *flow.Event) bool {
+	c := callOf(f, change)
+	return c != nil && slices.ContainsFunc(slices.Concat(c.Args, c.Variadic()), func(v ir.Value) bool {
+		if v == nil || !types.Identical(v.Type(), types.Typ[types.String]) {
+			return false
+		}
+		switch v := v.(type) {
+		case *ir.Const:
+			return false
+		case *ir.Load:
+			_, isGlobal := v.X.(*ir.Global)
+			return !isGlobal
+		case *ir.Call:
+			return v.Call.IsInvoke() || len(v.Call.Args) > 0
+		}
+		return true
+	})
+}
