@@ -2,6 +2,7 @@ package integration
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -13,9 +14,9 @@ import (
 )
 
 // golangci-lint puts the analyzer's name before the message, and the linter's after it.
-var findingLine = regexp.MustCompile(`(?m)^(?:\./)?(\S+\.go:\d+:\d+): (?:[a-z]+: )?(.*? \([a-z]+\))(?: \(ctrlvet\))?$`)
+var findingLine = regexp.MustCompile(`(?m)^(?:\./)?(\S+\.go:\d+:\d+): (?:[a-z]+: )??((?:error|warning): .*? \([a-z]+\))(?: \(ctrlvet\))?$`)
 
-// findings returns the place and message of each finding in any driver's text output.
+// findings returns the place, level and message of each finding in any driver's text output.
 func findings(stdout, stderr string) (found []string) {
 	for _, match := range findingLine.FindAllStringSubmatch(stdout+stderr, -1) {
 		found = append(found, match[1]+": "+match[2])
@@ -46,7 +47,7 @@ func TestDriversAgreeOnFindings(t *testing.T) {
 func TestDriversAgreeOnSettings(t *testing.T) {
 	dir := operator(t)
 	want := findings(run(t, dir, 1, ctrlvet, "-strict", "-disable=brokenretry", "./sweep"))
-	if all := strings.Join(want, "\n"); !strings.Contains(all, "strict.go") || strings.Contains(all, "(brokenretry)") {
+	if all := strings.Join(want, "\n"); !strings.Contains(all, "strict_test.go") || strings.Contains(all, "(brokenretry)") {
 		t.Fatalf("the flags had no effect:\n%s", all)
 	}
 	mustMatch(t, "go vet", findings(run(t, dir, 1, "go", "vet", "-vettool="+ctrlvet, "-strict", "-brokenretry=false", "./sweep")), want)
@@ -56,26 +57,53 @@ func TestDriversAgreeOnSettings(t *testing.T) {
 	mustMatch(t, "golangci-lint", findings(run(t, dir, 1, golangciLint, lintArgs("./sweep")...)), want)
 }
 
+func TestDriversAgreeOnSeverity(t *testing.T) {
+	dir := operator(t)
+	all := findings(run(t, dir, 1, ctrlvet, "-strict", "./sweep"))
+	want := slices.DeleteFunc(slices.Clone(all), func(f string) bool { return strings.Contains(f, ": warning: ") })
+	if len(want) == 0 || len(want) == len(all) {
+		t.Fatalf("the package needs both errors and warnings:\n%s", strings.Join(all, "\n"))
+	}
+	mustMatch(t, "-severity", findings(run(t, dir, 1, ctrlvet, "-strict", "-severity=error", "./sweep")), want)
+	mustMatch(t, "go vet", findings(run(t, dir, 1, "go", "vet", "-vettool="+ctrlvet, "-strict", "-severity=error", "./sweep")), want)
+
+	edit(t, filepath.Join(dir, ".golangci.yml"), "strict: false", "strict: true")
+	edit(t, filepath.Join(dir, ".golangci.yml"), "severity: warning", "severity: error")
+	mustMatch(t, "golangci-lint", findings(run(t, dir, 1, golangciLint, lintArgs("./sweep")...)), want)
+}
+
+// asVetPrintsIt moves the level of a standalone finding into its message, and drops what go vet is not told.
+func asVetPrintsIt(finding map[string]any) {
+	finding["message"] = fmt.Sprintf("%s: %s", finding["severity"], finding["message"])
+	for _, field := range []string{"severity", "related", "no_fix"} {
+		delete(finding, field)
+	}
+}
+
 func TestDriversAgreeOnJSON(t *testing.T) {
 	dir := operator(t)
 	// go vet prints one object for each package, and names a test variant by its import path alone.
-	decode := func(stdout, _ string) string {
+	decode := func(stdout string, adjust func(finding map[string]any)) string {
 		merged := map[string]any{}
 		for decoder := json.NewDecoder(strings.NewReader(stdout)); decoder.More(); {
-			var byPackage map[string]any
+			var byPackage map[string]map[string][]map[string]any
 			if err := decoder.Decode(&byPackage); err != nil {
 				t.Fatal(err)
 			}
 			for id, byAnalyzer := range byPackage {
+				for _, finding := range slices.Concat(slices.Collect(maps.Values(byAnalyzer))...) {
+					adjust(finding)
+				}
 				merged[strings.Fields(id)[0]] = byAnalyzer
 			}
 		}
 		text, _ := json.MarshalIndent(merged, "", " ") // it has just been decoded
 		return string(text)
 	}
-	want := decode(run(t, dir, 1, ctrlvet, "-json"))
-	mustContain(t, want, "suggested_fixes")
-	if got := decode(run(t, dir, 0, "go", "vet", "-vettool="+ctrlvet, "-json", "./...")); got != want {
+	standalone, _ := run(t, dir, 1, ctrlvet, "-json")
+	mustContain(t, standalone, `"suggested_fixes"`, `"related"`)
+	vet, _ := run(t, dir, 0, "go", "vet", "-vettool="+ctrlvet, "-json", "./...")
+	if got, want := decode(vet, func(map[string]any) {}), decode(standalone, asVetPrintsIt); got != want {
 		t.Errorf("go vet prints\n%s\n\nbut ctrlvet prints\n%s", got, want)
 	}
 }

@@ -40,7 +40,7 @@ func TestPreCommit(t *testing.T) {
 	run(t, repo, 0, "git", "add", "--all")
 
 	stdout, _ := run(t, repo, 1, "pre-commit", "run", "ctrlvet")
-	mustContain(t, stdout, "sweep/sweep.go:23:", "nested module/upgrade/upgrade.go:31:", "3 findings in 2 packages")
+	mustContain(t, stdout, "sweep/sweep.go:23:", "nested module/upgrade/upgrade.go:31:", " in 2 packages checked, 3 fixable")
 
 	stdout, _ = run(t, repo, 1, "pre-commit", "run", "ctrlvet-fix")
 	mustContain(t, stdout, "files were modified by this hook", "fixed 3 findings in 2 files")

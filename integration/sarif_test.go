@@ -24,7 +24,7 @@ func TestSARIFFollowsTheSchema(t *testing.T) {
 		holds   []string
 	}{
 		{"./store", 0, []string{`"results": []`}},
-		{"./...", 2, []string{`"artifactChanges"`, `"markdown"`, `"toolExecutionNotifications"`, "a%20b%20%C3%A9.go"}},
+		{"./...", 2, []string{`"artifactChanges"`, `"codeFlows"`, `"markdown"`, `"toolExecutionNotifications"`, "a%20b%20%C3%A9.go"}},
 	} {
 		stdout, _ := run(t, dir, c.code, ctrlvet, "-format=sarif", c.pattern)
 		mustContain(t, stdout, c.holds...)

@@ -56,8 +56,10 @@ func TestRuleFlags(t *testing.T) {
 	for flag, want := range map[string]struct{ present, absent string }{
 		"-disable=listupdate": {"(brokenretry)", "(listupdate)"},
 		"-enable=listupdate":  {"(listupdate)", "(brokenretry)"},
-		"-strict=listupdate":  {"strict.go", "ignored.go"},
-		"-strict=brokenretry": {"across.go", "strict.go"},
+		"-strict=listupdate":  {"strict_test.go", "ignored.go"},
+		"-severity=warning":   {"requeued.go", "strict_test.go"},
+		"-severity=error":     {"across.go", "requeued.go"},
+		"-strict=brokenretry": {"across.go", "strict_test.go"},
 	} {
 		got := strings.Join(places(withRules(t, exitFindings, "-C", dir, flag, "./sweep")), "\n")
 		if !strings.Contains(got, want.present) || strings.Contains(got, want.absent) {
@@ -66,11 +68,26 @@ func TestRuleFlags(t *testing.T) {
 	}
 }
 
+func TestSeverityErrorFixesErrorsOnly(t *testing.T) {
+	dir := testmodule.Operator(t, "../..")
+	before := testmodule.GoFiles(t, dir)
+	// The misspelt ignore comment remains.
+	if out := withRules(t, exitFindings, "-C", dir, "-strict", "-severity=error", "-fix", "./sweep"); strings.Contains(out, ": warning: ") {
+		t.Errorf("a warning is shown:\n%s", out)
+	}
+	after := testmodule.GoFiles(t, dir)
+	for file, want := range map[string]bool{"sweep/sweep.go": true, "sweep/requeued.go": false, "sweep/strict_test.go": false} {
+		if changed := after[file] != before[file]; changed != want {
+			t.Errorf("%s changed: %t", file, changed)
+		}
+	}
+}
+
 // TestSourceForms checks that the way a file is saved changes neither findings nor fixes.
 func TestSourceForms(t *testing.T) {
 	original := testmodule.Operator(t, "../..")
 	sources := testmodule.GoFiles(t, original)
-	wantPlaces := places(withRules(t, exitFindings, "-C", original))
+	wantText := withRules(t, exitFindings, "-C", original)
 	withRules(t, exitFindings, "-C", original, "-fix") // the misspelt ignore comment remains
 	wantFixed := testmodule.GoFiles(t, original)
 	if maps.Equal(sources, wantFixed) {
@@ -80,11 +97,12 @@ func TestSourceForms(t *testing.T) {
 	for name, form := range map[string]struct {
 		convert   func(string) string
 		formatted bool // so the fixed file must be exactly the converted one
+		invisible bool // so the output must be exactly the same
 	}{
-		"CRLF":        {func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }, true},
-		"BOM":         {func(s string) string { return "\uFEFF" + s }, true},
-		"unformatted": {strings.NewReplacer("\t", "  ", " := ", ":=", " {\n", "{  \n").Replace, false},
-		"non-ASCII":   {func(s string) string { return foreignNames.ReplaceAllString(s, "${1}é名") }, true},
+		"CRLF":        {func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }, true, true},
+		"BOM":         {func(s string) string { return "\uFEFF" + s }, true, true},
+		"unformatted": {strings.NewReplacer("\t", "  ", " := ", ":=", " {\n", "{  \n").Replace, false, false},
+		"non-ASCII":   {func(s string) string { return foreignNames.ReplaceAllString(s, "${1}é名") }, true, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join(t.TempDir(), "my prójects", "an operator")
@@ -94,8 +112,8 @@ func TestSourceForms(t *testing.T) {
 			for file, src := range sources {
 				testmodule.Write(t, filepath.Join(dir, file), form.convert(src))
 			}
-			if got := places(withRules(t, exitFindings, "-C", dir)); !slices.Equal(got, wantPlaces) {
-				t.Errorf("got %q, want %q", got, wantPlaces)
+			if got := withRules(t, exitFindings, "-C", dir); !slices.Equal(places(got), places(wantText)) || form.invisible && got != wantText {
+				t.Errorf("got\n%s\nwant\n%s", got, wantText)
 			}
 			withRules(t, exitFindings, "-C", dir, "-fix")
 			for file, got := range testmodule.GoFiles(t, dir) {
