@@ -52,7 +52,7 @@ var Cases = []proof.Case{
 		Cure: schedule{Tally: tally{Done: 40, Conflicts: 1, TouchesKept: 10}, Reservations: 40},
 	},
 	proof.Quiet[cluster.Controller, tally]{
-		Name:     "error returned by Reconcile",
+		Name:     "conflict expected and returned by Reconcile",
 		Code:     func(c client.Client) reconcile.Reconciler { return &sound.Upgrader{Client: c} },
 		Scenario: reconcileAll,
 		Want:     tally{Done: 40, Conflicts: 1, TouchesKept: 10},

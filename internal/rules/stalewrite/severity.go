@@ -33,6 +33,9 @@ var grades = map[controller.Outcome]grade{
 
 var onEveryRun = grade{finding.Error, "on every run, because this one always stores a new count"}
 
+// readBack is the level for an object that is read back from a cache, which may have caught up.
+const readBack = finding.Warning
+
 // gradeOf returns the grade, and the steps that show it before the writes and after them.
 func gradeOf(f *flow.Func, first, second *flow.Event) (g grade, before, after []finding.Step) {
 	if count := countStoredBy(f, first); count != nil && first.Direct() && flow.Dominates(first.Instr, second.Instr) {

@@ -23,6 +23,7 @@ func check(pass *finding.Pass, f *flow.Func) {
 			switch {
 			case e.Kind == flow.Write && e.API.Style == kube.Typed && e.API.Verb == kube.Update && f.MayHaveVersion(object, e.Instr):
 				checkDroppedResult(pass, f, e)
+				checkReadBack(pass, f, e)
 			case e.Kind == flow.Copy && !e.AsBase && !e.Unsure && len(e.Other) == 1:
 				checkThrowawayCopy(pass, f, e)
 			}

@@ -3,7 +3,9 @@ package sound
 
 import (
 	"context"
+	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -44,7 +46,7 @@ func Schedule(ctx context.Context, c client.Client, namespace string, reserveNod
 // Upgrader moves every Widget of a namespace to the new image.
 type Upgrader struct{ client.Client }
 
-// Reconcile returns a conflict to the workqueue, which lists again.
+// Reconcile expects a conflict, and returns it to the workqueue, which lists again.
 func (u *Upgrader) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	widgets := &api.WidgetList{}
 	if err := u.List(ctx, widgets, client.InNamespace(req.Namespace)); err != nil {
@@ -52,7 +54,9 @@ func (u *Upgrader) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 	}
 	for _, widget := range widgets.Items {
 		widget.Spec.Image = "app:2"
-		if err := u.Update(ctx, &widget); err != nil {
+		if err := u.Update(ctx, &widget); apierrors.IsConflict(err) {
+			return reconcile.Result{}, fmt.Errorf("%s has changed since the List: %w", widget.Name, err)
+		} else if err != nil {
 			return reconcile.Result{}, err
 		}
 	}
