@@ -13,7 +13,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// supportsTests marks a first-party package that is a test library itself.
+// supportsTests marks a first-party function that uses a test library, and so is a part of one.
 type supportsTests struct{}
 
 func (*supportsTests) AFact()         {}
@@ -37,39 +37,49 @@ func (p *Package) Level(pos token.Pos) finding.Level {
 	return finding.Error
 }
 
-// findTestSupport notes the files that use a test library. If most do, the whole package supports tests, and is such
-// a library to those that import it. A single file is not enough: many packages keep a matcher beside their real work.
-// Who imports a package cannot count, because go vet and golangci-lint do not tell.
+// findTestSupport notes the files that use a test library, be it the project's own. If most do, the whole package supports
+// tests. A single file is not enough: many packages keep a matcher beside their real work. Who imports a package cannot
+// count, because go vet and golangci-lint do not tell.
 func (p *Package) findTestSupport() {
 	p.testSupport = map[*token.File]bool{}
 	files := slices.DeleteFunc(slices.Clone(p.Files), func(file *ast.File) bool {
 		return p.InTestFile(file.Package) || len(file.Decls) == 0
 	})
-	libraries := slices.DeleteFunc(slices.Clone(p.ownImports), func(imported *types.Package) bool {
-		return !p.pass.ImportPackageFact(imported, new(supportsTests))
-	})
+	forTests := map[types.Object]bool{}
 	for _, file := range files {
-		if p.usesTestLibrary(file, libraries) {
+		for _, decl := range file.Decls {
+			if !p.usesTestLibrary(decl, forTests) {
+				continue
+			}
 			p.testSupport[p.Fset.File(file.Package)] = true
+			if fn, ok := decl.(*ast.FuncDecl); ok && fn.Name.IsExported() {
+				p.pass.ExportObjectFact(p.Info.Defs[fn.Name], new(supportsTests))
+			}
 		}
 	}
 	if 2*len(p.testSupport) > len(files) {
 		for _, file := range files {
 			p.testSupport[p.Fset.File(file.Package)] = true
 		}
-		p.pass.ExportPackageFact(new(supportsTests))
 	}
 }
 
-func (p *Package) usesTestLibrary(file *ast.File, own []*types.Package) bool {
-	asked := map[types.Object]bool{}
-	for node := range ast.Preorder(file) {
-		name, _ := node.(*ast.Ident)
-		if obj := p.Info.Uses[name]; obj != nil && obj.Pkg() != p.Types && !asked[obj] {
-			asked[obj] = true
-			if kube.IsForTests(obj) || slices.Contains(own, obj.Pkg()) {
-				return true
-			}
+func (p *Package) usesTestLibrary(decl ast.Decl, forTests map[types.Object]bool) bool {
+	for node := range ast.Preorder(decl) {
+		name, ok := node.(*ast.Ident)
+		if !ok {
+			continue
+		}
+		obj := p.Info.Uses[name]
+		if obj == nil || obj.Pkg() == nil || obj.Pkg() == p.Types {
+			continue
+		}
+		if _, known := forTests[obj]; !known {
+			fn, isFunction := obj.(*types.Func)
+			forTests[obj] = kube.IsForTests(obj) || isFunction && p.pass.ImportObjectFact(fn.Origin(), new(supportsTests))
+		}
+		if forTests[obj] {
+			return true
 		}
 	}
 	return false
@@ -77,10 +87,7 @@ func (p *Package) usesTestLibrary(file *ast.File, own []*types.Package) bool {
 
 // isTestDouble reports whether a type of this package, or of one that it imports, is there for tests.
 func (p *Package) isTestDouble(name *types.TypeName) bool {
-	if name.Pkg() == p.Types {
-		return p.InTestCode(name.Pos()) || kube.IsTestDouble(name.Type())
-	}
-	return p.pass.ImportPackageFact(name.Pkg(), new(supportsTests)) || kube.IsTestDouble(name.Type())
+	return name.Pkg() == p.Types && p.InTestCode(name.Pos()) || kube.IsTestDouble(name.Type())
 }
 
 // maxClientChain is how many calls and variables may lie between a fake client's constructor and its use.

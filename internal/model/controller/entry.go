@@ -32,7 +32,7 @@ var entryNotes = map[Entry]string{
 	Worker:     "the worker does not put the key back for this error",
 	Timer:      "this runs the code again later",
 	Request:    "this runs once for an HTTP request",
-	Runnable:   "a manager runs this once",
+	Runnable:   "this is a Runnable, which is started once",
 	Leader:     "this runs once, when the election is won",
 	Once:       "this runs the code only once",
 	Command:    "this command runs once",
