@@ -85,3 +85,11 @@ func (h *Handler) holdersOf(object Inputs) []holder {
 func (h *Handler) hasArrived(at ir.Instruction) bool {
 	return len(h.news) == 0 || slices.ContainsFunc(h.news, func(object holder) bool { return object.filled == nil || flow.Reaches(object.filled, at) })
 }
+
+// AdmitsBuiltIn reports whether the handler's object is of a type that Kubernetes itself defines, unstructured ones included.
+func (h *Handler) AdmitsBuiltIn() bool {
+	return slices.ContainsFunc(h.news, func(object holder) bool {
+		t := object.variable.Type()
+		return kube.IsBuiltIn(t) || kube.IsUnstructured(t)
+	})
+}

@@ -18,7 +18,10 @@ func (e *evaluation) call(c *flow.Call) []Value {
 	var results []Value
 	if summary := e.pkg.calleeOf(c); summary != nil {
 		inputs := argumentsOf(c)
-		results = e.apply(summary, c.Instr, inputs, invocation{e.valuesOf(inputs), e.callStep(c)})
+		results = e.apply(summary, c.Instr, inputs, invocation{
+			args: e.valuesOf(inputs), isMethod: c.Target != nil && c.Target.Signature().Recv() != nil,
+			onUpdate: e.here().cases.Has(updates), step: e.callStep(c),
+		})
 	} else {
 		results = e.library(c)
 	}
@@ -71,7 +74,7 @@ func (e *evaluation) closure(made *ir.MakeClosure) Value {
 	if summary := e.pkg.summaryOf(body); summary != nil {
 		n := len(body.IR.Params)
 		args := append(slices.Repeat([]Value{computed(entry)}, n), e.valuesOf(made.Bindings)...)
-		for _, v := range e.apply(summary, made, append(make([]ir.Value, n), made.Bindings...), invocation{args: args}) {
+		for _, v := range e.apply(summary, made, append(make([]ir.Value, n), made.Bindings...), invocation{args: args, onUpdate: e.here().cases.Has(updates)}) {
 			result.Deps = result.Deps.or(v.Deps)
 		}
 	}

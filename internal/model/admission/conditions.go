@@ -34,7 +34,7 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 	x, y := e.valueOf(op.X), e.valueOf(op.Y)
 	result := computed(x.Deps.and(y.Deps))
 	if isBasic(op.Type(), types.IsBoolean) {
-		result.Deps = e.witness(op, testing, result.Deps)
+		result.Deps = e.witness(op, checking, result.Deps)
 	}
 	if op.Op != token.EQL && op.Op != token.NEQ {
 		return result

@@ -87,6 +87,9 @@ func (d Deps) contentBesideLabels() Inputs {
 	return d.Parts[kube.Whole] | d.Parts[kube.SettablePart] | d.Parts[kube.ObservedPart] | d.Parts[kube.FinalizerPart] | d.Parts[kube.UnknownPart]
 }
 
+// settable returns the inputs of which d reads what a client or a webhook sets.
+func (d Deps) settable() Inputs { return d.Parts[kube.SettablePart] | d.Parts[kube.LabelPart] }
+
 func (d Deps) inputs() (all Inputs) {
 	for _, inputs := range d.Parts {
 		all |= inputs
@@ -135,8 +138,10 @@ func (d Deps) narrow(part kube.Part) Deps {
 
 // An invocation is a run of a summarised function.
 type invocation struct {
-	args []Value
-	step finding.Step // the call, if the source has one
+	args     []Value
+	isMethod bool
+	onUpdate bool         // an update can get there
+	step     finding.Step // the call, if the source has one
 }
 
 // actual returns what the callee's i'th input stands for.

@@ -55,11 +55,7 @@ func (j Injection) Syntax() ast.Node {
 }
 
 // DependsOnSettable reports whether the spec, labels or annotations of the admitted object decide on j.
-func (h *Handler) DependsOnSettable(j Injection) bool { return h.readsSettable(j.Condition) }
-
-func (h *Handler) readsSettable(d Deps) bool {
-	return (d.Parts[kube.SettablePart]|d.Parts[kube.LabelPart])&h.new != 0
-}
+func (h *Handler) DependsOnSettable(j Injection) bool { return j.Condition.settable()&h.new != 0 }
 
 // DependsOnUnseen reports whether code that is out of sight decides on j from the admitted object. It may test anything.
 func (h *Handler) DependsOnUnseen(j Injection) bool {

@@ -22,7 +22,7 @@ func (h *Handler) TraceOfBypass(t VersionTest) []finding.Step {
 
 // TraceOfInjection returns the evidence that h adds a finalizer as j says, with the test of the object's content that decides on it.
 func (h *Handler) TraceOfInjection(j Injection) []finding.Step {
-	condition := j.Condition.Witnesses.latest(func(w *Witness) bool { return w.Act != decoding && h.readsSettable(w.reads()) })
+	condition := j.Condition.Witnesses.latest(func(w *Witness) bool { return w.Act != decoding && w.reads().settable()&h.new != 0 })
 	entry := h.entry
 	if j.Cases.Has(Deleting) && h.toUpdates != nil {
 		entry = h.toUpdates
@@ -43,18 +43,13 @@ func (h *Handler) testsOf(c Check) []finding.Step {
 		return versionsComparedIn(all, h.old, h.new)
 	}
 	testOf := func(object Inputs) func(*Witness) bool {
-		return func(w *Witness) bool { return w.Act == testing && w.reads().content()&object != 0 }
+		return func(w *Witness) bool { return w.Act == checking && w.reads().content()&object != 0 }
 	}
 	compares := func(w *Witness) bool {
 		return testOf(h.old)(w) && testOf(h.new)(w) && (w.reads().content()&(h.old|h.new)).count() > 1
 	}
 	if !c.OnBoth {
-		return cmp.Or(
-			all.latest(func(w *Witness) bool {
-				return w.Act != decoding && w.reads().content()&h.new != 0 && w.reads().content()&h.old == 0
-			}),
-			all.latest(func(w *Witness) bool { return w.Act != decoding && w.reads().content()&h.new != 0 }),
-		).steps("the new object is tested here")
+		return h.testOfNew(c.reasons).steps("the new object is tested here")
 	}
 	if w := cmp.Or(all.latest(func(w *Witness) bool { return compares(w) && w.reads().contentBesideLabels()&h.old != 0 }), all.latest(compares)); w != nil {
 		return w.steps("the old and the new object are compared here")
@@ -74,6 +69,17 @@ func (h *Handler) testsOf(c Check) []finding.Step {
 		}
 	}
 	return slices.Concat(first.steps(notes[0]), second.steps(notes[1]))
+}
+
+// testOfNew returns the plainest test of the new object that an update meets on the way to d, or nil.
+// One that reads more may only have found, in a receiver, something that was once put beside the object's content.
+func (h *Handler) testOfNew(d Deps) *Witness {
+	reading := func(atMost Inputs) *Witness {
+		return d.Witnesses.latest(func(w *Witness) bool {
+			return w.Act != decoding && w.OnUpdate && w.reads().content()&h.new&^h.old != 0 && w.reads().content()&^atMost == 0
+		})
+	}
+	return cmp.Or(reading(h.new), reading(^h.old), reading(^Inputs(0)))
 }
 
 // versionsComparedIn returns the steps to the witness that compares the versions of two inputs.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
+	"honnef.co/go/tools/go/types/typeutil"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
@@ -171,15 +172,13 @@ func (e *evaluation) field(at ir.Instruction, of ir.Value, i int) Value {
 		return computed(whole(requestMembers[name]))
 	case kube.IsRawResponse(t) && name == "Allowed":
 		return Value{Deps: outer.Deps, When: When{Set: outer.When.Allows, Unset: outer.When.Set}}
-	case kube.IsResponse(t) && holdsResponse(name):
+	case kube.IsResponse(t) && kube.IsResponse(typeutil.Dereference(at.(ir.Value).Type())):
 		return outer
 	case kube.IsObject(t) || kube.IsMetadata(t):
 		return computed(outer.Deps.narrow(kube.PartOf(name)))
 	}
 	return Value{Deps: outer.Deps, When: eitherWay, Conflict: outer.Conflict}
 }
-
-func holdsResponse(field string) bool { return field == "AdmissionResponse" || field == "Response" }
 
 // composite evaluates a literal, which at makes unless it is constant.
 func (e *evaluation) composite(at ir.Instruction, t types.Type, members []ir.Value) Value {
@@ -204,7 +203,7 @@ func (e *evaluation) withField(response Value, at ir.Instruction, name string, m
 	switch {
 	case name == "Allowed":
 		response, decides = e.here().decides(Value{Deps: v.Deps, When: verdictOf(v.When)}), true
-	case holdsResponse(name) && !flow.IsNil(member):
+	case kube.IsResponse(member.Type()) && !flow.IsNil(member):
 		response, decides = e.here().decides(v), true
 	case (name == "Patch" || name == "Patches") && !flow.IsNil(member) && at != nil:
 		e.patches[at] = member

@@ -96,7 +96,7 @@ func (h *Handler) findChecks() {
 			Return: syntax, block: ret.Block(), Cases: x.denies & h.Cases, reasons: all,
 			OnContent:  all.content()&(h.old|h.new) != 0,
 			OnBoth:     all.Contents.has(h.old, h.new),
-			OnNew:      all.content()&h.new&^h.old != 0,
+			OnNew:      all.content()&h.new != 0 && h.testOfNew(all) != nil,
 			Direct:     all.Contents.has(h.old, h.new) && last.Contents.has(h.old, h.new) && !x.merged,
 			OnLabels:   all.contentBesideLabels()&h.old == 0,
 			OnUser:     all.inputs()&requester != 0,

@@ -94,7 +94,7 @@ func isBasic(t types.Type, info types.BasicInfo) bool {
 	return ok && basic.Info()&info != 0
 }
 
-// skipAfter returns a return that accepts a stale request after test, and one that denies only a current request. Either may be nil.
+// skipAfter returns a return that accepts a stale request after test, and the first check that only a current request meets. Either may be nil.
 func (e *evaluation) skipAfter(test ir.Instruction) (accepted, skipped *ir.Return) {
 	for _, block := range e.stalePaths(test.Block(), nil) {
 		if ret, ok := block.Control().(*ir.Return); ok && e.exitAt(ret).accepts.Has(Stale) && !e.answersOutOfSight(ret) {
@@ -102,11 +102,12 @@ func (e *evaluation) skipAfter(test ir.Instruction) (accepted, skipped *ir.Retur
 		}
 	}
 	for ret := range e.Returns() {
-		if denies := e.exitAt(ret).denies; denies.Has(updates) && !denies.Has(Stale) && flow.Reaches(test, ret) {
-			return accepted, ret
+		x := e.exitAt(ret)
+		if x.denies.Has(updates) && !x.denies.Has(Stale) && x.refusal.Reason != failedCall && flow.Reaches(test, ret) && (skipped == nil || ret.Pos() < skipped.Pos()) {
+			skipped = ret
 		}
 	}
-	return accepted, nil
+	return accepted, skipped
 }
 
 // stalePaths returns the blocks that a stale update can reach from start without leaving barrier.

@@ -16,23 +16,24 @@ type Act uint8
 
 const (
 	decoding Act = iota
-	testing
+	checking
 	steering // a comparison that only leads to the verdict on one object
 )
 
 // A Witness is a place that decodes or tests inputs on the way to a value. Traces are made from these.
 type Witness struct {
-	Act   Act
-	Parts [kube.PartCount]Inputs
-	Calls []finding.Step // that lead there, from the outermost
-	Pos   finding.SourcePos
+	Act      Act
+	Parts    [kube.PartCount]Inputs
+	OnUpdate bool           // an update can get there
+	Calls    []finding.Step // that lead there, from the outermost
+	Pos      finding.SourcePos
 }
 
 // Witnesses holds the latest witness for each act and each set of parts, in the order in which they came. It is never changed.
 type Witnesses []*Witness
 
 const (
-	maxWitnesses = 8
+	maxWitnesses = 12
 	maxCalls     = 4 // in one chain of a trace
 )
 
@@ -57,12 +58,15 @@ func (ws Witnesses) with(later ...*Witness) Witnesses {
 	all := append(make(Witnesses, 0, len(ws)+len(later)), ws...)
 	for _, w := range later {
 		if !slices.Contains(all, w) {
-			all = append(slices.DeleteFunc(all, func(v *Witness) bool { return v.Act == w.Act && v.Parts == w.Parts }), w)
+			all = append(slices.DeleteFunc(all, func(v *Witness) bool { return v.Act == w.Act && v.Parts == w.Parts && v.OnUpdate == w.OnUpdate }), w)
 		}
 	}
 	for len(all) > maxWitnesses {
-		// Decodings and comparisons are rare, and every trace needs them.
-		i := max(0, slices.IndexFunc(all, func(w *Witness) bool { return w.Act != decoding && w.reads().inputs().count() == 1 }))
+		// Decodings and comparisons are rare, and traces need them, as they do the latest tests.
+		i := slices.IndexFunc(all[:maxWitnesses/2], func(w *Witness) bool { return w.Act != decoding && w.reads().inputs().count() == 1 })
+		if i < 0 {
+			i = max(0, slices.IndexFunc(all, func(w *Witness) bool { return w.Act != decoding }))
+		}
 		all = slices.Delete(all, i, i+1)
 	}
 	return all
@@ -71,7 +75,10 @@ func (ws Witnesses) with(later ...*Witness) Witnesses {
 // given translates a callee's witnesses into the terms of its caller.
 func (ws Witnesses) given(call invocation) (translated Witnesses) {
 	for _, own := range ws {
-		if w := (&Witness{Act: own.Act, Parts: own.reads().given(call).Parts, Pos: own.Pos}); w.matters() {
+		w := &Witness{Act: own.Act, Parts: own.reads().given(call).Parts, OnUpdate: own.OnUpdate && call.onUpdate, Pos: own.Pos}
+		// A receiver in which several inputs have been put, such as a pool, can be tested for anything.
+		isVague := call.isMethod && own.reads().inputs() == parameter(0) && w.reads().inputs().count() > 1
+		if w.matters() && !isVague {
 			w.Calls = call.leadsTo(own.Calls)
 			translated = append(translated, w)
 		}
@@ -90,8 +97,8 @@ func (call invocation) leadsTo(calls []finding.Step) []finding.Step {
 func (ws Witnesses) unpaired() Witnesses {
 	ws = slices.Clone(ws)
 	for i, w := range ws {
-		if w.Act == testing && w.reads().content().count() > 1 {
-			ws[i] = &Witness{steering, w.Parts, w.Calls, w.Pos}
+		if w.Act == checking && w.reads().content().count() > 1 {
+			ws[i] = &Witness{steering, w.Parts, w.OnUpdate, w.Calls, w.Pos}
 		}
 	}
 	return ws
@@ -117,7 +124,7 @@ func (w *Witness) steps(note string) []finding.Step {
 
 // witness returns d, which instr reads, with instr as a witness.
 func (e *evaluation) witness(instr ir.Instruction, act Act, d Deps) Deps {
-	if w := (&Witness{Act: act, Parts: d.Parts}); w.matters() {
+	if w := (&Witness{Act: act, Parts: d.Parts, OnUpdate: e.here().cases.Has(updates)}); w.matters() {
 		w.Pos = e.posOf(instr)
 		d.Witnesses = d.Witnesses.with(w)
 	}
@@ -126,16 +133,16 @@ func (e *evaluation) witness(instr ir.Instruction, act Act, d Deps) Deps {
 
 // firstTestedAt makes instr a witness of d, unless it only looks at the outcome of earlier tests, as err != nil does.
 func (e *evaluation) firstTestedAt(instr ir.Instruction, d Deps) Deps {
-	untested := d.inputs()
+	var tested Deps
 	for _, w := range d.Witnesses {
 		if w.Act != decoding {
-			untested &^= w.reads().inputs()
+			tested = tested.or(w.reads())
 		}
 	}
-	if untested == 0 {
+	if d.inputs()&^tested.inputs() == 0 && d.settable()&^tested.settable() == 0 {
 		return d
 	}
-	return e.witness(instr, testing, d)
+	return e.witness(instr, checking, d)
 }
 
 // posOf returns where instr is. One that the language implies is placed at an operand, or else at its function.

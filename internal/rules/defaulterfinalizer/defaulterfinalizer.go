@@ -53,7 +53,7 @@ func check(pass *finding.Pass) {
 			if row := rowOf(h, found); row < j.row {
 				j.row, j.handler, j.trace = row, h.Name(), h.TraceOfInjection(found)
 			}
-			j.duringDeletion, j.onSettable = j.duringDeletion || duringDeletion(h, found), j.onSettable || h.DependsOnSettable(found)
+			j.duringDeletion, j.onSettable = j.duringDeletion || duringDeletion(h, found), j.onSettable || onSettable(h, found)
 			j.Manner = max(j.Manner, found.Manner)
 		}
 	})

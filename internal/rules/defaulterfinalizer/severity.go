@@ -20,16 +20,24 @@ var levels = []row{
 		"adds this finalizer back in the update that removes it, so a deleted object stays Terminating; add it only while DeletionTimestamp is zero, or only on create",
 	},
 	{
-		finding.Error, (*admission.Handler).DependsOnSettable,
-		"decides on this finalizer from the object's spec, labels or annotations, which a later webhook may still set, so the result depends on webhook order; add it in the reconciler",
-	},
-	{
 		finding.Error, inManner(admission.Replaces),
 		"replaces the list of finalizers, so those that the client or another webhook set are lost; add the one finalizer to the list",
 	},
 	{
-		finding.Error, inManner(admission.Appends),
-		"appends this finalizer without a look at the list, so an object that already has it gets a duplicate; add it only if it is missing",
+		finding.Error, appendsOnUpdate,
+		"appends this finalizer without a look at the list, so every update adds a duplicate; add it only if it is missing",
+	},
+	{
+		finding.Error, onSettable,
+		"decides on this finalizer from the object's spec, labels or annotations, which a later webhook may still set, so the result depends on webhook order; add it in the reconciler",
+	},
+	{
+		finding.Warning, inManner(admission.Appends),
+		"appends this finalizer without a look at the list, so an object that comes with it, such as a clone, gets a duplicate; add it only if it is missing",
+	},
+	{
+		finding.Warning, (*admission.Handler).DependsOnSettable,
+		"picks the objects for this finalizer by their spec, labels or annotations, so if a later webhook sets those, the finalizer is wrong or missing; add it in the reconciler",
 	},
 	{
 		finding.Warning, inManner(admission.AddsIfMissing),
@@ -43,6 +51,15 @@ func rowOf(h *admission.Handler, j admission.Injection) int {
 
 func duringDeletion(h *admission.Handler, j admission.Injection) bool {
 	return j.Cases.Has(admission.Deleting) && !h.MayBeCreateOnly && !h.DependsOnUnseen(j)
+}
+
+func appendsOnUpdate(h *admission.Handler, j admission.Injection) bool {
+	return j.Manner == admission.Appends && j.Cases.Has(admission.Current) && !h.MayBeCreateOnly
+}
+
+// A webhook on Pods or claims has no other way to pick those that are its business.
+func onSettable(h *admission.Handler, j admission.Injection) bool {
+	return h.DependsOnSettable(j) && !h.AdmitsBuiltIn()
 }
 
 func inManner(manner admission.Manner) func(*admission.Handler, admission.Injection) bool {
