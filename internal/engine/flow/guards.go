@@ -162,6 +162,20 @@ func (f *Func) AreExclusive(a, b ir.Instruction) bool {
 	return false
 }
 
+// RepeatsGuard reports whether the nearest test that b stands under is one that a stands under too, of one unchanged value.
+func (f *Func) RepeatsGuard(a, b ir.Instruction) bool {
+	for cond, holds := range guards(b) {
+		y, other, alsoEqual := asEquation(cond, holds)
+		for earlier, holds := range guards(a) {
+			if x, constant, equal := asEquation(earlier, holds); earlier != cond && constant == other && equal == alsoEqual && f.isSameValue(x, y) {
+				return true
+			}
+		}
+		break
+	}
+	return false
+}
+
 // asEquation spells the outcome of a condition as a value that equals, or differs from, a constant.
 func asEquation(cond ir.Value, holds bool) (x ir.Value, constant string, equal bool) {
 	if x, with, equal := comparison(cond, holds); x != nil {

@@ -49,7 +49,7 @@ func (f *Func) Mutations() []Mutation {
 			if places := call.locate(changed.Slot); len(places) > 0 && !call.rulesOut(changed.When) && !call.changesAGettersCopy(changed.Slot) {
 				f.mutations = append(f.mutations, Mutation{
 					Instr: instr, Call: call, Places: places, Deep: changed.Place, Via: call.before(changed.Via), Site: changed.site,
-					Tidies: changed.Tidies, Empties: changed.Empties, InMap: changed.InMap, Creates: changed.Creates,
+					Tidies: changed.Tidies || f.isDefault(instr, places), Empties: changed.Empties, InMap: changed.InMap, Creates: changed.Creates,
 				})
 			}
 		}

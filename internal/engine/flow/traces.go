@@ -71,9 +71,10 @@ func (t *timeline) spliceParts(c *Call) {
 			object, field, inObject := place.Split()
 			hasTrace := slices.Contains(traced, object)
 			if inObject && (!hasTrace || c.isPart(changed.Slot.Index)) {
+				tidies := changed.Tidies || t.f.isDefault(c.Instr, places)
 				t.addOne(c.Instr, object, Action{
 					Kind: Change, Field: field, Place: changed.Place, Via: c.before(changed.Via),
-					Tidies: changed.Tidies, Empties: changed.Tidies && changed.Empties, Unsure: len(places) > 1 || hasTrace,
+					Tidies: tidies, Empties: tidies && changed.Empties, Unsure: len(places) > 1 || hasTrace,
 				}, nil)
 			}
 		}
@@ -107,6 +108,7 @@ func (c *Call) instantiate(trace Trace, object Ref, unsure bool) *sequence {
 		return e
 	}
 	s.entry = edges(s.entry)
+	empty := slices.Collect(c.In.emptyAt(c.Instr))
 	for _, step := range trace.Steps {
 		e := &Event{Action: step.Action, Object: object, Instr: c.Instr, Site: step.site, run: s, next: edges(step.Next)}
 		if e.Site == nil {
@@ -117,6 +119,7 @@ func (c *Call) instantiate(trace Trace, object Ref, unsure bool) *sequence {
 			e.Depth++
 		}
 		e.Via = c.before(e.Via)
+		e.Tidies = e.Tidies || e.Kind == Change && slices.Contains(empty, object.Plus(e.Field))
 		for _, slot := range step.Other {
 			e.Other = union(e.Other, c.locate(slot)...)
 		}

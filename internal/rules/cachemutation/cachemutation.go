@@ -20,8 +20,9 @@ var Rule = &finding.Rule{
 	Requires: []*analysis.Analyzer{flow.Analyzer},
 	Check: func(pass *finding.Pass) {
 		flow.Check(pass, func(pkg *flow.Package) {
-			handouts := findHandouts(pkg)
-			pkg.Each(func(f *flow.Func) { check(pass, f, handouts) })
+			callers := findCallers(pkg)
+			handouts := findHandouts(pkg, callers)
+			pkg.Each(func(f *flow.Func) { check(pass, f, handouts, callers) })
 		})
 	},
 }
@@ -63,10 +64,10 @@ func (l *loan) objects() []flow.Ref {
 	return objects
 }
 
-func check(pass *finding.Pass, f *flow.Func, handouts handouts) {
+func check(pass *finding.Pass, f *flow.Func, handouts handouts, callers callers) {
 	for _, l := range loansOf(f, handouts) {
 		if !mayNotBeCached(f, l.from) {
-			report(pass, f, l, handouts.traceTo(f, l.source))
+			report(pass, f, l, handouts.traceTo(f, l.source), callers.culprit(f, l))
 		}
 	}
 }
@@ -101,7 +102,8 @@ func loansOf(f *flow.Func, handouts handouts) (loans []*loan) {
 	return loans
 }
 
-func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence) {
+// report puts the finding at the change in f, or at the culprit in a helper if that is not nil.
+func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence, culprit *flow.Mutation) {
 	level, harm := grade(f, l)
 	trace.AddMutation(f, l.worst, "it is changed here")
 	if m := l.mapWrite(); m != nil && !l.worst.InMap {
@@ -109,15 +111,16 @@ func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence) {
 	} else if write := sentBy(f, l); m == nil && write != nil {
 		trace.AddEvent(write, "the change is sent here")
 	}
-	at := l.worst.Instr
+	at, deep := l.worst.Instr, l.worst.Deep
 	found := finding.Finding{
 		Defect: l.from.Pos(), Fix: fix(pass, f, l),
 	}
-	who := "this"
-	if isTheHelpersOwn(f, l) {
-		at = l.worst.Site
+	if culprit != nil {
+		at, deep = culprit.Instr, culprit.Deep
 		found = finding.Finding{Defect: at.Pos()} // only the author knows how much of the object to copy
-	} else if deep := l.worst.Deep; deep != (finding.SourcePos{}) {
+	}
+	who := "this"
+	if deep != (finding.SourcePos{}) {
 		who = "this call, at " + f.Where(deep, at) + ","
 	}
 	what, origin := "the object", "that this event handler is given"
@@ -126,7 +129,7 @@ func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence) {
 		origin = "read at " + f.Where(f.Package.PosOf(l.from.Pos()), at)
 	case l.call != nil:
 		origin = "passed at " + f.Where(f.Package.PosOf(l.call.Instr.Pos()), at)
-	case at != l.worst.Instr:
+	case culprit != nil:
 		origin = "that the event handler at " + f.Where(f.Package.PosOf(l.from.Pos()), at) + " is given"
 	}
 	if field := fieldOf(l.source); field != "" {
@@ -135,25 +138,6 @@ func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence) {
 	found.At, found.Level, found.Trace = flow.SiteSyntax(at), max(level, f.Package.Level(l.worst.Instr.Pos())), trace
 	found.Message = fmt.Sprintf("%s changes %s %s, %s; change a DeepCopy", who, what, origin, harm)
 	pass.Add(found)
-}
-
-// isTheHelpersOwn reports whether the fault lies with a helper and not with the code that reads the object, which neither
-// asks for the change nor sends it. The helper is several calls away, and has no other caller whose object it is right to change.
-func isTheHelpersOwn(f *flow.Func, l *loan) bool {
-	site := l.worst.Site
-	if site == nil || l.worst.Via.Len() < 2 || isSent(f, l) || f.Package.InTestCode(l.from.Pos()) ||
-		slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool { return m.Site == nil || m.Site.Parent() != site.Parent() }) {
-		return false
-	}
-	helper, calls := f.Owner(site), 0
-	for _, caller := range f.Package.Funcs {
-		for _, c := range caller.Calls() {
-			if c.Body == helper && !f.Package.InTestCode(c.Instr.Pos()) {
-				calls++
-			}
-		}
-	}
-	return calls == 1
 }
 
 // fieldOf returns the field of an object that a source is, or "".

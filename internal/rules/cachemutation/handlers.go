@@ -22,7 +22,7 @@ type handout struct {
 // handouts holds the parameters of a package that get an informer's objects.
 type handouts map[*ir.Parameter]handout
 
-func findHandouts(pkg *flow.Package) handouts {
+func findHandouts(pkg *flow.Package, callers callers) handouts {
 	all := handouts{}
 	pkg.Each(func(f *flow.Func) {
 		if obj := f.Object(); obj != nil && kube.IsHandlerMethod(obj) {
@@ -37,7 +37,7 @@ func findHandouts(pkg *flow.Package) handouts {
 	pkg.Each(func(f *flow.Func) {
 		for _, c := range f.Calls() {
 			if c.Instr.Common().IsInvoke() && c.Opaque() && !pkg.InTestCode(c.Instr.Pos()) {
-				passed.addImplementations(c, all)
+				passed.addImplementations(c, all, callers)
 			}
 		}
 	})
@@ -110,24 +110,19 @@ func (all handouts) addHandler(handler *flow.Func, isGone bool, trace flow.Evide
 	}
 }
 
-// addImplementations adds the parameters to which a call of an interface's method gives nothing but the cache's own objects.
-func (all handouts) addImplementations(c *flow.Call, handlers handouts) {
-	f := c.In
+// addImplementations adds the parameters to which a call of an interface's method gives the cache's own objects.
+func (all handouts) addImplementations(c *flow.Call, handlers handouts, callers callers) {
 	methods, ok := c.Args[0].Type().Underlying().(*types.Interface)
 	for i := 1; ok && i < len(c.Args); i++ {
 		if !kube.IsObjectLike(c.Args[i].Type()) {
 			continue
 		}
-		sources := f.Sources(f.Refs(c.Args[i]), c.Instr)
-		if len(sources) == 0 || slices.ContainsFunc(sources, func(s flow.Source) bool {
-			return s.Sharing != flow.Same || fieldOf(s) != "" || handlers.lender(s) == nil
-		}) {
+		h, isCached := handlers.passedBy(c, i, callers, map[*ir.Parameter]bool{})
+		if !isCached {
 			continue
 		}
-		h := handlers.of(sources[0])
-		h.call, h.trace = c, handlers.traceTo(f, sources[0])
-		h.trace.AddAt(f, c.Instr, "it is passed to a method of an interface here")
-		for _, g := range f.Package.Funcs {
+		h.call = c
+		for _, g := range c.In.Package.Funcs {
 			if method := g.Object(); method != nil && method.Name() == c.Callee.Name() && method.Signature().Recv() != nil &&
 				types.Implements(method.Signature().Recv().Type(), methods) {
 				if known, ok := all[g.IR.Params[i]]; !ok || known.isGone && !h.isGone {
@@ -136,6 +131,33 @@ func (all handouts) addImplementations(c *flow.Call, handlers handouts) {
 			}
 		}
 	}
+}
+
+// maxParameters is how many parameters the search for the origin of an argument follows to their callers.
+const maxParameters = 8
+
+// passedBy reports whether the i'th argument of a call can only be the cache's own object, or is a parameter for which a caller passes one.
+func (all handouts) passedBy(c *flow.Call, i int, callers callers, seen map[*ir.Parameter]bool) (h handout, ok bool) {
+	f := c.In
+	sources := f.Sources(f.Refs(c.Args[i]), c.Instr)
+	if len(sources) == 0 || slices.ContainsFunc(sources, func(s flow.Source) bool { return s.Sharing != flow.Same || fieldOf(s) != "" }) {
+		return handout{}, false
+	}
+	first := sources[0]
+	if ok = !slices.ContainsFunc(sources, func(s flow.Source) bool { return all.lender(s) == nil }); ok {
+		h = all.of(first)
+		h.trace = all.traceTo(f, first)
+	} else if param, isParam := first.Ref.Root.Node.(*ir.Parameter); isParam && len(sources) == 1 && first.Ref.Path == "" && first.Origin == nil &&
+		!seen[param] && len(seen) < maxParameters {
+		seen[param] = true
+		for _, caller := range callers[f.Owner(param)] {
+			if j := slices.Index(param.Parent().Params, param); !ok && j < len(caller.Args) {
+				h, ok = all.passedBy(caller, j, callers, seen)
+			}
+		}
+	}
+	h.trace.AddAt(f, c.Instr, "it is passed on here")
+	return h, ok
 }
 
 // lender returns the call or parameter by which the memory of a source came from a cache, or nil.
@@ -168,7 +190,7 @@ func (all handouts) traceTo(f *flow.Func, s flow.Source) flow.Evidence {
 	case s.Origin != nil:
 		trace.AddRead(s, "this returns the cache's own object")
 	case h.call != nil:
-		trace.AddAt(f, s.Ref.Root.Node, "this method is one of its implementations")
+		trace.AddAt(f, s.Ref.Root.Node, "this method implements the one that is called")
 	default:
 		trace.AddAt(f, s.Ref.Root.Node, "the informer passes its own object here")
 	}

@@ -42,7 +42,7 @@ func (c checker) mayBeRestored(change, request, write *flow.Event) bool {
 		if !c.setsAgain(e, change) {
 			return false
 		}
-		if request.Kind == flow.Read || storesTheSame(e, change) {
+		if request.Kind == flow.Read || storesTheSame(e, change) || c.f.RepeatsGuard(change.Instr, e.Instr) {
 			return true
 		}
 		// A loop mostly puts back a saved list or map, entry by entry.

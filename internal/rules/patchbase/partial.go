@@ -18,9 +18,13 @@ func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
 	if !snapshot.AsBase && patch == nil {
 		return
 	}
+	// A patch that a distant helper makes and sends is for that helper's own changes, and mostly on a path of its own.
+	if patch != nil && patch.Instr == snapshot.Instr && snapshot.Depth > 1 {
+		return
+	}
 	for _, change := range pending(f, snapshot) {
-		if change.Instr == snapshot.Instr || change.Unsure || isForMemory(change) || mayBeSentAnyway(f, change, snapshot) ||
-			!snapshot.AsBase && patch.API.Status != change.Field.In(kube.Status) {
+		if change.Instr == snapshot.Instr || change.Unsure || isForMemory(change) || mayBeStoredFirst(f, change, snapshot) ||
+			isSentAnyway(f, change, snapshot, patch) || !snapshot.AsBase && patch.API.Status != change.Field.In(kube.Status) {
 			continue
 		}
 		var trace flow.Evidence
@@ -44,12 +48,28 @@ func isForMemory(change *flow.Event) bool {
 	return change.SaysNothingNew() || change.Tidies && !change.Field.In(kube.Status)
 }
 
-// mayBeSentAnyway reports whether an update may store the change after the copy, or another change may put its whole field in the patch.
-func mayBeSentAnyway(f *flow.Func, change, snapshot *flow.Event) bool {
-	return f.Next([]*flow.Event{snapshot}, func(e *flow.Event) bool {
-		return e.API.Verb == kube.Update && e.API.Status == change.Field.In(kube.Status) ||
-			e.Kind == flow.Change && sharesField(e, change) && !(isKeyed(e, snapshot) && isKeyed(change, snapshot))
-	}, func(e *flow.Event) bool { return snapshot.MakesBaseOf(e) || e.Refills() }) != nil
+// mayBeStoredFirst reports whether some path to the copy writes the object, or hands it to a copy or to unknown code that may.
+// Mostly the other paths skip the write because nothing has changed.
+func mayBeStoredFirst(f *flow.Func, change, snapshot *flow.Event) bool {
+	isSnapshot := func(e *flow.Event) bool { return e == snapshot }
+	writes := f.Next([]*flow.Event{change}, func(e *flow.Event) bool {
+		return e != snapshot && (e.Kind == flow.Write || e.Kind == flow.Copy || e.Kind == flow.Escape && e.Field == "" || e.Kind == flow.Mirror && e.Field.Overlaps(change.Field))
+	}, isSnapshot)
+	return f.Next(writes, isSnapshot, func(*flow.Event) bool { return false }) != nil
+}
+
+// isSentAnyway reports whether, on every way to the patch, an update stores the change or another change puts its whole field in the patch.
+// If the patch is out of sight, any update will do.
+func isSentAnyway(f *flow.Func, change, snapshot, patch *flow.Event) bool {
+	updates := func(e *flow.Event) bool {
+		return e.API.Verb == kube.Update && e.API.Status == change.Field.In(kube.Status)
+	}
+	if patch == nil {
+		return f.Next([]*flow.Event{snapshot}, updates, (*flow.Event).Refills) != nil
+	}
+	return f.Next([]*flow.Event{snapshot}, snapshot.MakesBaseOf, func(e *flow.Event) bool {
+		return updates(e) || e.Kind == flow.Change && sharesField(e, change) && !(isKeyed(e, snapshot) && isKeyed(change, snapshot))
+	}) == nil
 }
 
 // sharesField reports whether two changes overlap, or lie in one list.

@@ -44,9 +44,10 @@ func findWriters(pkg *flow.Package) writers {
 }
 
 // rivalOf returns the change by which another reconciler writes the same list. For finalizers it must name another one.
+// Any other list counts only in the project's own kinds: each reconciler has its own Deployments.
 func (all writers) rivalOf(f *flow.Func, change *flow.Event) *flow.Event {
 	reconciler, name := reconcilerOf(f), finalizerOf(f, change)
-	if reconciler == nil || !isKnown(change.Object.Type()) {
+	if reconciler == nil || !isKnown(change.Object.Type()) || !change.Field.In(kube.Finalizers) && !isOwnKind(f.Package, change.Object.Type()) {
 		return nil
 	}
 	for _, other := range all[kube.Named(change.Object.Type())] {

@@ -1,0 +1,56 @@
+package cachemutation
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// maxHelperDepth is how many calls the search for a culprit follows.
+const maxHelperDepth = 6
+
+// callers holds the calls to each function of a package, outside tests.
+type callers map[*flow.Func][]*flow.Call
+
+func findCallers(pkg *flow.Package) callers {
+	all := callers{}
+	pkg.Each(func(f *flow.Func) {
+		for _, c := range f.Calls() {
+			if c.Body != nil && !pkg.InTestCode(c.Instr.Pos()) {
+				all[c.Body] = append(all[c.Body], c)
+			}
+		}
+	})
+	return all
+}
+
+// culprit returns the mutation in a helper where the fault lies, or nil if it lies with f, which reads the object.
+// That is not at fault if it does not send the change, and only asks a helper for an answer, which asks another.
+// The last one must have no other caller, whose object it may be right to change.
+func (all callers) culprit(f *flow.Func, l *loan) *flow.Mutation {
+	if l.worst.Site == nil || isSent(f, l) || f.Package.InTestCode(l.from.Pos()) ||
+		slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool { return m.Instr != l.worst.Instr }) {
+		return nil
+	}
+	var answering []flow.Mutation
+	for m, depth := l.worst, 0; m.Call != nil && m.Call.Body != nil && depth < maxHelperDepth; depth++ {
+		helper := m.Call.Body
+		i := slices.IndexFunc(helper.Mutations(), func(inner flow.Mutation) bool { return inner.Site == m.Site })
+		if i < 0 {
+			break
+		}
+		if m = helper.Mutations()[i]; givesAnAnswer(helper) {
+			answering = append(answering, m)
+		}
+	}
+	if n := len(answering); n > 1 && len(all[f.Owner(answering[n-1].Instr)]) == 1 {
+		return &answering[n-1]
+	}
+	return nil
+}
+
+func givesAnAnswer(f *flow.Func) bool {
+	return slices.ContainsFunc(slices.Collect(f.IR.Signature.Results().Variables()), func(result *types.Var) bool { return !kube.IsError(result.Type()) })
+}
