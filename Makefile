@@ -4,7 +4,7 @@ DIST ?= dist
 DIR ?= examples/operator
 MODULES = $(dir $(shell git ls-files '*go.mod' ':!:*testdata/*'))
 
-.PHONY: build install demo test integration e2e lint fuzz bench bench-growth golangci-lint dist clean
+.PHONY: build install demo test integration e2e differential lint fuzz bench bench-growth golangci-lint dist clean
 
 build:
 	go build -o bin/ ./cmd/ctrlvet
@@ -27,6 +27,10 @@ integration: build golangci-lint
 
 e2e:
 	$(MAKE) -C e2e
+
+# Runs generated programs before and after their fixes. Needs only Go.
+differential:
+	$(MAKE) -C e2e differential
 
 lint: golangci-lint
 	@unformatted=$$(git ls-files -z '*.go' ':!:*testdata/*' | xargs -0 gofmt -l) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }

@@ -1,5 +1,7 @@
 # RUN selects a rule, or one case of it: make RUN=patchlock/finalizer_added
 RUN ?=
+# ARGS goes to the differential test: make differential ARGS='-seed=2 -programs=200'
+ARGS ?=
 KUBERNETES = 1.34
 ETCD = 3.4
 SETUP_ENVTEST = sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3
@@ -7,7 +9,7 @@ SETUP_ENVTEST = sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3
 DOWNLOADS = $(CURDIR)/.assets
 SERVERS = $(DOWNLOADS)/$(KUBERNETES)
 
-.PHONY: test clean
+.PHONY: test differential clean
 .DEFAULT_GOAL = test
 
 ifeq ($(KUBEBUILDER_ASSETS),)
@@ -18,6 +20,9 @@ endif
 # The test builds ctrlvet itself, so Go's test cache would miss a change to a rule.
 test:
 	KUBEBUILDER_ASSETS="$(KUBEBUILDER_ASSETS)" go test -count=1 -timeout=30m -v -run='TestRule/$(RUN)' .
+
+differential:
+	go test -count=1 -timeout=30m -v ./differential $(ARGS)
 
 # The link is made last, so an interrupted download is tried again.
 $(SERVERS):
