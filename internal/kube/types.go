@@ -131,6 +131,20 @@ func IsObject(t types.Type) bool {
 	return hasKind && hasMetadata || IsUnstructured(t)
 }
 
+// KindName returns the kind of an object, or of the items of a list or a slice, or "" if the type does not tell.
+func KindName(t types.Type) string {
+	if items, _, _ := types.LookupFieldOrMethod(t, true, nil, "Items"); items != nil && !IsObject(t) {
+		t = items.Type()
+	}
+	if list, ok := t.Underlying().(*types.Slice); ok {
+		t = list.Elem()
+	}
+	if !IsObject(t) || IsUnstructured(t) || Named(t) == nil {
+		return ""
+	}
+	return Named(t).Name()
+}
+
 // IsMetadata reports whether t is ObjectMeta or a pointer to it.
 func IsMetadata(t types.Type) bool { return Is(t, MetaPath, Metadata) }
 

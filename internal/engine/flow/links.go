@@ -142,7 +142,7 @@ func (f *Func) linkCall(c *Call) {
 
 // linkAnswer records where the answer to an API call goes.
 func (f *Func) linkAnswer(c *Call) {
-	l := link{at: c.Instr, replaces: true, origin: &Origin{Call: c.API, Place: f.Package.PosOf(c.Instr.Pos())}}
+	l := link{at: c.Instr, replaces: true, origin: &Origin{Call: c.API, Place: f.Package.PosOf(c.Instr.Pos()), Kind: c.kind()}}
 	switch {
 	case c.API.Style != kube.Runtime:
 		f.addLinks([]Ref{rootRef(c.Instr, 0)}, l)

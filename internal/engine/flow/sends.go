@@ -26,6 +26,7 @@ type Send struct {
 type Delivery struct {
 	Passage
 	API    kube.Call
+	Kind   string            // see [kube.KindName]
 	Place  finding.SourcePos // of the API call
 	Looped bool              // it runs for many objects after one read
 }
@@ -54,7 +55,7 @@ func (f *Func) Sends() []Send {
 			continue
 		}
 		if versioned := f.versionedBy(c); versioned != nil {
-			delivery := Delivery{Passage: Passage{Fate: Returned}, API: c.API, Place: f.Package.PosOf(c.Instr.Pos())}
+			delivery := Delivery{Passage: Passage{Fate: Returned}, API: c.API, Kind: c.kind(), Place: f.Package.PosOf(c.Instr.Pos())}
 			f.addSend(c, Send{Delivery: delivery, Versions: f.Versions(versioned, c.Instr)})
 		}
 		for _, callee := range append(c.Passed(), c) {
@@ -67,6 +68,14 @@ func (f *Func) Sends() []Send {
 		}
 	}
 	return f.sends
+}
+
+// kind names what an API call reads or writes.
+func (c *Call) kind() string {
+	if c.API.Object != 0 {
+		return kube.KindName(Unwrap(c.Args[c.API.Object]).Type())
+	}
+	return kube.KindName(c.Signature().Results().At(0).Type())
 }
 
 // versionedBy returns the object whose version an API call sends, or nil.

@@ -13,6 +13,7 @@ import (
 type Origin struct {
 	Call  kube.Call
 	Place finding.SourcePos
+	Kind  string // see [kube.KindName]
 	// Path leads from the call's answer to the part of it that a helper handed on.
 	Path Path
 }

@@ -67,7 +67,8 @@ func listOf(send flow.Send) *flow.Source {
 		return nil
 	}
 	for _, s := range send.Versions {
-		if s.Is(kube.List) && s.Origin.Path.Has(flow.Entry) {
+		// Flow does not tell the entries of a map[string]any apart, which may be the lists of several kinds.
+		if s.Is(kube.List) && s.Origin.Path.Has(flow.Entry) && (s.Origin.Kind == send.Kind || s.Origin.Kind == "" || send.Kind == "") {
 			return &s
 		}
 	}
