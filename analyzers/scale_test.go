@@ -46,7 +46,7 @@ var shapes = map[string]func(n int) string{
 			"if err := c.Update(ctx, o%[1]d); err != nil { return err }\n") + emptyPatch
 	},
 	"cached": func(n int) string {
-		// Only -strict reports these changes, after a search for a write of the node.
+		// These changes get only a warning, after a search for a write of the node.
 		return "func g(lister listers.NodeLister) {\nnode, _ := lister.Get(\"a\")\n" + repeat(n, "node.Generation = %d\n") + "}\nfunc f" + signature + emptyPatch
 	},
 	"chain": func(n int) string {
@@ -65,7 +65,7 @@ func TestLargeCodeIsChecked(t *testing.T) {
 		overlay[filepath.Join(dir, "large", name, "large.go")] = withImports(generate(10_000))
 	}
 	var found []string
-	for _, f := range lintPackages(t, dir, "./large/...", analyzers.Options{}, overlay).Findings {
+	for _, f := range lintPackages(t, dir, "./large/...", analyzers.Options{Severity: analyzers.SeverityError}, overlay).Findings {
 		if found = append(found, filepath.Base(filepath.Dir(f.Start.Filename))); f.Rule != "patchbase" {
 			t.Errorf("%s: %s", f.Start, f.Message)
 		}
