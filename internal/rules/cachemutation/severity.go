@@ -15,7 +15,7 @@ func grade(f *flow.Func, l *loan) (level finding.Level, harm string) {
 	case mayCountOnTheCache(f, l):
 		return finding.Warning, cached + "if it has another reader, that one races with the change"
 	case l.mapWrite() != nil:
-		return finding.Error, cached + "the write to its map ends the process when another goroutine reads that"
+		return finding.Error, cached + "the write to one of its maps ends the process whenever another goroutine is reading that"
 	case l.setsVersion:
 		return finding.Error, cached + "later updates from the cache carry the wrong version"
 	case l.doesMoreThanTidy && sentBy(f, l) != nil:

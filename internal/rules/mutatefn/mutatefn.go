@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -96,7 +97,24 @@ func desiredState(f *flow.Func, upsert *flow.Event) []*flow.Event {
 
 // isBlank reports whether a change only spells out an empty value: in the literal that makes the object, or for the whole spec.
 func isBlank(change *flow.Event) bool {
-	return change.Empties && (change.Initial || change.Field == flow.FieldPath(kube.Spec))
+	return change.Empties && (change.Initial || change.Field == flow.FieldPath(kube.Spec)) || onlyNamesIt(change)
+}
+
+// onlyNamesIt reports whether a change is the literal of an unstructured object that has nothing but its kind and metadata.
+func onlyNamesIt(change *flow.Event) bool {
+	store, ok := change.Site.(*ir.Store)
+	if !ok || !change.Initial || change.Field != flow.FieldPath(kube.Content) {
+		return false
+	}
+	literal, ok := store.Val.(*ir.CompositeValue)
+	if !ok {
+		return false
+	}
+	content, ok := literal.Values[0].(*ir.MakeMap)
+	return ok && !slices.ContainsFunc(*content.Referrers(), func(user ir.Instruction) bool {
+		entry, ok := user.(*ir.MapUpdate)
+		return ok && !slices.Contains([]string{"apiVersion", "kind", "metadata"}, flow.StringOf(entry.Key))
+	})
 }
 
 // isStoredWith reports whether the call that makes a change also writes the object, as CreateOrUpdate does after its callback.

@@ -19,7 +19,8 @@ func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
 		return
 	}
 	// A patch that a distant helper makes and sends is for that helper's own changes, and mostly on a path of its own.
-	if patch != nil && patch.Instr == snapshot.Instr && snapshot.Depth > 1 {
+	// A helper that makes no change has the finding itself.
+	if patch != nil && patch.Instr == snapshot.Instr && (snapshot.Depth > 1 || !isAlteredBetween(f, snapshot, patch)) {
 		return
 	}
 	for _, change := range pending(f, snapshot) {
@@ -41,6 +42,10 @@ func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
 		})
 		return
 	}
+}
+
+func isAlteredBetween(f *flow.Func, snapshot, patch *flow.Event) bool {
+	return f.Next([]*flow.Event{snapshot}, func(e *flow.Event) bool { return e.Alters("") }, func(e *flow.Event) bool { return e == patch }) != nil
 }
 
 // isForMemory reports whether a patch is right to leave a change out. Defaults go before the base to keep them from being stored.

@@ -49,9 +49,12 @@ func (r replacement) hasItsOwnController() bool {
 }
 
 // expectsConflicts reports whether the code is ready for a conflict, which the patch can never get.
+// A test in a helper does not count, as that mostly serves all errors alike.
 func (r replacement) expectsConflicts() bool {
 	f := r.f.Owner(r.at)
-	return f.RunsOnlyInRetries() || f.Fate(f.CallOf(r.at)).Has(flow.Tested)
+	return f.RunsOnlyInRetries() || f.Fate(f.CallOf(r.at)).Has(flow.Tested) && slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool {
+		return kube.ErrorUseOf(c.Callee) == kube.TestsConflict && flow.Reaches(r.at, c.Instr)
+	})
 }
 
 func isKnown(kind types.Type) bool {
