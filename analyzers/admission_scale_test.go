@@ -41,7 +41,7 @@ func check%d(old, w *api.Widget) error {
 }
 `
 
-// A comparison is found, and fixed, behind 10,000 statements and at the end of 1,000 calls.
+// A comparison is found behind 10,000 statements and at the end of 1,000 calls. It is fixed unless the handler is too long.
 func TestLargeHandlers(t *testing.T) {
 	t.Parallel()
 	const calls = 1000
@@ -60,8 +60,8 @@ func TestLargeHandlers(t *testing.T) {
 	}
 	findings := lintPackages(t, dir, "./handlers/...", analyzers.Options{}, overlay).Findings
 	for _, f := range findings {
-		if delete(overlay, f.Start.Filename); f.Rule != "webhookconflict" || f.Fix == nil {
-			t.Errorf("%s: want webhookconflict with a fix, got %s", f.Start, f.Message)
+		if delete(overlay, f.Start.Filename); f.Rule != "webhookconflict" || f.Fix == nil && !strings.Contains(f.NoFix, "longer than") {
+			t.Errorf("%s: want webhookconflict with a fix, got %s (%s)", f.Start, f.Message, f.NoFix)
 		}
 	}
 	for name := range overlay {

@@ -41,6 +41,9 @@ func checkEvidence(t *testing.T, result *check.Result) {
 				}
 				fmt.Fprintf(&traces, "\t%s:%d %s\n", filepath.ToSlash(file), step.Pos.Line, step.Note)
 			}
+			if strings.Contains(f.NoFix, "internal error") {
+				t.Errorf("%s: %s", f.Start, f.NoFix)
+			}
 			if f.NoFix != "" {
 				fmt.Fprintf(&reasons, "%s: %s\n", heading, f.NoFix)
 			}

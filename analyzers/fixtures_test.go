@@ -151,6 +151,9 @@ func applyFixes(t *testing.T, result *check.Result) map[string][]byte {
 	return fixed
 }
 
+// goesWithCode ends a fixture's comment on code that a fix deletes. All other comments must stay.
+const goesWithCode = "(deleted too)"
+
 // checkFixes compares the fixed files with their golden files, then compiles and lints them again.
 func checkFixes(t *testing.T, dir string, result *check.Result) {
 	t.Helper()
@@ -177,7 +180,7 @@ func checkFixes(t *testing.T, dir string, result *check.Result) {
 			t.Errorf("%s differs from %s; run with -update and read the diff", name, filepath.Base(golden))
 		}
 		for _, comment := range comments(t, readFile(t, name)) {
-			if !bytes.Contains(content, []byte(comment)) && !expectation.MatchString(comment) {
+			if !bytes.Contains(content, []byte(comment)) && !expectation.MatchString(comment) && !strings.HasSuffix(comment, goesWithCode) {
 				t.Errorf("%s: the fixes lose the comment %s", name, comment)
 			}
 		}

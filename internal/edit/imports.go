@@ -14,13 +14,12 @@ import (
 	"golang.org/x/tools/go/analysis"
 )
 
-// importEdits adds the imports that the fix asked for and removes those whose last use it deletes.
-func (e *Editor) importEdits() []analysis.TextEdit {
-	imports := &Editor{Info: e.Info, File: e.File, tokens: e.tokens, source: e.source}
-	qualifiers := e.qualifiers()
-	kept := slices.DeleteFunc(slices.Clone(e.File.Imports), func(spec *ast.ImportSpec) bool { return e.orphans(spec, qualifiers) })
-	for _, decl := range e.File.Decls {
-		if decl, ok := decl.(*ast.GenDecl); ok && decl.Tok == token.IMPORT {
+// importEdits adds the imports that the fix asked for and removes the orphaned ones.
+func (e *Editor) importEdits(qualifiers map[string]bool, orphans []*ast.ImportSpec) []analysis.TextEdit {
+	imports := &Editor{File: e.File}
+	kept := slices.DeleteFunc(slices.Clone(e.Syntax.Imports), func(spec *ast.ImportSpec) bool { return slices.Contains(orphans, spec) })
+	for _, spec := range orphans {
+		if decl := e.importDecl(spec); !slices.ContainsFunc(orphans, func(s *ast.ImportSpec) bool { return s.Pos() < spec.Pos() && e.importDecl(s) == decl }) {
 			imports.removeImports(decl, kept)
 		}
 	}
@@ -52,21 +51,20 @@ func (e *Editor) qualifiers() map[string]bool {
 	return names
 }
 
-func (e *Editor) orphans(spec *ast.ImportSpec, qualifiers map[string]bool) bool {
-	imported := e.Info.PkgNameOf(spec)
-	if imported == nil || qualifiers[imported.Name()] {
-		return false
-	}
-	uses := Uses(e.Info, e.File, imported)
-	return len(uses) > 0 && !slices.ContainsFunc(uses, func(id *ast.Ident) bool {
-		return !slices.ContainsFunc(e.edits, func(edit analysis.TextEdit) bool { return edit.Pos <= id.Pos() && id.Pos() < edit.End })
+// orphans returns the imports whose every use the edits remove, and that no new text needs.
+func (e *Editor) orphans(edits []analysis.TextEdit, qualifiers map[string]bool) []*ast.ImportSpec {
+	return slices.DeleteFunc(slices.Clone(e.Syntax.Imports), func(spec *ast.ImportSpec) bool {
+		imported := e.Info.PkgNameOf(spec)
+		return imported == nil || qualifiers[imported.Name()] || len(e.Uses(imported)) == 0 ||
+			slices.ContainsFunc(e.Uses(imported), func(id *ast.Ident) bool { return !covers(edits, id.Pos()) })
 	})
 }
 
-func (e *Editor) importDecl(spec *ast.ImportSpec) *ast.GenDecl {
-	i := slices.IndexFunc(e.File.Decls, func(d ast.Decl) bool { return d.Pos() <= spec.Pos() && spec.End() <= d.End() })
-	return e.File.Decls[i].(*ast.GenDecl)
+func covers(edits []analysis.TextEdit, pos token.Pos) bool {
+	return slices.ContainsFunc(edits, func(edit analysis.TextEdit) bool { return edit.Pos <= pos && pos < edit.End })
 }
+
+func (e *Editor) importDecl(spec *ast.ImportSpec) *ast.GenDecl { return e.Parent(spec).(*ast.GenDecl) }
 
 // removeImports deletes each run of imports as one piece, because a deletion also takes a blank line beside it.
 func (e *Editor) removeImports(decl *ast.GenDecl, kept []*ast.ImportSpec) {
@@ -80,7 +78,7 @@ func (e *Editor) removeImports(decl *ast.GenDecl, kept []*ast.ImportSpec) {
 			continue
 		}
 		end := start
-		for end+1 < len(decl.Specs) && !isKept(decl.Specs[end+1]) && !e.HasComments(e.EndWithComment(decl.Specs[end]), decl.Specs[end+1].Pos()) {
+		for end+1 < len(decl.Specs) && !isKept(decl.Specs[end+1]) && e.Comments(e.EndWithComment(decl.Specs[end]), decl.Specs[end+1].Pos()) == nil {
 			end++
 		}
 		e.Delete(decl.Specs[start].Pos(), e.endWithSemicolon(decl.Specs[end]))
@@ -105,7 +103,7 @@ func (e *Editor) addImport(specs []*ast.ImportSpec, name, importPath string) {
 	}
 	group := e.groupFor(specs, importPath)
 	if group == nil {
-		e.Insert(e.EndWithComment(e.File.Name), "\n\nimport "+text)
+		e.Insert(e.EndWithComment(e.Syntax.Name), "\n\nimport "+text)
 		return
 	}
 	decl, last := e.importDecl(group[0]), group[len(group)-1]

@@ -3,8 +3,10 @@ package edit
 import (
 	"cmp"
 	"go/ast"
+	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -12,42 +14,77 @@ import (
 	"strings"
 )
 
-// Scope returns the innermost scope at pos.
-func (e *Editor) Scope(pos token.Pos) *types.Scope { return e.Info.Scopes[e.File].Innermost(pos) }
-
-// Lookup returns what name means at pos, or nil.
-func (e *Editor) Lookup(name string, pos token.Pos) types.Object {
-	_, obj := e.Scope(pos).LookupParent(name, pos)
-	return obj
+// A localName is a variable that a fix declares.
+type localName struct {
+	name  string
+	scope *types.Scope
 }
 
-// FreshName returns the first of the names, or else the last with a number, that
-// hides nothing at pos and that the declaration around pos does not use.
+// FreshName returns the first of the names, or else the last with a number, that hides nothing at pos,
+// that the declaration does not use, and that no other fix has taken in a block around pos or inside it.
 func (e *Editor) FreshName(pos token.Pos, names ...string) string {
-	used := map[string]bool{}
-	for _, decl := range e.File.Decls {
-		if decl.Pos() <= pos && pos <= decl.End() {
-			for node := range ast.Preorder(decl) {
-				if id, ok := node.(*ast.Ident); ok {
-					_, declares := e.Info.Defs[id] // with no object for the variable of a type switch
-					used[id.Name] = used[id.Name] || declares
-				}
+	scope, used := e.Scope(pos), map[string]bool{}
+	e.noteDeclared(e.Decl, used)
+	for _, other := range slices.Concat(e.names, e.accepted.names[e.Decl]) {
+		used[other.name] = used[other.name] || other.scope.Contains(pos) || scope.Contains(other.scope.Pos())
+	}
+	name := firstFree(names, func(name string) bool { return used[name] || e.Lookup(name, pos) != nil || e.addsImport(name) })
+	e.names = append(e.names, localName{name, scope})
+	return name
+}
+
+func (e *Editor) addsImport(name string) bool {
+	return slices.Contains(slices.Collect(maps.Values(e.imports)), name)
+}
+
+// noteDeclared adds the names that root declares in some scope.
+func (x *Index) noteDeclared(root ast.Node, names map[string]bool) {
+	for node := range ast.Preorder(root) {
+		if id, ok := node.(*ast.Ident); ok && !is[*ast.File](x.Parent(id)) {
+			if obj, declares := x.Info.Defs[id]; declares && (obj == nil || obj.Parent() != nil) { // no object for the variable of a type switch
+				names[id.Name] = true
 			}
 		}
 	}
-	return e.reserve(names, func(name string) bool { return used[name] || e.Lookup(name, pos) != nil })
+}
+
+// declaredByIgnoredFiles returns the top-level names of the package's files that other build tags select.
+func (x *Index) declaredByIgnoredFiles() map[string]bool {
+	if x.ignored != nil {
+		return x.ignored
+	}
+	x.ignored = map[string]bool{}
+	for _, name := range x.pass.IgnoredFiles {
+		source, _ := x.pass.ReadFile(name) // what cannot be read or parsed is in no build
+		file, _ := parser.ParseFile(token.NewFileSet(), name, string(source), parser.SkipObjectResolution)
+		for _, decl := range file.Decls {
+			ast.Inspect(decl, func(node ast.Node) bool {
+				switch node := node.(type) {
+				case *ast.FuncDecl:
+					x.ignored[node.Name.Name] = x.ignored[node.Name.Name] || node.Recv == nil
+				case *ast.TypeSpec:
+					x.ignored[node.Name.Name] = true
+				case *ast.ValueSpec:
+					for _, id := range node.Names {
+						x.ignored[id.Name] = true
+					}
+				}
+				return is[*ast.GenDecl](node)
+			})
+		}
+	}
+	return x.ignored
 }
 
 var notInName = regexp.MustCompile(`^[^\pL_]+|[^\pL\p{Nd}_]`)
 
-func (e *Editor) reserve(names []string, taken func(string) bool) string {
+func firstFree(names []string, taken func(string) bool) string {
 	for i := 0; ; i++ {
 		name := cmp.Or(notInName.ReplaceAllString(names[min(i, len(names)-1)], ""), "x")
 		if i >= len(names) {
 			name += strconv.Itoa(i - len(names) + 2)
 		}
-		if !taken(name) && !e.reserved[name] && token.IsIdentifier(name) {
-			e.reserved[name] = true
+		if !taken(name) && token.IsIdentifier(name) {
 			return name
 		}
 	}
@@ -60,7 +97,7 @@ func (e *Editor) Import(pos token.Pos, importPath string, names ...string) strin
 	if importPath == e.pass.Pkg.Path() {
 		return ""
 	}
-	for _, spec := range e.File.Imports {
+	for _, spec := range e.Syntax.Imports {
 		if imported := e.Info.PkgNameOf(spec); imported != nil && imported.Imported().Path() == importPath {
 			if imported.Name() == "." {
 				return ""
@@ -70,20 +107,20 @@ func (e *Editor) Import(pos token.Pos, importPath string, names ...string) strin
 		}
 	}
 	if e.imports[importPath] == "" {
-		e.failed = e.failed || !mayImport(e.pass.Pkg.Path(), importPath)
+		if !mayImport(e.pass.Pkg.Path(), importPath) {
+			e.fail("this package may not import %s", importPath)
+		}
 		if len(names) == 0 {
 			names = []string{path.Base(importPath)}
 		}
 		// Every fix of a file must pick the same name, or their imports would clash.
-		declared := map[string]bool{}
-		for node := range ast.Preorder(e.File) {
-			if id, ok := node.(*ast.Ident); ok && id != e.File.Name {
-				obj, declares := e.Info.Defs[id]
-				declared[id.Name] = declared[id.Name] || declares && (obj == nil || obj.Parent() != nil)
-			}
+		if e.declared == nil {
+			e.declared = maps.Clone(e.declaredByIgnoredFiles())
+			e.noteDeclared(e.Syntax, e.declared)
 		}
-		e.imports[importPath] = e.reserve(names, func(name string) bool {
-			return declared[name] || e.Lookup(name, pos) != nil
+		e.imports[importPath] = firstFree(names, func(name string) bool {
+			other, isAdded := e.accepted.imports[name]
+			return e.declared[name] || e.Lookup(name, pos) != nil || e.addsImport(name) || isAdded && other != importPath
 		})
 	}
 	return e.imports[importPath] + "."
@@ -97,8 +134,11 @@ func mayImport(importer, imported string) bool {
 
 // TypeName spells t for code at pos. There is no fix if that code cannot name it.
 func (e *Editor) TypeName(pos token.Pos, t types.Type) string {
-	e.failed = e.failed || !e.canName(pos, t)
+	if !e.canName(pos, t) {
+		e.fail("the type %s cannot be named here", t)
+	}
 	return types.TypeString(t, func(pkg *types.Package) string {
+		e.packages = append(e.packages, pkg)
 		names := []string{pkg.Name()}
 		if apiVersion.MatchString(pkg.Name()) {
 			names = []string{path.Base(path.Dir(pkg.Path())) + pkg.Name()}
@@ -121,15 +161,3 @@ func (e *Editor) canName(pos token.Pos, t types.Type) bool {
 }
 
 var apiVersion = regexp.MustCompile(`^v\d`)
-
-// Declares reports whether the user's version of a package has the given name.
-// The package must be imported by this package or be that of one of the types.
-func (e *Editor) Declares(importPath, name string, via ...types.Object) bool {
-	packages := slices.Clone(e.pass.Pkg.Imports())
-	for _, obj := range via {
-		packages = append(packages, obj.Pkg())
-	}
-	return slices.ContainsFunc(packages, func(p *types.Package) bool {
-		return p != nil && p.Path() == importPath && p.Scope().Lookup(name) != nil
-	})
-}

@@ -35,6 +35,27 @@ func g(elsewhere int) {}
 	}
 }
 
+func TestFixesTakeDifferentNames(t *testing.T) {
+	f := compile(t, inFunc("\tx++\n\tx--\n"))
+	for _, c := range []struct{ stmt, want string }{{"x++", "base"}, {"x--", "base2"}} {
+		e, stmt := f.editor(), f.stmt(c.stmt)
+		name := e.FreshName(stmt.Pos(), "base")
+		e.InsertBefore(stmt, name+" := x\nprint("+name+")")
+		if _, err := e.Commit(); err != nil || name != c.want {
+			t.Errorf("got %s and %v, want %s", name, err, c.want)
+		}
+	}
+}
+
+func TestImportAvoidsNamesUnderOtherBuildTags(t *testing.T) {
+	f := compile(t, inFunc("\tx++\n"))
+	f.pass.IgnoredFiles = []string{"tagged.go"}
+	f.pass.ReadFile = func(string) ([]byte, error) { return []byte("//go:build other\n\npackage p\n\nfunc retry() {}\n"), nil }
+	if got := f.editor().Import(f.stmt("x++").Pos(), "a.io/retry"); got != "retry2." {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestImportQualifier(t *testing.T) {
 	for name, c := range map[string]struct{ source, path, want string }{
 		"own package":             {`func f() { print() }`, "example.com/m/p", ""},
@@ -69,7 +90,7 @@ func TestTypeName(t *testing.T) {
 		f := compile(t, inFunc("\tx++\n"))
 		e := f.editor()
 		got := e.TypeName(f.stmt("x++").Pos(), types.NewPointer(pkg.Scope().Lookup(c.name).Type()))
-		if e.Fix("") == nil {
+		if _, err := e.Commit(); err != nil {
 			got = ""
 		}
 		if got != c.want {

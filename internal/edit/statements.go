@@ -5,43 +5,139 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// Assigns reports whether code between two positions assigns to the variable.
-func (e *Editor) Assigns(from, to token.Pos, variable *types.Var) bool {
-	for node := range ast.Preorder(e.File) {
-		if assign, ok := node.(*ast.AssignStmt); ok && from <= assign.Pos() && assign.Pos() < to {
-			if slices.ContainsFunc(assign.Lhs, func(lhs ast.Expr) bool { return Variable(e.Info, lhs) == variable }) {
-				return true
-			}
+// Statement returns the statement of a block or case that is or holds node, and the list that it is in.
+func (x *Index) Statement(node ast.Node) (ast.Stmt, []ast.Stmt) {
+	for ; node != nil; node = x.parents[node] {
+		stmt, _ := node.(ast.Stmt)
+		if list := statementsOf(x.parents[node]); !is[*ast.CaseClause](node) && !is[*ast.CommClause](node) && slices.Contains(list, stmt) {
+			return stmt, list
 		}
+	}
+	return nil, nil
+}
+
+func statementsOf(block ast.Node) []ast.Stmt {
+	switch block := block.(type) {
+	case *ast.BlockStmt:
+		return block.List
+	case *ast.CaseClause:
+		return block.Body
+	case *ast.CommClause:
+		return block.Body
+	}
+	return nil
+}
+
+// Following returns the statements after stmt in its block.
+func (x *Index) Following(stmt ast.Stmt) []ast.Stmt {
+	list := statementsOf(x.parents[stmt])
+	return list[slices.Index(list, stmt)+1:]
+}
+
+// Body returns the body of the innermost function around node, or nil.
+func (x *Index) Body(node ast.Node) *ast.BlockStmt {
+	for _, outer := range x.Around(node) {
+		switch fn := outer.(type) {
+		case *ast.FuncLit:
+			return fn.Body
+		case *ast.FuncDecl:
+			return fn.Body
+		}
+	}
+	return nil
+}
+
+// IsLoop reports whether node is a for statement.
+func IsLoop(node ast.Node) bool { return is[*ast.ForStmt](node) || is[*ast.RangeStmt](node) }
+
+// Target returns the statement that a break or continue refers to, or nil.
+func (x *Index) Target(branch *ast.BranchStmt) ast.Node {
+	for _, node := range x.Around(branch) {
+		if labeled, ok := node.(*ast.LabeledStmt); ok && branch.Label != nil && labeled.Label.Name == branch.Label.Name {
+			return labeled.Stmt
+		}
+		isSwitch := is[*ast.SwitchStmt](node) || is[*ast.TypeSwitchStmt](node) || is[*ast.SelectStmt](node)
+		if branch.Label == nil && (IsLoop(node) || isSwitch && branch.Tok != token.CONTINUE) {
+			return node
+		}
+	}
+	return nil
+}
+
+// Continues reports whether stmt goes on to the next round of the loop.
+func (x *Index) Continues(stmt ast.Stmt, loop ast.Node) bool {
+	branch, ok := stmt.(*ast.BranchStmt)
+	return ok && branch.Tok == token.CONTINUE && x.Target(branch) == loop
+}
+
+// Exits returns the statements in the nodes that leave them early, and the defer statements, which outlast them.
+func (x *Index) Exits(nodes ...ast.Node) (exits []ast.Stmt) {
+	for _, root := range nodes {
+		ast.Inspect(root, func(node ast.Node) bool {
+			if branch, ok := node.(*ast.BranchStmt); ok && (x.Target(branch) == nil || !Within(x.Target(branch), root)) ||
+				is[*ast.ReturnStmt](node) || is[*ast.DeferStmt](node) {
+				exits = append(exits, node.(ast.Stmt))
+			}
+			return !is[*ast.FuncLit](node)
+		})
+	}
+	return exits
+}
+
+// Leaves reports whether control never gets past the end of the statements.
+func (x *Index) Leaves(list []ast.Stmt) bool {
+	switch stmt := Last(list).(type) {
+	case *ast.ReturnStmt:
+		return true
+	case *ast.BranchStmt:
+		return stmt.Tok != token.FALLTHROUGH
+	case *ast.ExprStmt:
+		callee := x.Callee(stmt.X)
+		fn, ok := callee.(*types.Func)
+		return ok && kube.NeverReturns(fn) || callee == types.Universe.Lookup("panic")
 	}
 	return false
 }
 
-// ReturnsBefore reports whether node is in a branch that always returns, and that ends before pos.
-func (e *Editor) ReturnsBefore(node ast.Node, pos token.Pos) bool {
-	if slices.ContainsFunc(e.Enclosing(node), func(outer ast.Node) bool {
-		_, isClosure := outer.(*ast.FuncLit)
-		return isClosure && outer.End() <= pos
-	}) {
-		return false
-	}
-	_, branch := e.Statement(node)
-	if len(branch) == 0 {
-		return false
-	}
-	last, returns := branch[len(branch)-1].(*ast.ReturnStmt)
-	return returns && last.End() <= pos && !slices.ContainsFunc(branch, mayJump)
-}
-
-func mayJump(stmt ast.Stmt) bool {
-	for node := range ast.Preorder(stmt) {
-		if _, jumps := node.(*ast.BranchStmt); jumps {
+// DeadEnds returns the branches after from that control cannot leave for node without passing from again.
+func (x *Index) DeadEnds(from token.Pos, node ast.Node) (ends []ast.Node) {
+	ast.Inspect(x.DeclAt(from), func(n ast.Node) bool {
+		if n == nil || n.End() <= from || node.Pos() <= n.Pos() || is[*ast.FuncLit](n) && !Within(node, n) {
+			return false
+		}
+		list := statementsOf(n)
+		if !x.Leaves(list) || Within(node, n) || slices.ContainsFunc(x.Exits(Nodes(list)...), func(exit ast.Stmt) bool {
+			branch, jumps := exit.(*ast.BranchStmt)
+			return jumps && (branch.Tok != token.CONTINUE || x.Target(branch).Pos() > from || !Within(node, x.Target(branch)))
+		}) {
 			return true
 		}
+		ends = append(ends, Nodes(list)...)
+		return false
+	})
+	return ends
+}
+
+// Callee returns what expr calls, or nil.
+func (x *Index) Callee(expr ast.Expr) types.Object {
+	if call, ok := ast.Unparen(expr).(*ast.CallExpr); ok {
+		return typeutil.Callee(x.Info, call)
 	}
-	return false
+	return nil
+}
+
+// NilTest returns the operand of a comparison with nil by op, or nil if cond is something else.
+func (x *Index) NilTest(cond ast.Expr, op token.Token) ast.Expr {
+	if test, ok := ast.Unparen(cond).(*ast.BinaryExpr); ok && test.Op == op && x.Info.Types[test.Y].IsNil() {
+		return test.X
+	}
+	return nil
 }
 
 // A Checked is a call whose error is tested at once, in one of the two usual forms:
@@ -54,38 +150,24 @@ type Checked struct {
 	First  ast.Stmt // the if statement or the assignment
 	Assign *ast.AssignStmt
 	Check  *ast.IfStmt
+	Err    *types.Var
 }
 
-// CheckedCall returns the statements around call, if they have one of the forms of [Checked] and no else.
-func (e *Editor) CheckedCall(call *ast.CallExpr) (Checked, bool) {
-	stmt, list := e.Statement(call)
-	c := Checked{First: stmt}
-	switch stmt := stmt.(type) {
-	case *ast.IfStmt:
-		c.Check = stmt
-		c.Assign, _ = stmt.Init.(*ast.AssignStmt)
-	case *ast.AssignStmt:
-		if next := slices.Index(list, ast.Stmt(stmt)) + 1; next < len(list) {
-			if check, ok := list[next].(*ast.IfStmt); ok && check.Init == nil {
-				c.Assign, c.Check = stmt, check
-			}
-		}
-	}
-	if c.Assign == nil || c.Check.Else != nil || len(c.Assign.Rhs) != 1 || c.Assign.Rhs[0] != call {
+// CheckedCall returns the statements around call, if they have one of the forms of [Checked].
+func (x *Index) CheckedCall(call *ast.CallExpr) (Checked, bool) {
+	var c Checked
+	c.First, _ = x.Statement(call)
+	c.Assign, _ = x.parents[call].(*ast.AssignStmt)
+	if c.Assign == nil || len(c.Assign.Rhs) != 1 {
 		return Checked{}, false
 	}
-	test, ok := c.Check.Cond.(*ast.BinaryExpr)
-	err := Variable(e.Info, c.Assign.Lhs[len(c.Assign.Lhs)-1])
-	return c, ok && err != nil && test.Op == token.NEQ && Variable(e.Info, test.X) == err && e.Info.Types[test.Y].IsNil()
-}
-
-// Leaves reports whether the code after the check runs only if the call succeeded.
-func (c Checked) Leaves() bool {
-	if body := c.Check.Body.List; len(body) > 0 {
-		switch body[len(body)-1].(type) {
-		case *ast.ReturnStmt, *ast.BranchStmt:
-			return true
+	if check, ok := c.First.(*ast.IfStmt); ok && check.Init == c.Assign {
+		c.Check = check
+	} else if rest := x.Following(c.First); c.First == c.Assign && len(rest) > 0 {
+		if check, ok := rest[0].(*ast.IfStmt); ok && check.Init == nil {
+			c.Check = check
 		}
 	}
-	return false
+	c.Err = Variable(x.Info, Last(c.Assign.Lhs))
+	return c, c.Check != nil && c.Err != nil && Variable(x.Info, x.NilTest(c.Check.Cond, token.NEQ)) == c.Err
 }

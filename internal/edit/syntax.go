@@ -4,58 +4,31 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 )
-
-// Statement returns the statement of a block or case that holds node, and the list that it is in.
-// It does not look beyond the function around node.
-func (e *Editor) Statement(node ast.Node) (stmt ast.Stmt, list []ast.Stmt) {
-	path := e.Enclosing(node)
-	for i := 1; i < len(path); i++ {
-		switch parent := path[i].(type) {
-		case *ast.BlockStmt:
-			list = parent.List
-		case *ast.CaseClause:
-			list = parent.Body
-		case *ast.CommClause:
-			list = parent.Body
-		default:
-			continue
-		}
-		stmt, _ = path[i-1].(ast.Stmt)
-		if _, isCase := stmt.(*ast.CaseClause); !isCase && slices.Contains(list, stmt) {
-			return stmt, list
-		}
-	}
-	return nil, nil
-}
 
 // Variable returns the local variable or parameter that expr, or &expr, names, or nil.
 func Variable(info *types.Info, expr ast.Expr) *types.Var {
-	if address, ok := ast.Unparen(expr).(*ast.UnaryExpr); ok && address.Op == token.AND {
-		expr = address.X
-	}
-	id, _ := ast.Unparen(expr).(*ast.Ident)
-	if id == nil {
+	id, _ := ast.Unparen(Operand(expr)).(*ast.Ident)
+	if id == nil || id.Name == "_" {
 		return nil
 	}
-	if v, ok := info.ObjectOf(id).(*types.Var); ok && !v.IsField() && v.Parent() != v.Pkg().Scope() {
+	if v, ok := info.ObjectOf(id).(*types.Var); ok && !v.IsField() && v.Kind() != types.PackageVar {
 		return v
 	}
 	return nil
 }
 
 // Definition returns the value that a local variable is declared with, and the statement that declares it alone, or nil.
-func (e *Editor) Definition(v *types.Var) (value ast.Expr, stmt ast.Stmt) {
-	path := e.Enclosing(&ast.Ident{NamePos: v.Pos(), Name: v.Name()})
-	switch parent := path[1].(type) {
+func (x *Index) Definition(v *types.Var) (value ast.Expr, stmt ast.Stmt) {
+	switch parent := x.parents[x.defs[v]].(type) {
 	case *ast.AssignStmt:
 		if len(parent.Lhs) == 1 {
 			return parent.Rhs[0], parent
 		}
 	case *ast.ValueSpec:
-		if decl := path[2].(*ast.GenDecl); len(decl.Specs) == 1 && len(parent.Names) == 1 && len(parent.Values) == 1 {
-			return parent.Values[0], path[3].(ast.Stmt)
+		decl := x.parents[parent].(*ast.GenDecl)
+		if stmt, ok := x.parents[decl].(ast.Stmt); ok && len(decl.Specs) == 1 && len(parent.Names) == 1 && len(parent.Values) == 1 {
+			return parent.Values[0], stmt
 		}
 	}
 	return nil, nil
@@ -86,32 +59,63 @@ func IsPlace(expr ast.Expr) bool {
 	return false
 }
 
-// Uses returns the identifiers under node that refer to obj.
-func Uses(info *types.Info, node ast.Node, obj types.Object) []*ast.Ident {
-	var uses []*ast.Ident
-	for n := range ast.Preorder(node) {
-		if id, ok := n.(*ast.Ident); ok && obj != nil && info.Uses[id] == obj {
-			uses = append(uses, id)
+// MethodCall returns x if expr is x.name(...), and else nil.
+func MethodCall(expr ast.Expr, name string) (receiver ast.Expr) {
+	if call, ok := ast.Unparen(expr).(*ast.CallExpr); ok {
+		if method, ok := call.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == name {
+			return method.X
 		}
 	}
-	return uses
+	return nil
 }
 
-// MeansTheSameAt reports whether each name in node that is declared outside it means the same at pos.
-func (e *Editor) MeansTheSameAt(node ast.Node, pos token.Pos) bool {
-	same := true
-	ast.Inspect(node, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.SelectorExpr:
-			same = same && e.MeansTheSameAt(n.X, pos)
-			return false
-		case *ast.Ident:
-			obj := e.Info.Uses[n]
-			if obj != nil && obj.Parent() != nil && (obj.Pos() < node.Pos() || node.End() <= obj.Pos()) {
-				same = same && e.Lookup(n.Name, pos) == obj
-			}
+// Within reports whether inner lies in outer, or is outer.
+func Within(inner, outer ast.Node) bool {
+	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
+}
+
+// DeclaredIn reports whether node declares obj.
+func DeclaredIn(obj types.Object, node ast.Node) bool {
+	return node.Pos() <= obj.Pos() && obj.Pos() < node.End()
+}
+
+// Find returns the nodes of type N under root.
+func Find[N ast.Node](root ast.Node) (found []N) {
+	for node := range ast.Preorder(root) {
+		if n, ok := node.(N); ok {
+			found = append(found, n)
 		}
-		return same
+	}
+	return found
+}
+
+// Nodes converts a list of statements or expressions.
+func Nodes[N ast.Node](list []N) []ast.Node {
+	nodes := make([]ast.Node, len(list))
+	for i, n := range list {
+		nodes[i] = n
+	}
+	return nodes
+}
+
+// Last returns the end of a list, or nil.
+func Last[N ast.Node](list []N) (last N) {
+	if len(list) > 0 {
+		last = list[len(list)-1]
+	}
+	return last
+}
+
+func is[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
+}
+
+// Returns reports whether stmt can end its function.
+func Returns(stmt ast.Stmt) (found bool) {
+	ast.Inspect(stmt, func(node ast.Node) bool {
+		found = found || is[*ast.ReturnStmt](node)
+		return !found && !is[*ast.FuncLit](node)
 	})
-	return same
+	return found
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 type ruleFinding struct {
@@ -16,7 +18,7 @@ type ruleFinding struct {
 	rule string
 }
 
-// settle decides which candidates become diagnostics and which keep their fix.
+// settle decides which candidates become diagnostics and works out the fixes of those.
 func settle(pass *analysis.Pass, choices []Choice, candidatesOf func(*Rule) *candidates) verdicts {
 	names := make([]string, len(choices))
 	for i, c := range choices {
@@ -51,13 +53,13 @@ func settle(pass *analysis.Pass, choices []Choice, candidatesOf func(*Rule) *can
 	}
 
 	result := verdicts{}
-	for _, f := range dropOverlappingFixes(onePerDefect(findings)) {
+	fixes := rewrite.NewSession(pass)
+	for _, f := range onePerDefect(findings) {
 		// go vet names no analyzer in its text output, so the message does.
 		d := analysis.Diagnostic{Pos: f.At.Pos(), End: f.At.End(), Message: f.Message + " (" + f.rule + ")"}
-		if f.Fix != nil {
-			d.SuggestedFixes = []analysis.SuggestedFix{*f.Fix}
-		}
-		result[f.rule] = append(result[f.rule], Report{Diagnostic: d, Level: f.Level, Trace: f.Trace})
+		report := Report{Diagnostic: d, Level: f.Level, Trace: f.Trace}
+		report.addFix(fixes, f.Fix)
+		result[f.rule] = append(result[f.rule], report)
 	}
 	for _, d := range complaints {
 		if !generated[pass.Fset.File(d.Pos)] {
@@ -71,6 +73,19 @@ func settle(pass *analysis.Pass, choices []Choice, candidatesOf func(*Rule) *can
 		}})
 	}
 	return result
+}
+
+// addFix works out the fix, or why there is none. A panic costs only the fix.
+func (r *Report) addFix(fixes *rewrite.Session, fixer rewrite.Fixer) {
+	for _, failure := range Protect(r.Pos, "", func() {
+		if fix, err := fixes.Fix(r.Pos, fixer); err != nil {
+			r.NoFix = err.Error()
+		} else {
+			r.SuggestedFixes = []analysis.SuggestedFix{fix}
+		}
+	}) {
+		r.NoFix = failure.Cause
+	}
 }
 
 // IsGenerated is like ast.IsGenerated, but sees through the header that cgo
@@ -102,33 +117,4 @@ func onePerDefect(findings []ruleFinding) []ruleFinding {
 	}
 	slices.SortStableFunc(kept, func(a, b ruleFinding) int { return cmp.Compare(a.At.Pos(), b.At.Pos()) })
 	return kept
-}
-
-// dropOverlappingFixes takes the fix from each finding whose edits collide with
-// those of an earlier one. Given two such fixes, go vet and golangci-lint apply
-// neither and say nothing.
-func dropOverlappingFixes(findings []ruleFinding) []ruleFinding {
-	var accepted []analysis.TextEdit
-	for i, f := range findings {
-		if f.Fix == nil {
-			continue
-		}
-		if slices.ContainsFunc(f.Fix.TextEdits, func(e analysis.TextEdit) bool {
-			return slices.ContainsFunc(accepted, func(other analysis.TextEdit) bool { return collide(e, other) })
-		}) {
-			findings[i].Fix = nil
-			continue
-		}
-		accepted = append(accepted, f.Fix.TextEdits...)
-	}
-	return findings
-}
-
-// collide reports whether two edits change the same text. Drivers merge
-// identical edits, and apply insertions at one place one after the other.
-func collide(a, b analysis.TextEdit) bool {
-	if a.Pos == b.Pos && a.End == b.End && string(a.NewText) == string(b.NewText) {
-		return false
-	}
-	return a.Pos < b.End && b.Pos < a.End
 }

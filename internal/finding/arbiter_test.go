@@ -1,23 +1,28 @@
 package finding_test
 
 import (
+	"cmp"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
-	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 const source = `package p
 
-func a() {}
+func a() { _ = 0 }
 
 //lint:ignore listupdate it is meant
 func b() {}
@@ -26,14 +31,21 @@ func b() {}
 // verdict runs the rules on source and returns their messages, with a star on those that have a fix.
 func verdict(t *testing.T, choices ...finding.Choice) []string {
 	t.Helper()
+	name := filepath.Join(t.TempDir(), "p.go")
+	if err := os.WriteFile(name, []byte(source), 0o644); err != nil {
+		t.Fatal(err)
+	}
 	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, "p.go", source, parser.ParseComments)
+	file, err := parser.ParseFile(fset, name, source, parser.ParseComments)
 	if err != nil {
 		t.Fatal(err)
 	}
 	pkg := &packages.Package{
-		ID: "p", Name: "p", PkgPath: "p", Fset: fset, Syntax: []*ast.File{file},
-		Types: types.NewPackage("p", "p"), TypesInfo: &types.Info{}, TypesSizes: types.SizesFor("gc", "amd64"),
+		ID: "p", Name: "p", PkgPath: "p", Fset: fset, Syntax: []*ast.File{file}, CompiledGoFiles: []string{name}, GoFiles: []string{name},
+		TypesInfo: &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}}, TypesSizes: types.SizesFor("gc", "amd64"),
+	}
+	if pkg.Types, err = new(types.Config).Check("p", fset, pkg.Syntax, pkg.TypesInfo); err != nil {
+		t.Fatal(err)
 	}
 	graph, err := checker.Analyze(finding.Analyzers(choices), []*packages.Package{pkg}, nil)
 	if err != nil {
@@ -51,11 +63,14 @@ func verdict(t *testing.T, choices ...finding.Choice) []string {
 	return messages
 }
 
-// finds returns an enabled rule that reports the n'th function, with a fix that replaces the first.
+// finds returns an enabled rule that reports the n'th function, with a fix that replaces the number in the first.
 func finds(name string, n int, level finding.Level) finding.Choice {
 	return finding.Choice{Enabled: true, Level: finding.Strict, Rule: &finding.Rule{Name: name, Check: func(pass *finding.Pass) {
 		decls := pass.Files[0].Decls
-		fix := &analysis.SuggestedFix{TextEdits: []analysis.TextEdit{{Pos: decls[0].Pos(), End: decls[0].End(), NewText: []byte(name)}}}
+		fix := func(w *rewrite.Rewriter) (string, error) {
+			number := edit.Find[*ast.BasicLit](decls[0])[0]
+			return "Replace", cmp.Or(w.In(number), w.Replace(number, edit.Replacing(number, strconv.Quote(name))))
+		}
 		pass.Add(finding.Finding{At: decls[n], Level: level, Message: "found", Fix: fix})
 	}}}
 }

@@ -1,6 +1,6 @@
 // Package finding turns the candidates that rules find into diagnostics. It is
 // the one place that settles levels, ignore comments, generated files,
-// duplicates and overlapping fixes.
+// duplicates and fixes.
 package finding
 
 import (
@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // A Rule finds one kind of defect.
@@ -45,8 +47,8 @@ type Finding struct {
 	Level   Level
 	Message string // one line: what goes wrong at run time, then what to do
 	Trace   []Step // the evidence, in the order in which it runs
-	// Fix is nil where no fix can be shown safe. It edits one file.
-	Fix *analysis.SuggestedFix
+	// Fix runs only if the finding is reported. Use [rewrite.None] for one that never has a fix.
+	Fix rewrite.Fixer
 	// Defect identifies the faulty code. Of the findings that share it, that of
 	// the earliest rule in the suite is reported. It defaults to the start of At.
 	Defect token.Pos

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/ctrlvet/ctrlvet/docs/rules"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 )
 
 // The analyzer that reports on the run itself, and the categories of its diagnostics.
@@ -46,7 +47,8 @@ func Analyzers(choices []Choice) []*analysis.Analyzer {
 	finders := map[*Rule]*analysis.Analyzer{}
 	arbiter := &analysis.Analyzer{
 		Name:       "ctrlvetarbiter",
-		Doc:        "settle levels, suppression, duplicates and overlapping fixes",
+		Doc:        "settle levels, suppression, duplicates and fixes",
+		Requires:   []*analysis.Analyzer{effect.Analyzer},
 		ResultType: reflect.TypeFor[verdicts](),
 		Run: func(pass *analysis.Pass) (any, error) {
 			return settle(pass, choices, func(r *Rule) *candidates {

@@ -8,6 +8,8 @@ package firstparty
 import (
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/tools/go/analysis"
 )
 
 // Package identifies a package and the module that provides it.
@@ -30,4 +32,16 @@ func Is(p Package) bool {
 		// go vet hides replacements, but the module cache names its folders path@version.
 		return !strings.Contains(dir, "@v") && !strings.HasSuffix(dir, "/vendor/"+p.ImportPath)
 	}
+}
+
+// IsChecked reports whether the package of the pass is the user's own.
+func IsChecked(pass *analysis.Pass) bool {
+	if pass.Module == nil || len(pass.Files) == 0 {
+		return false
+	}
+	// Position follows the line directives of cgo's output back to the package's folder.
+	file := pass.Fset.Position(pass.Files[0].Package).Filename
+	return Is(Package{
+		ImportPath: pass.Pkg.Path(), Dir: filepath.Dir(file), ModulePath: pass.Module.Path, ModuleVersion: pass.Module.Version,
+	})
 }

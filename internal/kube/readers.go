@@ -1,37 +1,43 @@
 package kube
 
-import (
-	"go/types"
-	"strings"
-)
+import "go/types"
 
-// IsKeyOf reports whether fn returns the name and namespace of the object that it is given, and nothing else.
-func IsKeyOf(fn types.Object) bool {
-	return Name(fn) == ClientPath+".ObjectKeyFromObject" || Name(fn) == cachePath+".MetaNamespaceKeyFunc" ||
-		strings.HasPrefix(PathOf(fn), "k8s.io/klog") && fn.Name() == "KObj"
-}
+const dynamicPath = "k8s.io/client-go/dynamic"
 
-// Getter returns the Get method of a client of type t.
-func Getter(t types.Type) (*types.Func, bool) {
-	get := Method(t, "Get")
-	if get == nil {
+// ReadMethod returns the method Get or List of a client or a lister of type t.
+func ReadMethod(t types.Type, name string) (*types.Func, bool) {
+	method := Method(t, name)
+	if method == nil {
 		return nil, false
 	}
-	call, ok := Classify(get, get.Signature(), t)
-	return get, ok && call.Style != Cache
+	_, ok := Classify(method, method.Signature(), t)
+	return method, ok
 }
 
-// IsReader reports whether t is controller-runtime's interface of a client that only reads.
-func IsReader(t types.Type) bool { return Is(t, ClientPath, "Reader") }
+// IsKeyOf reports whether fn is controller-runtime's function that returns the name and namespace of an object.
+func IsKeyOf(fn types.Object) bool { return Name(fn) == ClientPath+".ObjectKeyFromObject" }
 
-// IsClusterMethod reports whether fn is the named method of a controller-runtime manager or cluster.
-func IsClusterMethod(fn types.Object, name string) bool {
-	path := PathOf(fn)
-	return (path == runtimeRoot+"/pkg/manager" || path == runtimeRoot+"/pkg/cluster") && fn.Name() == name
-}
+// IsObjectKey reports whether t is the name and namespace by which a controller-runtime client reads an object.
+func IsObjectKey(t types.Type) bool { return Is(t, typesPath, "NamespacedName") }
 
-// HasObjectKeyFunc reports whether the controller-runtime that a write with this signature
-// belongs to has an ObjectKeyFromObject with one result. That came in v0.7, with objects that have a name.
-func HasObjectKeyFunc(write *types.Signature) bool {
-	return Method(write.Params().At(1).Type(), "GetName") != nil
+// HasClientObject reports whether t, the type that a controller-runtime client takes objects as, is client.Object.
+// That came in v0.7, along with an ObjectKeyFromObject that cannot fail.
+func HasClientObject(t types.Type) bool { return Method(t, "GetName") != nil }
+
+// UnwrapsErrors reports whether the apimachinery that a client is built on finds a conflict inside a wrapped error.
+// That came in v0.19, along with a field of ListOptions, and controller-runtime requires it from v0.7 on.
+func UnwrapsErrors(api Call, write *types.Signature, client types.Type) bool {
+	if api.Style == Runtime {
+		return HasClientObject(write.Params().At(1).Type())
+	}
+	list, ok := ReadMethod(client, "List")
+	if !ok {
+		return false
+	}
+	for param := range list.Signature().Params().Variables() {
+		if field, _, _ := types.LookupFieldOrMethod(param.Type(), true, nil, "ResourceVersionMatch"); field != nil {
+			return true
+		}
+	}
+	return false
 }

@@ -242,3 +242,18 @@ func packageOfType(t types.Type) string {
 	}
 	return ""
 }
+
+// MapAt returns the type of the map that a selector such as ".Spec.Selector" leads to from a struct, or nil.
+func MapAt(t types.Type, selector string) types.Type {
+	for name := range strings.SplitSeq(strings.TrimPrefix(selector, "."), ".") {
+		field, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+		if field == nil {
+			return nil
+		}
+		t = field.Type()
+	}
+	if _, ok := t.Underlying().(*types.Map); !ok {
+		return nil
+	}
+	return t
+}

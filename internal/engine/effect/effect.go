@@ -1,53 +1,39 @@
-// Package effect says what a piece of code changes, so that a fix can tell
-// whether the code may run twice, or at another time.
-//
-// Package flow follows objects and may miss a change. This package errs the
-// other way: what it cannot see is [Set.Unknown].
 package effect
 
 import (
 	"go/ast"
 	"go/types"
 	"reflect"
-	"sync"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/firstparty"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // Analyzer computes a [Package] and exports the summaries of its functions.
 var Analyzer = &analysis.Analyzer{
 	Name:       "ctrlveteffect",
-	Doc:        "find out what first-party functions change",
+	Doc:        "find out what first-party functions read, change and do",
 	Run:        run,
 	ResultType: reflect.TypeFor[*Package](),
 	FactTypes:  []analysis.Fact{new(summary)},
 }
 
-// A summary is what a call to a function does.
-type summary struct {
-	Unknown bool
-	Changes []int // counts a receiver as 0
-}
-
-func (*summary) AFact()         {}
-func (*summary) String() string { return "effect" }
-
-// A Package knows the effects of the first-party functions that one package can call.
+// A Package knows the effects of the first-party functions that one package can call. It serves one caller at a time.
 type Package struct {
-	info  *types.Info
-	decls map[*types.Func]*ast.FuncDecl
-
-	mu        sync.Mutex // rules run in parallel, and summaries are made on demand
+	info      *types.Info
+	decls     map[*types.Func]*ast.FuncDecl
 	summaries map[*types.Func]*summary
+	funcs     map[ast.Decl]*Func
 }
 
 func newPackage(info *types.Info, files []*ast.File) *Package {
-	p := &Package{info: info, decls: map[*types.Func]*ast.FuncDecl{}, summaries: map[*types.Func]*summary{}}
+	p := &Package{info, map[*types.Func]*ast.FuncDecl{}, map[*types.Func]*summary{}, map[ast.Decl]*Func{}}
 	for _, file := range files {
 		for _, decl := range file.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok {
+			if decl, ok := decl.(*ast.FuncDecl); ok && decl.Body != nil {
 				if fn, ok := info.Defs[decl.Name].(*types.Func); ok {
 					p.decls[fn] = decl
 				}
@@ -58,7 +44,7 @@ func newPackage(info *types.Info, files []*ast.File) *Package {
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	if !flow.IsFirstParty(pass) {
+	if !firstparty.IsChecked(pass) {
 		return newPackage(pass.TypesInfo, nil), nil
 	}
 	p := newPackage(pass.TypesInfo, pass.Files)
@@ -71,37 +57,82 @@ func run(pass *analysis.Pass) (any, error) {
 		}
 	}
 	for fn := range p.decls {
-		if fn.Exported() {
+		// A caller takes a function with no fact for unknown code.
+		if fn.Exported() && !isCopier(fn) && p.summaryOf(fn).Side&kube.Unknown == 0 {
 			pass.ExportObjectFact(fn, p.summaryOf(fn))
 		}
 	}
 	return p, nil
 }
 
-// summaryOf returns the summary of a first-party function, or else nil.
-func (p *Package) summaryOf(fn *types.Func) *summary {
-	decl := p.decls[fn]
-	if known := p.summaries[fn]; known != nil || decl == nil {
-		return known
+// Func returns the means to ask about the code of a top-level declaration.
+func (p *Package) Func(decl ast.Decl) *Func {
+	if p.funcs[decl] == nil {
+		p.funcs[decl] = p.walk(decl, false).Func
 	}
-	s := &summary{Unknown: true} // which is also what a recursive call finds
-	p.summaries[fn] = s
-	if decl.Body == nil {
-		return s
-	}
-	set := p.Func(decl.Body).of(nil, decl.Body)
-	s.Unknown = set.Unknown
-	var params []*types.Var
-	if recv := fn.Signature().Recv(); recv != nil {
-		params = append(params, recv)
-	}
-	for param := range fn.Signature().Params().Variables() {
-		params = append(params, param)
-	}
-	for i, param := range params {
-		if set.Changes[param] && !s.Unknown {
-			s.Changes = append(s.Changes, i)
+	return p.funcs[decl]
+}
+
+func (p *Package) walk(decl ast.Decl, hasty bool) *walker {
+	f := &Func{pkg: p, decl: decl, aliases: map[*types.Var][]alias{}, resolved: map[Location][]Location{}}
+	w := &walker{Func: f, info: p.info, hasty: hasty}
+	if fn, ok := decl.(*ast.FuncDecl); ok {
+		sig := p.info.Defs[fn.Name].(*types.Func).Signature()
+		w.results = sig.Results()
+		if !hasty { // a caller knows what its arguments share
+			f.aliasParameters(sig)
 		}
+		w.walk(fn.Body)
+	} else {
+		w.walk(decl)
 	}
-	return s
+	if !hasty || !w.sawUnknown {
+		slices.SortStableFunc(f.accesses, func(a, b access) int { return int(a.node.Pos() - b.node.Pos()) })
+		f.closeAliases()
+	}
+	return w
+}
+
+// A callee is what is known of the code that a call runs: a request, a summary or the conduct of a library.
+type callee struct {
+	kube.Conduct
+	api     kube.Call
+	summary *summary
+}
+
+func (c callee) runsFunctions() bool { return c.summary == nil && c.Side&kube.Unknown == 0 }
+
+func (c callee) onlyComputes() bool {
+	return c.Side == 0 && c.api.Verb == 0 && (c.Action == kube.Reads || c.summary != nil && len(c.summary.Writes)+len(c.summary.Sent) == 0)
+}
+
+// identify works out the callee that obj names. value is the type of the called expression.
+func (p *Package) identify(obj types.Object, sig *types.Signature, recv, value types.Type) callee {
+	if kube.Is(value, "context", "CancelFunc") {
+		return callee{Conduct: kube.Conduct{Effect: kube.Effect{Action: kube.Reads}, Side: kube.Syncs}}
+	}
+	// The name of a field or a local says nothing of the function in it.
+	if v, ok := obj.(*types.Var); obj == nil || sig == nil || ok && v.Kind() != types.PackageVar {
+		return callee{Conduct: kube.Conduct{Side: kube.Unknown}}
+	}
+	if s := p.summaryOf(obj); s != nil {
+		return callee{Conduct: kube.Conduct{Side: s.Side}, summary: s}
+	}
+	if api, ok := kube.Classify(obj, sig, recv); ok {
+		return callee{api: api}
+	}
+	if kube.IsConflictRetry(obj) {
+		return callee{Conduct: kube.Conduct{Effect: kube.Effect{Action: kube.Reads}}}
+	}
+	return callee{Conduct: kube.ConductOf(obj, sig, recv)}
+}
+
+// isCopier reports whether fn is a DeepCopy method. It starts with a shallow copy, so its body seems to share.
+func isCopier(fn *types.Func) bool {
+	recv := fn.Signature().Recv()
+	if recv == nil {
+		return false
+	}
+	effect, _ := kube.Accessor(fn, fn.Signature(), recv.Type())
+	return effect.Action == kube.DeepCopies || effect.Action == kube.DeepCopiesInto
 }

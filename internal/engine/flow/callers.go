@@ -10,40 +10,49 @@ import (
 // maxCallerDepth is how far up a chain of callers a search for evidence goes.
 const maxCallerDepth = 4
 
-// IsRerunFromRead reports whether the objects, which c writes, come straight from a
-// read, and whether an error of c makes a reconciler or a retry repeat that read.
-// For a parameter, that must hold at every call in the package, of which there must be one.
-func (f *Func) IsRerunFromRead(c *Call, objects []Ref) bool {
-	return f.isRerun(c, f.Versions(objects, c.Instr), maxCallerDepth)
+// A Leg is a call that the error of a write passes on its way to a reconciler or a retry.
+type Leg struct {
+	Call *Call
+	// Reads holds the calls in its function that the write's version comes from. Given is set if that may come from a parameter.
+	Reads []*Call
+	Given bool
 }
 
-func (f *Func) isRerun(c *Call, versions []Source, depth int) bool {
+// RerunFromRead returns the way of an error of c, if the objects that it writes come straight from a read, and
+// the error makes a reconciler or a retry repeat that read. That must hold at every call, and all must be in sight.
+func (f *Func) RerunFromRead(c *Call, objects []Ref) (legs []Leg, ok bool) {
+	ok = f.isRerun(c, f.Versions(objects, c.Instr), maxCallerDepth, &legs)
+	return legs, ok
+}
+
+func (f *Func) isRerun(c *Call, versions []Source, depth int, legs *[]Leg) bool {
 	var given []Slot
+	var reads []*Call
 	for _, s := range versions {
 		if slot, ok := f.parameterSlot(s.Ref); ok && s.Origin == nil {
 			given = append(given, slot)
-		} else if !s.Is(kube.Get) || !f.Contains(s.Via.Instr) {
+		} else if reads = append(reads, s.Via); !s.Is(kube.Get) || !f.Contains(s.Via.Instr) {
 			return false
 		}
 	}
+	*legs = append(*legs, Leg{c, reads, given != nil})
 	fate := f.Fate(c)
-	if depth == 0 || !fate.Has(Returned|Flattened|Requeued) || given != nil && InCycle(c.Instr.Block()) {
+	if depth == 0 || !fate.Has(Returned|Flattened|Requeued) {
 		return false
 	}
 	if f.Parent != nil {
 		return given == nil && f.isRetryBody() && fate.Has(Returned)
 	}
-	callers := f.Package.callersOf(f)
-	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) && (given == nil || callers == nil) {
-		// A framework that calls a reconciler with the object has just read it.
-		return given == nil || obj.Name() == "Reconcile"
+	callers := f.Callers()
+	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) && obj.Name() == "Reconcile" && len(callers) == 0 {
+		return true // a framework that calls a reconciler with the object has just read it
 	}
-	return callers != nil && !slices.ContainsFunc(callers, func(caller *Call) bool {
+	return len(callers) > 0 && len(callers) == len(f.Uses()) && len(f.Exports()) == 0 && !slices.ContainsFunc(callers, func(caller *Call) bool {
 		var outer []Source
 		for _, slot := range given {
 			outer = append(outer, caller.In.Sources(caller.locate(slot), caller.Instr)...)
 		}
-		return given != nil && outer == nil || !caller.In.isRerun(caller, outer, depth-1)
+		return given != nil && outer == nil || !caller.In.isRerun(caller, outer, depth-1, legs)
 	})
 }
 

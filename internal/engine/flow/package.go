@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -117,7 +116,7 @@ func run(pass *analysis.Pass) (any, error) {
 		Types: pass.Pkg, Info: pass.TypesInfo, Fset: pass.Fset, Files: pass.Files, pass: pass,
 		funcs: map[*ir.Function]*Func{}, declared: map[*types.Func]*Func{},
 	}
-	if !IsFirstParty(pass) {
+	if !firstparty.IsChecked(pass) {
 		return p, nil
 	}
 	p.ownImports = slices.DeleteFunc(slices.Clone(pass.Pkg.Imports()), func(imported *types.Package) bool {
@@ -132,18 +131,6 @@ func run(pass *analysis.Pass) (any, error) {
 	p.findUses()
 	p.exportFacts()
 	return p, nil
-}
-
-// IsFirstParty reports whether the package of the pass is the user's own.
-func IsFirstParty(pass *analysis.Pass) bool {
-	if pass.Module == nil || len(pass.Files) == 0 {
-		return false
-	}
-	// Position follows the line directives of cgo's output back to the package's folder.
-	file := pass.Fset.Position(pass.Files[0].Package).Filename
-	return firstparty.Is(firstparty.Package{
-		ImportPath: pass.Pkg.Path(), Dir: filepath.Dir(file), ModulePath: pass.Module.Path, ModuleVersion: pass.Module.Version,
-	})
 }
 
 func (p *Package) build() {

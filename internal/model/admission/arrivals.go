@@ -34,21 +34,21 @@ func (e *evaluation) arriveIn(at ir.Instruction, i int, source Deps) {
 	}
 }
 
-// A holder is a variable of a handler that holds one of the request's objects.
-type holder struct {
-	variable *types.Var
-	filled   ir.Instruction // nil for a parameter
+// A Holder is a variable of a handler that holds one of the request's objects.
+type Holder struct {
+	Var    *types.Var
+	Filled ir.Instruction // nil for a parameter
 }
 
 // maxHolders bounds the search for a place for the guard. Later variables are copies of earlier ones.
 const maxHolders = 4
 
 // holdersOf returns the variables that hold the given object in a typed form, each after those that dominate it.
-func (h *Handler) holdersOf(object Inputs) []holder {
-	var holders []holder
+func (h *Handler) holdersOf(object Inputs) []Holder {
+	var holders []Holder
 	add := func(v *types.Var, filled ir.Instruction) {
 		if len(holders) < maxHolders && v != nil && v.Name() != "_" && v.Name() != "" && kube.IsObjectLike(v.Type()) {
-			holders = append(holders, holder{v, filled})
+			holders = append(holders, Holder{v, filled})
 		}
 	}
 	for i, param := range h.eval.IR.Params {
@@ -83,13 +83,13 @@ func (h *Handler) holdersOf(object Inputs) []holder {
 
 // hasArrived reports whether the new object has been decoded when at runs. What denies earlier rejects the request's form.
 func (h *Handler) hasArrived(at ir.Instruction) bool {
-	return len(h.news) == 0 || slices.ContainsFunc(h.news, func(object holder) bool { return object.filled == nil || flow.Reaches(object.filled, at) })
+	return len(h.news) == 0 || slices.ContainsFunc(h.news, func(object Holder) bool { return object.Filled == nil || flow.Reaches(object.Filled, at) })
 }
 
 // AdmitsBuiltIn reports whether the handler's object is of a type that Kubernetes itself defines, unstructured ones included.
 func (h *Handler) AdmitsBuiltIn() bool {
-	return slices.ContainsFunc(h.news, func(object holder) bool {
-		t := object.variable.Type()
+	return slices.ContainsFunc(h.news, func(object Holder) bool {
+		t := object.Var.Type()
 		return kube.IsBuiltIn(t) || kube.IsUnstructured(t)
 	})
 }

@@ -11,6 +11,4 @@
 // A [Summary] holds the same for a function's results and for the responses that it fills in,
 // and crosses packages as a fact. A value also keeps its [Witnesses], the places that decoded
 // and tested what it depends on, and traces are made from those.
-//
-// [Handler.Guard] builds the fix that answers a stale update with 409.
 package admission

@@ -46,7 +46,7 @@ type Handler struct {
 	old, new Inputs
 	// unordered is set if it is handed two objects, and nothing shows which is the old one.
 	unordered bool
-	news      []holder
+	news      []Holder
 	calls     []handoff
 	placed    bool
 

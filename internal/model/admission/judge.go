@@ -110,7 +110,7 @@ func (h *Handler) signOfUpdates() []finding.Step {
 		return []finding.Step{h.eval.updates}
 	}
 	if olds := h.holdersOf(oldObject); len(olds) > 0 {
-		return []finding.Step{h.eval.stepAt(olds[0].filled, readsOldObject)}
+		return []finding.Step{h.eval.stepAt(olds[0].Filled, readsOldObject)}
 	}
 	for _, callee := range h.Callees {
 		if callee.Kind == Responder && len(callee.Callers) == 1 && callee.eval.updates.Note != "" {

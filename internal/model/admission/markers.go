@@ -11,7 +11,7 @@ import (
 	"github.com/gobuffalo/flect"
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/firstparty"
 )
 
 // A marker is a +kubebuilder:webhook comment.
@@ -78,7 +78,7 @@ func (*resourceName) AFact()           {}
 func (r *resourceName) String() string { return "resource " + r.Plural }
 
 func exportResourceNames(pass *analysis.Pass) {
-	if !flow.IsFirstParty(pass) {
+	if !firstparty.IsChecked(pass) {
 		return
 	}
 	for _, file := range pass.Files {

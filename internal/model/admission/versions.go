@@ -8,7 +8,6 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
@@ -119,33 +118,16 @@ func (e *evaluation) stalePaths(start, barrier *ir.BasicBlock) []*ir.BasicBlock 
 	})
 }
 
-// Statement returns the statement `if versions differ { return ... }` that t is the condition of, or nil if it has another form.
-func (t VersionTest) Statement(e *edit.Editor) *ast.IfStmt {
-	stmt, _ := e.Statement(t.At)
-	branch, ok := stmt.(*ast.IfStmt)
-	if !ok || branch.Else != nil || len(branch.Body.List) == 0 || !t.mustDiffer(branch.Cond, true) {
-		return nil
-	}
-	last := len(branch.Body.List) - 1
-	if !is[*ast.ReturnStmt](branch.Body.List[last]) || slices.ContainsFunc(branch.Body.List[:last], func(s ast.Stmt) bool { return !IsLogging(e.Info, s) }) {
-		return nil
-	}
-	if setup, ok := branch.Init.(*ast.AssignStmt); branch.Init != nil && (!ok || setup.Tok != token.DEFINE) {
-		return nil
-	}
-	return branch
-}
-
-// mustDiffer reports whether cond has the given outcome only if the versions differ.
-func (t VersionTest) mustDiffer(cond ast.Expr, outcome bool) bool {
+// MustDiffer reports whether cond has the given outcome only if the versions differ.
+func (t VersionTest) MustDiffer(cond ast.Expr, outcome bool) bool {
 	if cond = ast.Unparen(cond); cond == t.At {
 		return outcome && !t.when.Unset.Has(Stale) || !outcome && !t.when.Set.Has(Stale)
 	}
 	switch cond := cond.(type) {
 	case *ast.UnaryExpr:
-		return cond.Op == token.NOT && t.mustDiffer(cond.X, !outcome)
+		return cond.Op == token.NOT && t.MustDiffer(cond.X, !outcome)
 	case *ast.BinaryExpr:
-		return cond.Op == token.LAND && outcome && (t.mustDiffer(cond.X, true) || t.mustDiffer(cond.Y, true))
+		return cond.Op == token.LAND && outcome && (t.MustDiffer(cond.X, true) || t.MustDiffer(cond.Y, true))
 	}
 	return false
 }

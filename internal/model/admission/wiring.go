@@ -200,7 +200,7 @@ func (w *wiring) documentsAnother(m marker, h *Handler) bool {
 func (w *wiring) markersOfKind(h *Handler) []marker {
 	var resources []string
 	for _, object := range h.news {
-		if t := object.variable.Type(); kube.IsObject(t) && kube.Named(t) != nil {
+		if t := object.Var.Type(); kube.IsObject(t) && kube.Named(t) != nil {
 			resources = append(resources, resourceOf(w.pass, kube.Named(t)))
 		}
 	}

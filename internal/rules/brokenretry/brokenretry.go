@@ -11,6 +11,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // Rule is the brokenretry rule.
@@ -61,10 +62,11 @@ func (r retry) checkSend(send flow.Send) {
 			found.Fix = r.addRead(c)
 		}
 		if hidden {
-			found.Fix = nil // mending one of the two faults leaves the retry broken
+			found.Fix = rewrite.None("the retry also hides the conflict, and mending one of the two faults leaves it broken")
 		}
 	} else if read := r.readThatHidesConflict(c); read != nil {
 		fault = r.returnsResultOfRead(send, read)
+		found.Fix = rewrite.None("the read after the failure may be meant for the caller or for the next attempt")
 	} else if hidden && !r.isSideWrite(send) && !slices.ContainsFunc(r.parts[1:], acceptsMore) {
 		fault = r.hidesConflict(send)
 		found.Fix = r.wrap(c)

@@ -1,192 +1,172 @@
 package brokenretry
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"go/ast"
 	"go/token"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
-	"honnef.co/go/tools/go/ir"
-
 	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
-// wrap turns the %v or %s that hides the write's error into %w.
-// It is withheld if the error is hidden in any other way, or in a helper.
-func (r retry) wrap(write *flow.Call) *analysis.SuggestedFix {
-	operands := r.body.Flatteners(write)
-	e := edit.New(r.pass.Pass, write.Instr.Pos())
-	if e == nil || len(operands) != 1 || write.API.Verb == 0 {
-		return nil
-	}
-	call, i := operands[0].Call.Syntax(), operands[0].Index
-	format, ok := call.Args[0].(*ast.BasicLit)
-	if !ok || call.Ellipsis.IsValid() || strings.Contains(format.Value, "%w") {
-		return nil // a second %w needs Go 1.20
-	}
-	text := e.Between(format.Pos(), format.End())
-	verbs, ok := flow.FormatVerbs(text)
-	if !ok || i < 1 || i > len(verbs) || strings.Contains(text, "\n") {
-		return nil
-	}
-	if message, ok := call.Args[i].(*ast.CallExpr); ok && len(message.Args) == 0 {
-		if method, ok := message.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "Error" {
-			e.Replace(message, e.Text(method.X))
+// An attempt is the literal that a retry runs, with the write in it, as the fixes see it.
+type attempt struct {
+	*rewrite.Rewriter
+	retry
+	block  *ast.BlockStmt
+	write  *flow.Call
+	expr   ast.Expr // the written object
+	object effect.Location
+}
+
+// fixer runs mend on a retry whose body is a literal that updates the object in a variable.
+func (r retry) fixer(write *flow.Call, mend func(attempt) (string, error)) rewrite.Fixer {
+	return func(w *rewrite.Rewriter) (string, error) {
+		literal, ok := r.body.Syntax().(*ast.FuncLit)
+		if !ok || r.call.Syntax() == nil || w.Parent(literal) != ast.Node(r.call.Syntax()) || write.API.Verb == 0 || write.In != r.body {
+			return "", errors.New("the write is not in a function literal that the retry is given")
 		}
-	} else if !kube.IsError(e.Info.TypeOf(call.Args[i])) {
-		return nil
+		a := attempt{Rewriter: w, retry: r, block: literal.Body, write: write, expr: write.ArgSyntax(write.API.Object)}
+		if w.Var(a.expr) == nil {
+			return "", errors.New("the written object is in no variable")
+		}
+		a.object = effect.ObjectIn(w.Var(a.expr))
+		return mend(a)
 	}
-	percent := strings.LastIndexByte(text[:verbs[i-1]], '%')
-	e.ReplaceRange(format.Pos()+token.Pos(percent), format.Pos()+token.Pos(verbs[i-1]+1), "%w")
-	return e.Fix("Wrap the error with %w")
+}
+
+// wrap turns the %v or %s that hides the write's error into %w. The body then runs again for the first time.
+func (r retry) wrap(write *flow.Call) rewrite.Fixer {
+	return r.fixer(write, func(a attempt) (string, error) {
+		operands := r.body.Flatteners(write)
+		if len(operands) != 1 || operands[0].Call.Syntax().Ellipsis.IsValid() {
+			return "", errors.New("the error is hidden by something other than one call to Errorf")
+		}
+		if !kube.UnwrapsErrors(write.API, write.Signature(), a.Info.TypeOf(write.ArgSyntax(0))) {
+			return "", errors.New("the retry may not find a conflict inside a wrapped error, which needs apimachinery v0.19")
+		}
+		call, i := operands[0].Call.Syntax(), operands[0].Index
+		format := a.Text(call.Args[0])
+		verbs, ok := flow.FormatVerbs(format)
+		if _, isLiteral := call.Args[0].(*ast.BasicLit); !isLiteral || !ok || i < 1 || i > len(verbs) || strings.Contains(format, "%w") || strings.Contains(format, "\n") ||
+			!slices.Contains([]string{"%v", "%s"}, format[verbs[i-1]-1:verbs[i-1]+1]) {
+			return "", errors.New("the format is no plain literal with %v or %s for the error, and no %w")
+		}
+		verb := call.Args[0].Pos() + token.Pos(verbs[i-1])
+		splices := []edit.Splice{{From: verb, To: verb + 1, Text: "w"}}
+		err := call.Args[i]
+		if inner := edit.MethodCall(err, "Error"); inner != nil {
+			splices, err = append(splices, edit.Replacing(err, a.Text(inner))), inner
+		}
+		if !kube.IsError(a.Info.TypeOf(err)) {
+			return "", errors.New("the error is turned into text before Errorf gets it")
+		}
+		_, rerunErr := a.Reruns(a.block, write.Syntax(), a.object)
+		return "Wrap the error with %w", cmp.Or(rerunErr, a.Replace(call, splices...))
+	})
 }
 
 // writeFresh passes the object that the retry read to the write.
-// It is withheld unless the body changes that object, and only that one.
-func (r retry) writeFresh(write, read *flow.Call) *analysis.SuggestedFix {
-	e := edit.New(r.pass.Pass, write.Instr.Pos())
-	if e == nil || read.API.Style == kube.Cache || write.API.Verb != kube.Update {
-		return nil
-	}
-	fresh, expr := []flow.Ref{read.ResultRef()}, ast.Expr(nil)
-	if read.API.Style == kube.Runtime {
-		fresh, expr = r.body.Refs(read.Args[read.API.Object]), read.ArgSyntax(read.API.Object)
-	} else if checked, ok := e.CheckedCall(read.Syntax()); ok {
-		expr = checked.Assign.Lhs[0]
-	}
-	old, written := write.ArgSyntax(write.API.Object), r.written(write)
-	if expr == nil || old == nil || len(fresh) != 1 || len(written) != 1 || edit.Variable(e.Info, expr) == nil || !e.MeansTheSameAt(expr, old.Pos()) ||
-		!areAllSentBy(write, r.changes(fresh[0])) || r.changes(written[0]) != nil || !r.readsSameObject(e, read, old) {
-		return nil
-	}
-	// A change made before the retry must be one that the body carries over.
-	for _, change := range r.pendingChanges(written[0]) {
-		if !slices.ContainsFunc(r.changes(fresh[0]), func(c *flow.Event) bool { return change.Field.Within(c.Field) }) {
-			return nil
+func (r retry) writeFresh(write, read *flow.Call) rewrite.Fixer {
+	return r.fixer(write, func(a attempt) (string, error) {
+		var fresh ast.Expr
+		if checked, ok := a.CheckedCall(read.Syntax()); ok && a.Leaves(checked.Check.Body.List) && read.API.Style == write.API.Style {
+			if fresh = checked.Assign.Lhs[0]; read.API.Style == kube.Runtime {
+				fresh = read.ArgSyntax(read.API.Object)
+			}
 		}
-	}
-	e.Replace(old, e.Text(expr))
-	return e.Fix("Write the object that was just read")
-}
-
-// readsSameObject reports whether the read takes its name from the written object.
-func (r retry) readsSameObject(e *edit.Editor, read *flow.Call, written ast.Expr) bool {
-	return len(edit.Uses(e.Info, read.Syntax(), edit.Variable(e.Info, written))) > 0
-}
-
-func (r retry) changes(object flow.Ref) []*flow.Event {
-	return r.body.Select(object, func(e *flow.Event) bool { return e.Kind == flow.Change && e.IsContent() })
-}
-
-// areAllSentBy reports whether there are changes, and only in the part of the object that the write sends.
-func areAllSentBy(write *flow.Call, changes []*flow.Event) bool {
-	return len(changes) > 0 && !slices.ContainsFunc(changes, func(e *flow.Event) bool { return e.Field.In(kube.Status) != write.API.Status })
-}
-
-// addRead starts the body with a Get of the written object. It is withheld unless the whole
-// change is inside the body or can be moved there, since the Get wipes any other. A test of the
-// object before the retry is part of the change: after a conflict it may no longer hold.
-func (r retry) addRead(write *flow.Call) *analysis.SuggestedFix {
-	literal, isLiteral := r.body.Syntax().(*ast.FuncLit)
-	written := r.written(write)
-	e := edit.New(r.pass.Pass, write.Instr.Pos())
-	if e == nil || !isLiteral || write.API.Verb != kube.Update || len(written) != 1 || r.isConsulted(written[0]) {
-		return nil
-	}
-	first, object, client := literal.Body.List[0], write.ArgSyntax(write.API.Object), write.ArgSyntax(0)
-	if status, ok := client.(*ast.CallExpr); ok && write.API.Style == kube.Runtime && write.API.Status {
-		if method, ok := status.Fun.(*ast.SelectorExpr); ok {
-			client = method.X
+		if a.Var(fresh) == nil || write.API.Verb != kube.Update || !a.MeansTheSameAt(fresh, a.expr.Pos()) || !a.readsSameObject(read) {
+			return "", errors.New("nothing shows that the read gives the same object as the one that is written")
 		}
-	}
-	if object == nil || client == nil || edit.Variable(e.Info, object) == nil || !e.MeansTheSameAt(object, first.Pos()) || !e.MeansTheSameAt(client, first.Pos()) {
-		return nil
-	}
-	moved := r.findHoisted(e, edit.Variable(e.Info, object), written[0], client, first.Pos())
-	if !areAllSentBy(write, slices.Concat(r.changes(written[0]), moved.changes)) || !r.isAsRead(written[0], moved.changes) {
-		return nil
-	}
-	get := kube.Method(e.Info.TypeOf(client), "Get")
-	if get == nil || e.Between(literal.Body.Lbrace, first.Pos()) == "{ " {
-		return nil
-	}
-	var args []string
-	if kube.IsContext(get.Signature().Params().At(0).Type()) {
-		if ctx := write.ArgSyntax(1); kube.IsContext(e.Info.TypeOf(ctx)) && e.MeansTheSameAt(ctx, first.Pos()) {
-			args = append(args, e.Text(ctx))
-		} else {
-			return nil
+		latest := effect.ObjectIn(a.Var(fresh))
+		_, err := a.Reruns(a.block, write.Syntax(), latest)
+		changes := a.OnTheWay(read.Syntax().End(), write.Syntax())
+		err = cmp.Or(err, a.Refuse(changes.Renaming(latest), "may make the fresh object another one"))
+		if err == nil && changes.Writing(latest.Plus(effect.Deep)) == nil {
+			err = errors.New("the retry makes no change to the fresh object")
 		}
-	}
-	name := e.Text(edit.Operand(object))
-	if write.API.Style == kube.Runtime {
-		pkg := e.Import(first.Pos(), kube.ClientPath, "client", "ctrlclient")
-		key := fmt.Sprintf("%sObjectKey{Namespace: %s.GetNamespace(), Name: %[2]s.GetName()}", pkg, name)
-		if e.Declares(kube.ClientPath, "Object", get) { // from v0.7, where this function lost its error
-			key = fmt.Sprintf("%sObjectKeyFromObject(%s)", pkg, e.Text(object))
+		description := "Write the object that was just read"
+		if !a.carriesStatus(fresh) {
+			err = cmp.Or(err, a.Refuse(a.sinceRead().Writing(a.object.Plus(effect.Deep)), "may change the old object, which would no longer be sent"))
+			if !a.object.IsOwn() {
+				description += ". A change that a caller has made to " + a.object.Var.Name() + " is no longer sent"
+			}
 		}
-		e.InsertBefore(first, fmt.Sprintf("if err := %s.Get(%s); err != nil {\nreturn err\n}\n%s", e.Text(client), strings.Join(append(args, key, e.Text(object)), ", "), moved.cut(e)))
-		return e.Fix("Read the object at the start of each attempt")
-	}
-	if get.Signature().Params().Len() != len(args)+2 || !kube.Is(get.Signature().Params().At(len(args)+1).Type(), kube.MetaPath, "GetOptions") {
-		return nil
-	}
-	args = append(args, name+".GetName()", e.Import(first.Pos(), kube.MetaPath, "metav1")+"GetOptions{}")
-	latest, err, target := e.FreshName(first.Pos(), "latest"), e.FreshName(first.Pos(), "getErr"), name+" = "
-	if edit.Operand(object) != object {
-		target += "*"
-	}
-	e.InsertBefore(first, fmt.Sprintf("%s, %s := %s.Get(%s)\nif %[2]s != nil {\nreturn %[2]s\n}\n%[5]s%[1]s\n%[6]s",
-		latest, err, e.Text(client), strings.Join(args, ", "), target, moved.cut(e)))
-	return e.Fix("Read the object at the start of each attempt")
+		stmt, _ := a.Statement(r.call.Syntax())
+		if write.API.Style == kube.Runtime && (!a.object.IsOwn() || a.Later(rewrite.After(stmt), a.object.Var.Pos()).Without(stmt).UsingContent(a.object) != nil) {
+			err = cmp.Or(err, a.OnSuccess(write.Syntax(), a.valueOf(a.expr)+" = "+a.valueOf(fresh))) // it used to get the answer
+		}
+		return description, cmp.Or(err, a.Replace(a.expr, edit.Replacing(a.expr, a.Text(fresh))))
+	})
 }
 
-// moveAfterRead moves a change from before the retry to after the Get that wipes it.
-// It is withheld unless that Get opens the body and the whole change can be moved.
-func (r retry) moveAfterRead(write *flow.Call, read ir.Instruction) *analysis.SuggestedFix {
-	literal, isLiteral := r.body.Syntax().(*ast.FuncLit)
-	get, written := r.body.CallOf(read), r.written(write)
-	e := edit.New(r.pass.Pass, write.Instr.Pos())
-	if e == nil || !isLiteral || get == nil || get.API.Style != kube.Runtime || write.API.Verb != kube.Update || len(written) != 1 || r.isConsulted(written[0]) {
-		return nil
+func (a attempt) valueOf(pointer ast.Expr) string {
+	if edit.Operand(pointer) != pointer {
+		return a.Text(edit.Operand(pointer))
 	}
-	checked, ok := e.CheckedCall(get.Syntax())
-	variable := edit.Variable(e.Info, write.ArgSyntax(write.API.Object))
-	if !ok || !checked.Leaves() || checked.First != literal.Body.List[0] || variable == nil {
-		return nil
-	}
-	moved := r.findHoisted(e, variable, written[0], get.Syntax(), literal.Body.Rbrace)
-	if !areAllSentBy(write, moved.changes) || slices.ContainsFunc(r.pendingChanges(written[0]), func(c *flow.Event) bool { return !slices.Contains(moved.changes, c) }) {
-		return nil
-	}
-	e.InsertAfter(checked.Check, moved.cut(e))
-	return e.Fix("Make the change after the read")
+	return "*" + a.Text(pointer)
 }
 
-// isAsRead reports whether the function around the retry read the object itself and has made no change since but the given ones.
-func (r retry) isAsRead(object flow.Ref, allowed []*flow.Event) bool {
-	f := r.call.In
-	versions := f.Versions([]flow.Ref{object}, r.call.Instr)
-	return len(versions) > 0 && !f.Escapes(object) &&
-		!slices.ContainsFunc(versions, func(s flow.Source) bool {
-			return !s.Is(kube.Get) || s.Via.API.Verb == 0 || s.Via.In != f || !s.Ref.Within(object)
-		}) &&
-		!slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
-			return e.Instr != r.call.Instr && e.Alters("") && e.IsContent() && !e.Initial && !slices.Contains(allowed, e) && flow.Reaches(e.Instr, r.call.Instr)
-		})
+// carriesStatus reports whether the write sends only a status, which the body always takes whole from the old object.
+func (a attempt) carriesStatus(fresh ast.Expr) bool {
+	want := a.Text(edit.Operand(fresh)) + ".Status = " + a.Text(edit.Operand(a.expr)) + ".Status"
+	return a.write.API.Status && slices.ContainsFunc(a.block.List, func(s ast.Stmt) bool { return s.End() < a.expr.Pos() && a.Text(s) == want })
 }
 
-// isConsulted reports whether the function around the retry looks at the object's content before the retry.
-func (r retry) isConsulted(object flow.Ref) bool {
-	f := r.call.In
-	for instr := range f.Instructions() {
-		if instr != r.call.Instr && flow.Reaches(instr, r.call.Instr) && f.LooksAt(instr, object) {
+// readsSameObject reports whether the read takes its name and namespace from the written object.
+func (a attempt) readsSameObject(read *flow.Call) bool {
+	old := a.Text(edit.Operand(a.expr))
+	isField := func(expr ast.Expr, field string) bool {
+		return slices.Contains([]string{old + "." + field, old + ".Get" + field + "()", old + ".ObjectMeta." + field}, a.Text(expr)) && a.Mentions(a.object.Var, expr)
+	}
+	args := read.Syntax().Args
+	if read.API.Style == kube.Typed {
+		return a.Text(read.ArgSyntax(0)) == a.Text(a.write.ArgSyntax(0)) && a.MeansTheSameAt(read.ArgSyntax(0), a.expr.Pos()) &&
+			len(args) > 1 && isField(args[len(args)-2], "Name")
+	}
+	key := args[1]
+	if v := a.Var(key); v != nil && len(a.Uses(v)) > 0 && a.Effects(a.DeclAt(key.Pos())).Visibly().Without(&ast.Ident{NamePos: v.Pos(), Name: v.Name()}).Writing(effect.Location{Var: v}) == nil {
+		if first := a.firstRead(); first != nil && a.Var(first.Syntax().Args[1]) == v {
 			return true
 		}
+		key, _ = a.Definition(v)
+	}
+	switch key := key.(type) {
+	case *ast.CallExpr:
+		return kube.IsKeyOf(a.Callee(key)) && a.Var(key.Args[0]) == a.object.Var
+	case *ast.CompositeLit:
+		return len(key.Elts) == 2 && !slices.ContainsFunc(key.Elts, func(element ast.Expr) bool {
+			pair, ok := element.(*ast.KeyValueExpr)
+			return !ok || !isField(pair.Value, a.Text(pair.Key))
+		})
 	}
 	return false
+}
+
+// firstRead returns the one Get before the retry that the written object comes from, or nil.
+func (a attempt) firstRead() *flow.Call {
+	outer := a.call.In
+	versions := outer.Versions(a.written(a.write), a.call.Instr)
+	if len(versions) == 0 || slices.ContainsFunc(versions, func(s flow.Source) bool { return s.Via != versions[0].Via || s.Sharing != flow.Same }) {
+		return nil
+	}
+	if read := versions[0].Via; read != nil && read.API.Verb == kube.Get && read.API.Style != kube.Cache && read.In == outer && read.Syntax() != nil {
+		return read
+	}
+	return nil
+}
+
+// sinceRead returns what runs before the retry, since the function got the written object.
+func (a attempt) sinceRead() effect.Set {
+	from := a.object.Var.Pos() + token.Pos(len(a.object.Var.Name()))
+	if read := a.firstRead(); read != nil {
+		from = read.Syntax().End()
+	}
+	return a.OnTheWay(from, a.call.Syntax())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // Rule is the cachemutation rule.
@@ -113,11 +114,11 @@ func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence, culp
 	}
 	at, deep := l.worst.Instr, l.worst.Deep
 	found := finding.Finding{
-		Defect: l.from.Pos(), Fix: fix(pass, f, l),
+		Defect: l.from.Pos(), Fix: fix(f, l),
 	}
 	if culprit != nil {
 		at, deep = culprit.Instr, culprit.Deep
-		found = finding.Finding{Defect: at.Pos()} // only the author knows how much of the object to copy
+		found = finding.Finding{Defect: at.Pos(), Fix: rewrite.None("the change goes through a shallow copy, and only the author knows how much of the object to copy")}
 	}
 	who := "this"
 	if deep != (finding.SourcePos{}) {

@@ -22,11 +22,11 @@ var Rule = &finding.Rule{
 // An injection is a place that adds a finalizer, with what is wrong with it for any handler that leads there.
 type injection struct {
 	admission.Injection
-	owner          *flow.Func // the first such handler
 	duringDeletion bool
 	onSettable     bool
 
 	// The rest is of the handler with which it does most harm.
+	owner   *flow.Func
 	row     int // of levels
 	handler string
 	trace   []finding.Step
@@ -47,11 +47,11 @@ func check(pass *finding.Pass) {
 			_, site := found.Site()
 			j := bySite[site]
 			if j == nil {
-				j = &injection{Injection: found, owner: h.Func, row: len(levels)}
+				j = &injection{Injection: found, row: len(levels)}
 				bySite[site], all = j, append(all, j)
 			}
 			if row := rowOf(h, found); row < j.row {
-				j.row, j.handler, j.trace = row, h.Name(), h.TraceOfInjection(found)
+				j.owner, j.row, j.handler, j.trace = h.Func, row, h.Name(), h.TraceOfInjection(found)
 			}
 			j.duringDeletion, j.onSettable = j.duringDeletion || duringDeletion(h, found), j.onSettable || onSettable(h, found)
 			j.Manner = max(j.Manner, found.Manner)
@@ -64,7 +64,7 @@ func check(pass *finding.Pass) {
 			pass.Fail(finding.Protect(f.Top().Syntax().Pos(), f.Top().Name(), func() {
 				pass.Add(finding.Finding{
 					At: j.Syntax(), Level: levels[j.row].level, Message: j.handler + " " + levels[j.row].harm, Trace: j.trace,
-					Fix: fix(pass, j, byReconcilers),
+					Fix: fix(j, byReconcilers),
 				})
 			})...)
 		}

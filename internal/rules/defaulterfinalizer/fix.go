@@ -1,144 +1,145 @@
 package defaulterfinalizer
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"go/version"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/ctrlvet/ctrlvet/internal/edit"
-	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
+	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/admission"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
-// fix mends all that is wrong with an injection, or nothing:
+var finalizers = effect.FieldPath(kube.Finalizers)
+
+// fix mends all the harm of an injection, or nothing:
 //
 //	w.Finalizers = append(w.Finalizers, name)   =>   if w.DeletionTimestamp.IsZero() {
 //	                                                     controllerutil.AddFinalizer(w, name)
 //	                                                 }
 //
 // One that depends on settable fields can only be deleted, and only if a reconciler does its work.
-func fix(pass *finding.Pass, j *injection, byReconcilers reconciled) *analysis.SuggestedFix {
-	e := edit.New(pass.Pass, j.Syntax().Pos())
-	if e == nil || !j.duringDeletion && !j.onSettable && j.Manner == admission.AddsIfMissing {
-		return nil
-	}
-	stmt, _ := e.Statement(j.Syntax())
-	add, ok := parseAddition(e.Info, stmt)
-	if !ok || !edit.IsPlace(add.object) {
-		return nil
-	}
-	if j.onSettable {
-		// A helper may have other callers, the reconciler among them.
-		if f, _ := j.Site(); f.Top() != j.owner.Top() || !byReconcilers.has(e.Info, add) {
-			return nil
+func fix(j *injection, byReconcilers reconciled) rewrite.Fixer {
+	return func(w *rewrite.Rewriter) (string, error) {
+		const description = "Add the finalizer safely"
+		stmt, _ := w.Statement(j.Syntax())
+		add, isPlain := parseAddition(w.Info, stmt)
+		switch f, _ := j.Site(); {
+		case j.onSettable && isPlain && f.Top() == j.owner.Top() && byReconcilers.has(w.Info, add): // a helper may have other callers
+			return "Leave the finalizer to the reconciler", deletion(w, stmt, add)
+		case j.onSettable, !j.duringDeletion && j.Manner == admission.AddsIfMissing:
+			return "", errors.New("the finalizer belongs in a reconciler, and none in sight adds it in this one's place")
+		case isPlain:
+			return description, mendAddition(w, j, stmt, add)
+		case j.Manner != admission.AddsIfMissing:
+			return "", errors.New("the finalizer is added by a JSON patch or a helper, or together with others")
 		}
-		return deletion(e, stmt)
+		return description, guardHelper(w, j, stmt)
+	}
+}
+
+func mendAddition(w *rewrite.Rewriter, j *injection, stmt ast.Stmt, add addition) error {
+	object, err := w.Object(add.object)
+	if err != nil {
+		return err
 	}
 	var conditions []string
 	if j.duringDeletion {
-		conditions = append(conditions, field(e, add.object, "DeletionTimestamp")+".IsZero()")
+		conditions = append(conditions, isLive(w.Text(edit.Operand(add.object)), w.Info.TypeOf(add.object)))
 	}
-	text := e.Text(stmt)
+	text := w.Text(stmt)
 	if j.Manner != admission.AddsIfMissing {
-		var missing string
-		if text, missing = addIfMissing(pass, e, stmt, add); text == "" {
-			return nil
-		} else if missing != "" {
-			conditions = append(conditions, missing)
+		var missing []string
+		if text, missing, err = addIfMissing(w, stmt, add); err != nil {
+			return err
 		}
+		conditions = append(conditions, missing...)
+	} else if branch := soleBranch(w, stmt); branch != nil && testsFinalizers(w.Info, branch.Cond) && w.Busy(0, branch.Cond) == nil && w.MeansTheSameAt(add.object, branch.Pos()) {
+		stmt, text = branch, w.Text(branch)
 	}
-	rewrite(e, stmt, text, conditions)
-	return e.Fix("Add the finalizer safely")
+	return w.Guard(stmt, text, conditions, object.Plus(finalizers))
 }
 
-// rewrite puts text in the place of stmt, under the conditions. They join an if statement that holds nothing else.
-func rewrite(e *edit.Editor, stmt ast.Stmt, text string, conditions []string) {
-	condition := strings.Join(conditions, " && ")
-	branch, isTest := stmt.(*ast.IfStmt)
-	if !isTest {
-		branch = soleBranch(e, stmt)
+// guardHelper guards a statement that does nothing but add to an object's finalizers, however it does so:
+// the one with the injection, or else the handler's call that leads there.
+func guardHelper(w *rewrite.Rewriter, j *injection, site ast.Stmt) error {
+	candidates := []ast.Stmt{site}
+	helper, _ := j.Site()
+	if calls := slices.DeleteFunc(slices.Clone(j.owner.Calls()), func(c *flow.Call) bool { return c.Body != helper.Top() }); len(calls) == 1 {
+		stmt, _ := w.Statement(calls[0].Syntax())
+		candidates = append(candidates, stmt)
 	}
-	switch {
-	case condition == "":
-		e.Replace(stmt, text)
-	case branch != nil && !isDisjunction(branch.Cond) && (isTest || len(conditions) == 1 && text == e.Text(stmt) && testsFinalizers(e.Info, branch.Cond)):
-		e.Insert(branch.Cond.Pos(), condition+" && ")
-	default:
-		end := e.EndWithComment(stmt)
-		e.ReplaceStatements(stmt.Pos(), end, fmt.Sprintf("if %s {\n%s%s\n}", condition, text, e.Between(stmt.End(), end)))
+	for _, stmt := range candidates {
+		list, ok := w.Effects(stmt).GrownList()
+		path, isFinalizers := strings.CutSuffix(string(list.Path), string(finalizers))
+		if ok && isFinalizers && strings.Trim(path, string(effect.Deref)) == "" && w.Exits(stmt) == nil {
+			return cmp.Or(w.In(stmt), w.Guard(stmt, w.Text(stmt), []string{isLive(list.Var.Name(), list.Var.Type())}, list))
+		}
 	}
+	return errors.New("the finalizer is added by a JSON patch, or by a helper that may do more than that")
+}
+
+func isLive(object string, t types.Type) string {
+	return field(object, t, "DeletionTimestamp") + ".IsZero()"
+}
+
+// field spells a field of an object's metadata.
+func field(object string, t types.Type, name string) string {
+	if found, _, _ := types.LookupFieldOrMethod(t, true, nil, name); found != nil {
+		return object + "." + name
+	}
+	return object + ".Get" + name + "()"
 }
 
 // soleBranch returns the plain if statement that holds nothing but stmt and logging, or nil.
-func soleBranch(e *edit.Editor, stmt ast.Stmt) *ast.IfStmt {
-	path := e.Enclosing(stmt)
-	path = path[slices.Index(path, ast.Node(stmt))+1:]
-	branch, ok := path[1].(*ast.IfStmt)
-	if !ok || path[0] != branch.Body || branch.Init != nil || branch.Else != nil ||
-		slices.ContainsFunc(branch.Body.List, func(s ast.Stmt) bool { return s != stmt && !admission.IsLogging(e.Info, s) }) {
+func soleBranch(w *rewrite.Rewriter, stmt ast.Stmt) *ast.IfStmt {
+	branch, ok := w.Parent(w.Parent(stmt)).(*ast.IfStmt)
+	if !ok {
+		return nil
+	}
+	if own, _ := w.Statement(branch); own != ast.Stmt(branch) || branch.Init != nil || branch.Else != nil ||
+		slices.ContainsFunc(branch.Body.List, func(s ast.Stmt) bool { return s != stmt && (!w.OnlyLogs(s) || w.Busy(0, s) != nil) }) {
 		return nil
 	}
 	return branch
 }
 
-func isDisjunction(cond ast.Expr) bool {
-	binary, ok := cond.(*ast.BinaryExpr)
-	return ok && binary.Op == token.LOR
-}
-
-// field spells a field of an object's metadata.
-func field(e *edit.Editor, object ast.Expr, name string) string {
-	operand := edit.Operand(object)
-	if found, _, _ := types.LookupFieldOrMethod(e.Info.TypeOf(operand), true, nil, name); found != nil {
-		return e.Text(operand) + "." + name
-	}
-	return e.Text(operand) + ".Get" + name + "()"
-}
-
 // addIfMissing returns a statement that adds the finalizer, and the condition that it needs if AddFinalizer is not at hand.
-func addIfMissing(pass *finding.Pass, e *edit.Editor, stmt ast.Stmt, add addition) (text, missing string) {
-	if e.HasComments(stmt.Pos(), stmt.End()) {
-		return "", ""
-	}
-	t, object, name := e.Info.TypeOf(add.object), e.Text(add.object), e.Text(add.name)
-	if kube.Method(t, "DeepCopyObject") != nil && slices.ContainsFunc(pass.Pkg.Imports(), func(p *types.Package) bool { return kube.IsControllerRuntime(p.Path()) }) {
+func addIfMissing(w *rewrite.Rewriter, stmt ast.Stmt, add addition) (text string, missing []string, err error) {
+	t, object, name := w.Info.TypeOf(add.object), w.Text(add.object), w.Text(add.name)
+	if kube.Method(t, "DeepCopyObject") != nil && slices.ContainsFunc(w.Imports(), func(p *types.Package) bool { return kube.IsControllerRuntime(p.Path()) }) {
 		if _, isValue := t.Underlying().(*types.Struct); isValue {
 			object = "&" + object
 		}
-		return fmt.Sprintf("%sAddFinalizer(%s, %s)", e.Import(stmt.Pos(), kube.ControllerUtilPath), object, name), ""
+		return fmt.Sprintf("%sAddFinalizer(%s, %s)", w.Import(stmt.Pos(), kube.ControllerUtilPath), object, name), nil, nil
 	}
-	if !edit.IsPlace(add.name) || version.Compare(e.Info.FileVersions[e.File], "go1.21") < 0 {
-		return "", ""
+	if version.Compare(w.Info.FileVersions[w.Syntax], "go1.21") < 0 {
+		return "", nil, errors.New("neither controller-runtime nor package slices is at hand to test the list")
 	}
-	list := field(e, add.object, "Finalizers")
-	missing = fmt.Sprintf("!%sContains(%s, %s)", e.Import(stmt.Pos(), "slices"), list, name)
+	list := field(object, t, "Finalizers")
+	missing = []string{fmt.Sprintf("!%sContains(%s, %s)", w.Import(stmt.Pos(), "slices"), list, name)}
 	if _, assigns := stmt.(*ast.AssignStmt); assigns {
-		return fmt.Sprintf("%[1]s = append(%[1]s, %s)", list, name), missing
+		return fmt.Sprintf("%[1]s = append(%[1]s, %s)", list, name), missing, nil
 	}
-	return fmt.Sprintf("%s.SetFinalizers(append(%s, %s))", object, list, name), missing
+	return fmt.Sprintf("%s.SetFinalizers(append(%s, %s))", object, list, name), missing, nil
 }
 
 // deletion removes an injection with the tests that exist only for it.
-func deletion(e *edit.Editor, stmt ast.Stmt) *analysis.SuggestedFix {
-	if branch, ok := stmt.(*ast.IfStmt); ok && slices.ContainsFunc(branch.Body.List, func(s ast.Stmt) bool { return !admission.IsLogging(e.Info, s) }) {
-		return nil
-	}
-	for branch := soleBranch(e, stmt); branch != nil; branch = soleBranch(e, stmt) {
-		if outer, _ := e.Statement(branch); outer != branch || !onlyReads(e.Info, branch.Cond) {
-			return nil
-		}
+func deletion(w *rewrite.Rewriter, stmt ast.Stmt, add addition) error {
+	object, err := w.Object(add.object)
+	for branch := soleBranch(w, stmt); branch != nil; branch = soleBranch(w, stmt) {
 		stmt = branch
 	}
-	if _, siblings := e.Statement(stmt); e.Orphans(stmt) || len(siblings) == 1 {
-		return nil
+	if _, siblings := w.Statement(stmt); err == nil && len(siblings) == 1 {
+		err = errors.New("deleting the addition would leave an empty block")
 	}
-	e.DeleteKeepingComments(stmt)
-	return e.Fix("Leave the finalizer to the reconciler")
+	return cmp.Or(err, w.Refuse(edit.Last(edit.Nodes(w.Exits(stmt))), "would be deleted too"), w.Delete(stmt, w.Effects(stmt).Except(object.Plus(finalizers))))
 }

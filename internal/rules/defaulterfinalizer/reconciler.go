@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
-	"github.com/ctrlvet/ctrlvet/internal/model/admission"
 )
 
 // reconciled lists the finalizers that reconcilers add to every live object of a kind. It is a fact of their package.
@@ -77,7 +77,7 @@ func plainAdditions(info *types.Info, list []ast.Stmt, isBranch bool) (found []f
 			if otherwise, ok := branch.Else.(*ast.BlockStmt); ok {
 				found = append(found, plainAdditions(info, otherwise.List, testsFinalizers(info, branch.Cond))...)
 			}
-		case admission.Returns(stmt) && (!isIf || !testsError(info, branch.Cond)):
+		case edit.Returns(stmt) && (!isIf || !testsError(info, branch.Cond)):
 			return found
 		}
 	}

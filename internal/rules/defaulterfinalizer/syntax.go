@@ -76,24 +76,6 @@ func listAddition(info *types.Info, object, list ast.Expr) (addition, bool) {
 	return addition{}, false
 }
 
-// onlyReads reports whether expr calls nothing but builtins, getters and library functions that change nothing.
-func onlyReads(info *types.Info, expr ast.Expr) bool {
-	for node := range ast.Preorder(expr) {
-		if call, ok := node.(*ast.CallExpr); ok {
-			switch callee := typeutil.Callee(info, call).(type) {
-			case *types.Builtin:
-			case *types.Func:
-				if kube.EffectOf(callee).Action != kube.Reads {
-					return false
-				}
-			default:
-				return false
-			}
-		}
-	}
-	return true
-}
-
 // testsFinalizers reports whether cond looks at an object's finalizers.
 func testsFinalizers(info *types.Info, cond ast.Expr) bool {
 	return reads(info, cond, kube.FinalizerPart)

@@ -8,17 +8,18 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
+	"github.com/ctrlvet/ctrlvet/internal/rules/listupdate/refetch"
 )
 
 // Rule is the listupdate rule.
 var Rule = &finding.Rule{
 	Name:      "listupdate",
-	Requires:  []*analysis.Analyzer{flow.Analyzer, effect.Analyzer},
+	Requires:  []*analysis.Analyzer{flow.Analyzer},
 	FactTypes: []analysis.Fact{new(openLoops)},
 	Check:     func(pass *finding.Pass) { flow.Check(pass, func(pkg *flow.Package) { check(pass, pkg) }) },
 }
@@ -91,11 +92,11 @@ func follow(send flow.Send, list flow.Source) write {
 
 func report(pass *finding.Pass, w write, level finding.Level, consequence string, end []finding.Step) {
 	c := w.site
-	found := finding.Finding{At: flow.SiteSyntax(c.Instr), Level: level, Trace: controller.Merge(w.loop.Steps, end)}
+	found := finding.Finding{At: flow.SiteSyntax(c.Instr), Level: level, Trace: controller.Merge(w.loop.Steps, end), Fix: rewrite.None("the loop is in another package")}
 	subject := "the update of an item at " + c.In.Where(w.loop.Update, c.Instr)
 	if w.own != nil {
 		own := *w.own
-		found.Fix = fix(pass, own)
+		found.Fix = refetch.Fix(own)
 		if subject = "updating " + c.ObjectName(); c.ObjectName() == "the object" || !isGivenTheItem(own) {
 			subject = "updating an item"
 		}

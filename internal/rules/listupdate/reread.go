@@ -11,6 +11,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkReread checks a write of a listed item that the loop has read again.
@@ -33,6 +34,7 @@ func checkReread(pass *finding.Pass, send flow.Send) {
 	}
 	pass.Add(finding.Finding{
 		At: flow.SiteSyntax(c.Instr), Level: c.In.Package.Level(c.Instr.Pos()), Defect: loopOf(c, list.Via).Pos(),
+		Fix: rewrite.None("the loop has a Get of its own, and only the author knows which of its errors a retry should pass on"),
 		Message: fmt.Sprintf("updating %s conflicts if the Get at %s is out of date by then, and the error is not passed on to a retry in code that runs once, "+
 			"so the change is lost; put the Get and the update inside retry.RetryOnConflict", c.ObjectName(), c.In.Where(get.Origin.Place, c.Instr)),
 		Trace: controller.Merge(

@@ -1,16 +1,19 @@
 package lostwrite
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // fix saves what the request would wipe and restores it afterwards:
@@ -18,54 +21,74 @@ import (
 //	status := w.Status.DeepCopy()
 //	if err := c.Update(ctx, w); err != nil { ... }
 //	w.Status = *status
-//
-// A write that carries a version shows that the rest of the status or spec was
-// current, so all of it is restored. After any other request that would put old
-// values back, so only plain fields are, one by one. The fix is withheld for
-// other fields, and if the request is in a helper.
-func (c checker) fix(request *flow.Event, lost []*flow.Event) *analysis.SuggestedFix {
-	call := c.f.CallOf(request.Instr)
-	e := edit.New(c.pass.Pass, request.Instr.Pos())
-	if e == nil || !request.Direct() || !request.Refills() {
-		return nil
+func (c checker) fix(request *flow.Event, lost []*flow.Event) rewrite.Fixer {
+	return func(w *rewrite.Rewriter) (string, error) {
+		call := c.f.CallOf(request.Instr)
+		if !request.Direct() || !request.Refills() {
+			return "", errors.New("the call is in a helper, or is a typed client's")
+		}
+		checked, ok := w.CheckedCall(call.Syntax())
+		expr := call.ArgSyntax(call.API.Object)
+		if !ok || checked.Check.Else != nil || !kube.IsObject(w.Info.TypeOf(expr)) {
+			return "", errors.New("the call's error is not tested at once, or its object may be of any kind")
+		}
+		object, err := w.Object(expr)
+		selectors, fieldErr := savedFields(request, lost)
+		if err := cmp.Or(err, fieldErr); err != nil {
+			return "", err
+		}
+		// What the error branch does to the field must survive, and so must what the call's own arguments do.
+		between := w.OnTheWay(checked.First.Pos(), rewrite.After(checked.Check)).Besides(call.Syntax())
+		var saves, restores []string
+		for _, selector := range selectors {
+			field := object.Plus(effect.FieldPath(selector))
+			if err := w.Refuse(between.Writing(field.Plus(effect.Deep)), "changes what the fix would then put back"); err != nil {
+				return "", err
+			}
+			place, last := w.Text(edit.Operand(expr))+"."+selector, selector[strings.LastIndexByte(selector, '.')+1:]
+			name := w.FreshName(checked.First.Pos(), strings.ToLower(last[:1])+last[1:], "pending"+last)
+			save, restore, ok := copying(place, name, c.object.Plus(flow.FieldPath(selector)).Type())
+			if !ok || !token.IsExported(last) || save != place && (last != selector || !request.CarriesVersion()) {
+				return "", fmt.Errorf("putting all of %s back could undo the changes of other writers", flow.FieldPath(selector))
+			}
+			saves, restores = append(saves, name+" := "+save), append(restores, place+" = "+restore)
+		}
+		w.Insert(rewrite.Before(checked.First), strings.Join(saves, "\n"))
+		// The answer has overwritten the object just before, so no other name can have a part of it.
+		return "Save the pending change and restore it after the call",
+			w.Overwrite(rewrite.Overwrite{At: rewrite.After(checked.Check), Statements: strings.Join(restores, "\n"), Origin: checked.First.Pos()})
 	}
-	checked, ok := e.CheckedCall(call.Syntax())
-	object := call.ArgSyntax(call.API.Object)
-	if !ok || object == nil || !edit.IsPlace(object) || !e.MeansTheSameAt(object, checked.First.Pos()) || !kube.IsObject(e.Info.TypeOf(object)) {
-		return nil
-	}
-	var selectors, saves, restores []string
+}
+
+// savedFields returns the fields to save. A write that carries a version shows that the rest of the status or spec was
+// current, so all of it is. After any other request that would put old values back, so only the changed fields are.
+func savedFields(request *flow.Event, lost []*flow.Event) (selectors []string, err error) {
 	for _, change := range lost {
 		fields := change.Field.Fields()
 		if request.CarriesVersion() && !change.Field.In(kube.Metadata) {
 			fields = fields[:1]
-		} else if change.Field.Has(flow.Deref) || change.Field.Has(flow.Entry) || !flow.Dominates(change.Instr, request.Instr) {
-			return nil
+		} else if change.Field.Has(flow.Deref) || change.Field.Has(flow.Entry) || !change.Direct() || !flow.Dominates(change.Instr, request.Instr) {
+			return nil, fmt.Errorf("putting %s back could undo the changes of other writers", change.Field)
 		}
-		selector := strings.Join(fields, ".")
-		if slices.Contains(selectors, selector) {
-			continue
+		if selector := strings.Join(fields, "."); !slices.Contains(selectors, selector) {
+			selectors = append(selectors, selector)
 		}
-		selectors = append(selectors, selector)
-		t, last := c.object.Plus(flow.FieldPath(selector)).Type(), fields[len(fields)-1]
-		if t == nil || !token.IsExported(last) {
-			return nil
-		}
-		place := e.Text(edit.Operand(object)) + "." + selector
-		name := e.FreshName(checked.First.Pos(), strings.ToLower(last[:1])+last[1:], "pending"+last)
-		save, restore := place, name
-		if _, isPlain := t.Underlying().(*types.Basic); !isPlain {
-			method := kube.Method(t, "DeepCopy")
-			if method == nil || len(fields) > 1 || !request.CarriesVersion() || kube.Named(method.Signature().Results().At(0).Type()) != kube.Named(t) {
-				return nil
-			}
-			if save += ".DeepCopy()"; !types.Identical(method.Signature().Results().At(0).Type(), t) {
-				restore = "*" + name
-			}
-		}
-		saves, restores = append(saves, name+" := "+save), append(restores, place+" = "+restore)
 	}
-	e.InsertBefore(checked.First, strings.Join(saves, "\n"))
-	e.InsertAfter(checked.Check, strings.Join(restores, "\n"))
-	return e.Fix("Save the pending change and restore it after the call")
+	return selectors, nil
+}
+
+// copying returns the expressions that copy a place of type t, and that give the copy back from the variable name.
+func copying(place, name string, t types.Type) (save, restore string, ok bool) {
+	if t == nil {
+		return "", "", false
+	} else if _, isPlain := t.Underlying().(*types.Basic); isPlain {
+		return place, name, true
+	}
+	method := kube.Method(t, "DeepCopy")
+	if method == nil || method.Signature().Results().Len() != 1 {
+		return "", "", false
+	} else if !types.Identical(method.Signature().Results().At(0).Type(), t) {
+		name = "*" + name
+	}
+	return place + ".DeepCopy()", name, true
 }

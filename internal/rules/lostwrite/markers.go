@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/firstparty"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -22,7 +22,7 @@ func (*statusMarker) AFact()           {}
 func (m *statusMarker) String() string { return fmt.Sprint("status subresource: ", m.On) }
 
 func exportMarkers(pass *finding.Pass) {
-	if !flow.IsFirstParty(pass.Pass) {
+	if !firstparty.IsChecked(pass.Pass) {
 		return
 	}
 	for _, file := range pass.Files {

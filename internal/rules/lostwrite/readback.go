@@ -7,6 +7,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkReadBack reports a field that is put back, after a request has overwritten it, from an alias of the same object.
@@ -29,7 +30,7 @@ func (c checker) checkReadBack(request *flow.Event) bool {
 		trace.AddEvent(restore, "both sides are the same field of that object")
 		trace.AddEvent(writes[0], "this write sends what the answer held")
 		at := request.Site
-		c.add(finding.Finding{Level: finding.Warning, Trace: trace}, at,
+		c.add(finding.Finding{Level: finding.Warning, Trace: trace, Fix: rewrite.None("only the author knows where the change is meant to be stored")}, at,
 			"the answer to this call overwrites %s of %s, and %s only assigns that field to itself, so the write at %s goes without any earlier change of it; save a copy before the call",
 			restore.Field, c.f.CallOf(at).ObjectName(), c.where(restore, at), c.where(writes[0], at))
 		return true

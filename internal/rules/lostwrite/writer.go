@@ -9,6 +9,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkWrongWriter reports a write that drops changes which no other write sends.
@@ -45,7 +46,7 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 	trace.AddEvent(change, change.Field.String()+" is set here")
 	trace.AddEvent(write, "this writes "+writer+", and no later write sends the change")
 	// One change that several writes drop is one defect.
-	c.add(finding.Finding{Defect: left[0].Site.Pos(), Level: level, Trace: trace}, at, "the server ignores %s of %s, set at %s, in a write to %s; %s%s",
+	c.add(finding.Finding{Defect: left[0].Site.Pos(), Level: level, Trace: trace, Fix: rewrite.None("a second write needs its own error handling, and perhaps another RBAC rule")}, at, "the server ignores %s of %s, set at %s, in a write to %s; %s%s",
 		change.Field, c.f.CallOf(at).ObjectName(), c.f.Where(change.Place, at), writer, condition, advice)
 }
 

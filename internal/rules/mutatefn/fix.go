@@ -1,76 +1,84 @@
 package mutatefn
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"go/ast"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
-	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
-// fix keeps a copy of the desired state and applies it in the callback:
+// fix keeps a copy of the desired state and applies it in the callback, key by key so that others keep their entries:
 //
 //	desired := cm.DeepCopy()
 //	controllerutil.CreateOrUpdate(ctx, c, cm, func() error {
-//		cm.Data = desired.Data
+//		for key, value := range desired.Data {
+//			cm.Data[key] = value
+//		}
 //		return nil
 //	})
-//
-// It is withheld for anything but labels and a ConfigMap's data. Assigning a Spec would
-// wipe what the server set in it, and a Secret's data may be meant to be generated only once.
-func fix(pass *finding.Pass, f *flow.Func, upsert *flow.Event, fields []string) *analysis.SuggestedFix {
-	c := f.CallOf(upsert.Instr)
-	e := edit.New(pass.Pass, upsert.Instr.Pos())
-	if e == nil || !upsert.Direct() || !upsert.Idle || mayExamine(f, upsert) {
-		return nil
-	}
-	object, callback := c.ArgSyntax(c.API.Object), c.ArgSyntax(c.API.Object+1)
-	stmt, _ := e.Statement(c.Syntax())
-	if stmt == nil || edit.Variable(e.Info, object) == nil || !e.MeansTheSameAt(object, stmt.Pos()) {
-		return nil
-	}
-	kind := e.Info.TypeOf(object)
-	if !kube.IsObject(kind) || kube.IsUnstructured(kind) || kube.Method(kind, "DeepCopy") == nil {
-		return nil
-	}
-	name := e.Text(edit.Operand(object))
-	desired := e.FreshName(stmt.Pos(), "desired", "desired"+kube.Named(kind).Name())
-	var body []string
-	for _, field := range fields {
-		switch {
-		case field == "Labels":
-			key, value := e.FreshName(stmt.Pos(), "key", "labelKey"), e.FreshName(stmt.Pos(), "value", "labelValue")
-			body = append(body, fmt.Sprintf("if %s.Labels == nil {\n%[1]s.Labels = map[string]string{}\n}\nfor %s, %s := range %s.Labels {\n%[1]s.Labels[%[2]s] = %[3]s\n}",
-				name, key, value, desired))
-		case kube.IsCore(kind, "ConfigMap"):
-			body = append(body, fmt.Sprintf("%s.%s = %s.%[2]s", name, field, desired))
-		default:
-			return nil
+func fix(f *flow.Func, upsert *flow.Event, fields []string) rewrite.Fixer {
+	return func(w *rewrite.Rewriter) (string, error) {
+		c := f.CallOf(upsert.Instr)
+		if !upsert.Direct() || !upsert.Idle {
+			return "", errors.New("the callback does other work, or a helper makes the call")
 		}
+		expr, callback := c.ArgSyntax(c.API.Object), c.ArgSyntax(c.API.Object+1)
+		kind := w.Info.TypeOf(expr)
+		if !kube.IsObject(kind) || kube.IsUnstructured(kind) || slices.ContainsFunc(fields, func(field string) bool { return field != "Labels" && !kube.IsCore(kind, "ConfigMap") }) {
+			return "", errors.New("only labels and a ConfigMap's data can be applied without wiping what the server or the first run set")
+		}
+		stmt, _ := w.Statement(c.Syntax())
+		if slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool { return e.Field.In("Immutable") }) {
+			return "", errors.New("the object may be immutable")
+		}
+		if err := checkUnused(w, expr, callback, stmt, fields); err != nil {
+			return "", err
+		}
+		name, pos := w.Text(edit.Operand(expr)), stmt.Pos()
+		desired := w.FreshName(pos, "desired", "desired"+kube.Named(kind).Name())
+		key, value := w.FreshName(pos, "key", "desiredKey"), w.FreshName(pos, "value", "desiredValue")
+		var body []string
+		for _, field := range fields {
+			body = append(body, w.MakeMap(name, kind, effect.FieldPath(field), pos),
+				fmt.Sprintf("for %s, %s := range %s.%s {\n%s.%[4]s[%[1]s] = %[2]s\n}", key, value, desired, field, name))
+		}
+		w.Insert(rewrite.Before(stmt), desired+" := "+name+".DeepCopy()")
+		const description = "Apply the desired state in the callback. Each run now sets these entries again, whoever has changed them"
+		if literal, ok := callback.(*ast.FuncLit); ok {
+			return description, w.Overwrite(rewrite.Overwrite{At: rewrite.Before(literal.Body.List[0]), Statements: strings.Join(body, "\n"), Origin: pos})
+		}
+		return description, w.Replace(callback, edit.Replacing(callback, w.Format("func() error {\n"+strings.Join(body, "\n")+"\nreturn nil\n}", pos)))
 	}
-	assignments := strings.Join(body, "\n")
-	if literal, ok := callback.(*ast.FuncLit); ok && strings.Contains(e.Text(literal.Body), "\n") {
-		e.InsertBefore(literal.Body.List[0], assignments)
-	} else if ok {
-		e.Replace(literal, e.Format("func() error {\n"+assignments+"\n"+e.Between(literal.Body.Lbrace+1, literal.Body.Rbrace)+"\n}", literal.Pos()))
-	} else if e.Info.Types[callback].IsNil() {
-		e.Replace(callback, e.Format("func() error {\n"+assignments+"\nreturn nil\n}", callback.Pos()))
-	} else {
-		return nil
-	}
-	e.InsertBefore(stmt, desired+" := "+name+".DeepCopy()")
-	return e.Fix("Apply the desired state in the callback")
 }
 
-// mayExamine reports whether the callback or a helper of it may test the stored object, which would pass once it has the desired state.
-func mayExamine(f *flow.Func, upsert *flow.Event) bool {
-	c := f.CallOf(upsert.Instr)
-	callback := f.Function(c.Args[c.API.Object+1])
-	return upsert.Vets || callback != nil && slices.ContainsFunc(callback.Events(upsert.Object), func(e *flow.Event) bool { return !e.Direct() })
+// checkUnused requires that neither the callback nor later code looks at the stored fields. Such code takes the literal for a first value.
+func checkUnused(w *rewrite.Rewriter, expr, callback ast.Expr, stmt ast.Stmt, fields []string) error {
+	object, err := w.Object(expr)
+	if _, isLiteral := callback.(*ast.FuncLit); err != nil || !isLiteral && !w.Info.Types[callback].IsNil() {
+		return cmp.Or(err, errors.New("the callback is no function literal"))
+	}
+	if !object.IsOwn() || !w.MeansTheSameAt(expr, stmt.Pos()) {
+		return errors.New("the object is the caller's, which may go on with the stored one")
+	}
+	own := w.Effects(callback)
+	call := w.Parent(callback)
+	later := w.Later(rewrite.After(stmt), object.Var.Pos()).Plus(w.Effects(stmt)).Without(call).Without(w.Logs(w.Body(stmt))...)
+	for _, field := range fields {
+		place := object.Plus(effect.FieldPath(field) + effect.Deep)
+		if err := cmp.Or(
+			w.Refuse(cmp.Or(own.Doing(kube.Unknown), own.Visibly().Using(place)), "may examine the stored object, and would see the desired state"),
+			w.Refuse(later.Visibly().Using(place), "goes on with the stored object, so its "+field+" may be meant as a first value only"),
+		); err != nil {
+			return err
+		}
+	}
+	return nil
 }

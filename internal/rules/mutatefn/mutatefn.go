@@ -49,7 +49,7 @@ func checkUpsert(pass *finding.Pass, f *flow.Func, upsert *flow.Event) {
 	trace.AddEvent(upsert, "an existing object is read over it here, and the callback does not set it again")
 	at := upsert.Here()
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(pass, f, upsert, fields),
+		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(f, upsert, fields),
 		Trace: trace,
 		Message: fmt.Sprintf("only the creation of %[2]s applies %[1]s, set at %[3]s: an existing object is read over it, and the callback does not set it; %[4]sassign it in the callback",
 			strings.Join(fields[:min(len(fields), 3)], ", "), f.CallOf(at).ObjectName(), f.Where(f.Package.PosOf(changes[0].Here().Pos()), at), condition),

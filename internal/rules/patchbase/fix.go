@@ -2,16 +2,15 @@ package patchbase
 
 import (
 	"cmp"
+	"errors"
 	"go/ast"
 	"go/token"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
-	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // fix gives the patch a base that is a copy from before the changes:
@@ -19,49 +18,26 @@ import (
 //	w.Spec.Size = 3                      base := w.DeepCopy()
 //	base := w.DeepCopy()            =>   w.Spec.Size = 3
 //
-// snapshot is the late copy, or nil if the base is the object itself. The fix
-// is withheld unless the changes are in sight and in the block of the base,
-// and if the patch that then works would be another rule's bug.
-func fix(pass *finding.Pass, f *flow.Func, write, snapshot *flow.Event) *analysis.SuggestedFix {
-	c := f.CallOf(write.Instr)
-	if !write.Direct() || write.Patch.Helper || snapshot != nil && (!snapshot.Direct() || snapshot.Object != write.Object) {
-		return nil
+// snapshot is the late copy, or nil if the base is the object itself.
+func fix(f *flow.Func, write, snapshot *flow.Event) rewrite.Fixer {
+	return func(w *rewrite.Rewriter) (string, error) {
+		c := f.CallOf(write.Instr)
+		if !write.Direct() || write.Patch.Helper || snapshot != nil && !snapshot.Direct() {
+			return "", errors.New("a helper makes the base or sends the patch")
+		}
+		diff, changes := f.DiffCall(c.Args[c.API.Object+1]), pending(f, write)
+		switch patch := w.Var(c.ArgSyntax(c.API.Object + 1)); {
+		case diff == nil || diff.In != f || diff.Syntax() == nil || patch != nil && len(w.Uses(patch)) > 1:
+			return "", errors.New("the patch is made elsewhere, or is used more than once")
+		case len(changes) == 0 || snapshot != nil && snapshot.Object != write.Object:
+			return "", errors.New("the changes are not made in this function, to the patched object")
+		case slices.ContainsFunc(changes, func(e *flow.Event) bool { return !isSafeToSend(e, write) }):
+			return "", errors.New("a patch that worked would replace a shared list with no lock, or go to the wrong subresource")
+		}
+		first := slices.MinFunc(changes, func(a, b *flow.Event) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) })
+		r := rebase{w, c.Syntax(), c.ArgSyntax(c.API.Object), diff.Syntax(), first.Instr.Pos()}
+		return "Copy the base before the changes", r.apply()
 	}
-	diff, changes := f.DiffCall(c.Args[c.API.Object+1]), pending(f, write)
-	if diff == nil || diff.In != f || len(changes) == 0 || slices.ContainsFunc(changes, func(e *flow.Event) bool { return !isSafeToSend(e, write) }) {
-		return nil
-	}
-	base, object := diff.ArgSyntax(0), diff.ArgSyntax(0)
-	if snapshot != nil {
-		base, object = f.CallOf(snapshot.Instr).Syntax(), f.CallOf(snapshot.Instr).ArgSyntax(0)
-	}
-	e := edit.New(pass.Pass, c.Instr.Pos())
-	if e == nil || object == nil || !edit.IsPlace(object) || kube.Method(e.Info.TypeOf(object), "DeepCopy") == nil {
-		return nil
-	}
-	copyText := deepCopyOf(e, object)
-	stmt, list := e.Statement(base)
-	first := firstChange(list, stmt, changes)
-	alias := aliasDefinition(e, list, base)
-	switch {
-	case stmt == nil:
-		return nil
-	case alias != nil && alias.End() < firstPos(changes) && holdsStill(f, e, write.Object, alias.Rhs[0], alias, stmt):
-		e.Replace(alias.Rhs[0], deepCopyOf(e, alias.Rhs[0]))
-	case snapshot == nil && !slices.ContainsFunc(changes, func(change *flow.Event) bool { return !flow.Dominates(diff.Instr, change.Instr) }):
-		e.Replace(base, copyText)
-	case first == nil || !holdsStill(f, e, write.Object, object, first, stmt):
-		return nil
-	case isSoleDefinition(e, stmt, base, diff.Syntax(), first):
-		start, end := e.StartWithComments(stmt), e.EndWithComment(stmt)
-		e.InsertBefore(first, e.Between(start, base.Pos())+copyText+e.Between(base.End(), end))
-		e.Delete(start, end)
-	default:
-		name := e.FreshName(first.Pos(), "base", "original")
-		e.InsertBefore(first, name+" := "+copyText)
-		e.Replace(base, name)
-	}
-	return e.Fix("Copy the base before the changes")
 }
 
 func isSafeToSend(change, write *flow.Event) bool {
@@ -70,56 +46,60 @@ func isSafeToSend(change, write *flow.Event) bool {
 	}))
 }
 
-// aliasDefinition returns the statement of list that declares base, as in original := w, if nothing else uses that name.
-func aliasDefinition(e *edit.Editor, list []ast.Stmt, base ast.Expr) *ast.AssignStmt {
-	variable := edit.Variable(e.Info, base)
-	if _, isName := base.(*ast.Ident); !isName || variable == nil {
-		return nil
+type rebase struct {
+	*rewrite.Rewriter
+	write   *ast.CallExpr
+	object  ast.Expr
+	diff    *ast.CallExpr // the call to MergeFrom
+	changed token.Pos     // of the first change
+}
+
+func (r rebase) apply() error {
+	base := r.diff.Args[0]
+	// The statement that makes the base, and the expression in it, if nothing else needs them.
+	var own ast.Stmt
+	made := base
+	if v := r.Var(base); v != nil && v != r.Var(r.object) && len(r.Uses(v)) == 1 && edit.Operand(base) == base {
+		if value, stmt := r.Definition(v); value != nil {
+			own, made = stmt, value
+		}
+	} else if v := r.Var(r.write.Args[2]); v != nil {
+		_, own = r.Definition(v)
 	}
-	_, stmt := e.Definition(variable)
-	assign, ok := stmt.(*ast.AssignStmt)
-	if !ok || !slices.Contains(list, stmt) || len(edit.Uses(e.Info, e.File, variable)) != 1 {
-		return nil
+	if made.End() < r.changed {
+		if copying, err := r.Snapshot(r.object, made.Pos(), r.write); err == nil {
+			return r.Replace(made, edit.Replacing(made, copying))
+		}
 	}
-	return assign
+	first := r.firstChange()
+	if first == nil {
+		return errors.New("the first change is not in a block that leads to the patch")
+	}
+	copying, err := r.Snapshot(r.object, first.Pos(), r.write)
+	if err != nil {
+		return err
+	}
+	if assign, ok := own.(*ast.AssignStmt); ok && first.Pos() < own.Pos() && r.Parent(own) == r.Parent(first) && r.Lookup(r.Text(assign.Lhs[0]), first.Pos()) == nil {
+		// It is meant to cross the changes, and Snapshot has seen to the rest.
+		text, err := r.Move([]ast.Stmt{own}, first.Pos(), r.Effects(), edit.Replacing(made, copying))
+		r.Insert(rewrite.Before(first), text)
+		return err
+	}
+	name := r.FreshName(first.Pos(), "base", "original")
+	r.Insert(rewrite.Before(first), name+" := "+copying)
+	if made != base {
+		err = r.Discard(own)
+	}
+	return cmp.Or(err, r.Replace(base, edit.Replacing(base, name)))
 }
 
-func deepCopyOf(e *edit.Editor, object ast.Expr) string {
-	return e.Text(edit.Operand(object)) + ".DeepCopy()"
-}
-
-func firstPos(changes []*flow.Event) token.Pos {
-	return slices.MinFunc(changes, func(a, b *flow.Event) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) }).Instr.Pos()
-}
-
-// firstChange returns the statement of list, before last, that holds the first change, or nil if that is elsewhere.
-func firstChange(list []ast.Stmt, last ast.Stmt, changes []*flow.Event) ast.Stmt {
-	pos := firstPos(changes)
-	for _, stmt := range list {
-		if stmt.Pos() <= pos && pos < stmt.End() && stmt.Pos() < last.Pos() {
-			return stmt
+// firstChange returns the statement that holds the first change, in the innermost block that also holds the call to MergeFrom.
+func (r rebase) firstChange() ast.Stmt {
+	for stmt, list := r.Statement(r.diff); stmt != nil; stmt, list = r.Statement(r.Parent(stmt)) {
+		before := list[:slices.Index(list, stmt)]
+		if i := slices.IndexFunc(before, func(s ast.Stmt) bool { return s.Pos() <= r.changed && r.changed < s.End() }); i >= 0 {
+			return before[i]
 		}
 	}
 	return nil
-}
-
-// holdsStill reports whether expr is the same object, at the same version, from the start of first to last.
-func holdsStill(f *flow.Func, e *edit.Editor, object flow.Ref, expr ast.Expr, first, last ast.Stmt) bool {
-	variable := edit.Variable(e.Info, expr)
-	if variable == nil || !e.MeansTheSameAt(expr, first.Pos()) || e.Assigns(first.Pos(), last.Pos(), variable) {
-		return false
-	}
-	return !slices.ContainsFunc(f.Events(object), func(event *flow.Event) bool {
-		pos := event.Instr.Pos()
-		return first.Pos() <= pos && pos < last.Pos() && (event.Kind == flow.Read || event.Kind == flow.Write)
-	})
-}
-
-// isSoleDefinition reports whether stmt only declares the base or the patch, and can do so before first.
-func isSoleDefinition(e *edit.Editor, stmt ast.Stmt, base, diff ast.Expr, first ast.Stmt) bool {
-	assign, ok := stmt.(*ast.AssignStmt)
-	if !ok || assign.Tok != token.DEFINE || len(assign.Lhs) != 1 || assign.Rhs[0] != base && assign.Rhs[0] != diff {
-		return false
-	}
-	return e.MeansTheSameAt(assign.Rhs[0], first.Pos()) && e.Lookup(assign.Lhs[0].(*ast.Ident).Name, first.Pos()) == nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkPartial reports a change that comes before the copy that a later patch is based on.
@@ -37,6 +38,7 @@ func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
 		at := change.Here()
 		pass.Add(finding.Finding{
 			At: flow.SiteSyntax(at), Level: max(missesAChange, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Trace: trace,
+			Fix: rewrite.None("only the author knows whether the change is meant to be stored"),
 			Message: fmt.Sprintf("this change of %s is missing from the patch, whose base is copied later, at %s; if it is to be stored, take the copy first",
 				change.Field, f.Where(f.Package.PosOf(snapshot.Here().Pos()), at)),
 		})

@@ -41,7 +41,7 @@ func checkOwnBase(pass *finding.Pass, f *flow.Func, write *flow.Event) {
 	var trace flow.Evidence
 	trace.AddPatch(first(pending(f, write)), write, "this changes the object, and so the base", "the patch keeps the object itself as its base here", "the object is compared with itself here")
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(write.Here()), Level: max(alwaysEmpty, f.Package.Level(c.Instr.Pos())), Fix: fix(pass, f, write, nil),
+		At: flow.SiteSyntax(write.Here()), Level: max(alwaysEmpty, f.Package.Level(c.Instr.Pos())), Fix: fix(f, write, nil),
 		Trace:   trace,
 		Message: fmt.Sprintf("this patch is always empty, because its base is %s itself; take a DeepCopy as the base before changing it", c.ObjectName()),
 	})
@@ -85,7 +85,7 @@ func checkLateCopy(pass *finding.Pass, f *flow.Func, write *flow.Event) {
 	trace.AddEvent(write, "the two are still equal here")
 	at := write.Here()
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(at), Level: max(alwaysEmpty, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Fix: fix(pass, f, write, snapshot),
+		At: flow.SiteSyntax(at), Level: max(alwaysEmpty, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Fix: fix(f, write, snapshot),
 		Trace: trace,
 		Message: fmt.Sprintf("this patch is always empty, because nothing changes %s after its base is copied at %s; take the copy before the changes",
 			f.CallOf(at).ObjectName(), f.Where(snapshot.Place, at)),

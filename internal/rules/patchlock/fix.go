@@ -1,54 +1,101 @@
 package patchlock
 
 import (
+	"cmp"
+	"errors"
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
-	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
-// fix adds the optimistic lock:
+// fix adds the optimistic lock, or has the server merge a Pod's conditions one by one, which needs no lock:
 //
 //	client.MergeFrom(base)  =>  client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{})
+//	client.MergeFrom(base)  =>  client.StrategicMergeFrom(base)
 //
-// It is withheld unless the object was just read and a conflict gets the read
-// repeated: a lock on an old snapshot turns a rare loss into constant conflicts.
-func fix(pass *finding.Pass, f *flow.Func, write *flow.Event, changes []*flow.Event) *analysis.SuggestedFix {
-	c := f.CallOf(write.Instr)
-	if !write.Direct() || !f.IsRerunFromRead(c, write.Other) || slices.ContainsFunc(changes, func(e *flow.Event) bool { return isBuiltFromAnother(f, write, e) }) {
-		return nil
+// A lock on an old snapshot turns a rare loss into constant conflicts, and a conflict is an error that the code has
+// never met. So the object must come straight from a Get, and the conflict must do nothing but get that repeated.
+func fix(f *flow.Func, write *flow.Event, changes []*flow.Event) rewrite.Fixer {
+	return func(w *rewrite.Rewriter) (string, error) {
+		c := f.CallOf(write.Instr)
+		if !write.Direct() {
+			return "", errors.New("the patch is sent by a helper or a closure")
+		}
+		diff := f.DiffCall(c.Args[c.API.Object+1])
+		if diff == nil || diff.In != f || diff.Syntax() == nil || diff.Syntax().Ellipsis.IsValid() {
+			return "", errors.New("the patch is not made by one plain call in this function")
+		}
+		if slices.ContainsFunc(changes, func(e *flow.Event) bool { return isBuiltFromAnother(f, write, e) }) {
+			return "", errors.New("the new list comes from another object, which may be older than the patched one")
+		}
+		if patch := w.Var(c.ArgSyntax(c.API.Object + 1)); patch != nil && len(w.Uses(patch)) > 1 {
+			return "", errors.New("the patch is used more than once")
+		}
+		call, kind := diff.Syntax(), w.Info.TypeOf(c.ArgSyntax(c.API.Object))
+		client := w.Import(call.Pos(), kube.ClientPath)
+		if kube.IsCore(kind, "Pod") && w.Declares(kube.ClientPath, "StrategicMergeFrom") &&
+			!slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Conditions) || e.Empties }) {
+			return "Have the server merge the conditions by their type", w.Replace(call, edit.Replacing(call.Fun, client+"StrategicMergeFrom"))
+		}
+		if err := checkConflict(w, f, c, write, kind); err != nil {
+			return "", err
+		}
+		splices := []edit.Splice{{From: call.Args[0].End(), To: call.Args[0].End(), Text: ", " + client + "MergeFromWithOptimisticLock{}"}}
+		if !diff.Signature().Variadic() {
+			splices = append(splices, edit.Replacing(call.Fun, client+"MergeFromWithOptions"))
+		}
+		return "Add the optimistic lock", w.Replace(call, splices...)
 	}
-	diff := f.DiffCall(c.Args[c.API.Object+1])
-	if diff == nil || diff.Syntax() == nil || diff.Syntax().Ellipsis.IsValid() {
-		return nil
+}
+
+// checkConflict requires that only another writer can cause a conflict, and follows that to a requeue or a retry.
+func checkConflict(w *rewrite.Rewriter, f *flow.Func, patch *flow.Call, write *flow.Event, kind types.Type) error {
+	legs, ok := f.RerunFromRead(patch, write.Other)
+	if !ok {
+		return errors.New("nothing in sight reads the object again after a conflict")
 	}
-	// A base that serves a second write is out of date by then.
-	for _, object := range f.Objects() {
-		if slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
-			return e.Kind == flow.Write && slices.Equal(e.Other, write.Other) &&
-				(flow.Reaches(e.Instr, write.Instr) || flow.Reaches(write.Instr, e.Instr))
-		}) {
-			return nil
+	for _, leg := range legs {
+		call := leg.Call.Syntax()
+		if _, runsAtOnce := leg.Call.Instr.(*ir.Call); call == nil || !runsAtOnce {
+			return errors.New("the patch is deferred or runs in a goroutine")
+		}
+		body := w.Body(call)
+		since := w.Effects()
+		if leg.Given {
+			since = w.OnTheWay(body.Pos(), call)
+		}
+		for _, read := range leg.Reads {
+			since = since.Plus(w.OnTheWay(read.Syntax().Pos(), call))
+		}
+		err := cmp.Or(w.FollowsSource(w.DeclAt(call.Pos())), w.PassesError(call),
+			w.Refuse(since.Sending(kind), "may write the object after it was read, so that the lock would always conflict"))
+		if leg.Call.In.Parent != nil && err == nil {
+			_, err = w.Reruns(body, call, objectsOf(w, leg)...)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	call := diff.Syntax()
-	e := edit.New(pass.Pass, call.Pos())
-	const lock = "MergeFromWithOptimisticLock"
-	if e == nil || !e.Declares(kube.ClientPath, lock) {
-		return nil
+	return nil
+}
+
+// objectsOf returns what the reads of an attempt fill afresh.
+func objectsOf(w *rewrite.Rewriter, leg flow.Leg) (objects []effect.Location) {
+	for _, read := range leg.Reads {
+		if read.API.Style == kube.Runtime {
+			if object, err := w.Object(read.ArgSyntax(read.API.Object)); err == nil {
+				objects = append(objects, object)
+			}
+		}
 	}
-	client := e.Import(call.Pos(), kube.ClientPath)
-	if !diff.Signature().Variadic() {
-		e.Replace(call.Fun, client+"MergeFromWithOptions")
-	}
-	e.Insert(call.Args[0].End(), ", "+client+lock+"{}")
-	return e.Fix("Add the optimistic lock")
+	return objects
 }
 
 // isBuiltFromAnother reports whether a change takes its list from a second object of the kind. That one may be older

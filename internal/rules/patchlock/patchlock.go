@@ -69,7 +69,7 @@ func checkDiff(pass *finding.Pass, f *flow.Func, write *flow.Event, writers writ
 		when = " when it removes the last one,"
 	}
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(pass, f, write, changes),
+		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(f, write, changes),
 		Trace: traceOf(f, change, write, worst.rival),
 		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s,%s so %s; "+
 			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",

@@ -12,6 +12,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkRaw checks a merge patch whose body the code writes itself.
@@ -65,6 +66,7 @@ func checkRaw(pass *finding.Pass, c *flow.Call) {
 		level, harm := r.grade()
 		pass.Add(finding.Finding{
 			At: flow.SiteSyntax(c.Instr), Level: max(level, f.Package.Level(c.Instr.Pos())), Trace: trace,
+			Fix: rewrite.None("the patch is written by hand"),
 			Message: fmt.Sprintf("this merge patch replaces all %s of %s and has no resourceVersion, so %s; "+
 				"send the whole list with metadata.resourceVersion, or use a JSON patch with a test", list.Key, c.ObjectName(), harm),
 		})

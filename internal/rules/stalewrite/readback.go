@@ -9,6 +9,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkReadBack checks a write whose answer is dropped, where the code at once asks the
@@ -34,6 +35,7 @@ func checkReadBack(pass *finding.Pass, f *flow.Func, first *flow.Event) {
 		course := controller.Worst(controller.Follow(second.Call, controller.Failure{Passage: second.Passage}, nil).Courses)
 		pass.Add(finding.Finding{
 			At: flow.SiteSyntax(first.Site), Level: max(readBack, f.Package.Level(first.Instr.Pos())),
+			Fix: rewrite.None("the code after the second read may count on what others have changed"),
 			Message: fmt.Sprintf("the result of this write is not kept, and the lister at %s has the old resourceVersion until its cache catches up, "+
 				"so the write at %s conflicts if it comes first; go on with the returned object",
 				f.Where(f.Package.PosOf(again.Instr.Pos()), first.Site), f.Where(second.Place, first.Site)),

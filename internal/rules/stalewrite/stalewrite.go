@@ -12,6 +12,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // Rule is the stalewrite rule.
@@ -54,7 +55,7 @@ func checkDroppedResult(pass *finding.Pass, f *flow.Func, first *flow.Event) {
 		// If the result is kept, a variable that may hold either object holds the result on this path.
 		isSure := !second.Unsure && !first.Unsure
 		if second.Instr != first.Instr && (!first.Object.Path.Has(flow.Entry) || shareOperand(f, first, second)) && (isSure || first.Result == flow.ResultDropped && !isReassigned(f, first, second)) {
-			add(pass, f, first, second, "the result of this write is not kept", keepResult(pass, f, first))
+			add(pass, f, first, second, "the result of this write is not kept", keepResult(f, first))
 			return
 		}
 	}
@@ -82,7 +83,7 @@ func checkThrowawayCopy(pass *finding.Pass, f *flow.Func, copying *flow.Event) {
 		}
 		for _, second := range f.NextAfter(f.CallOf(first.Instr), copying.Object, conflicts, refreshes) {
 			if !second.Unsure && !f.AreExclusive(first.Instr, second.Instr) && f.MayHaveVersion(copying.Object, copying.Instr) {
-				add(pass, f, first, second, "this writes a copy", keepCopy(pass, f, copying, first))
+				add(pass, f, first, second, "this writes a copy", keepCopy(f, copying, first))
 				return
 			}
 		}
@@ -103,7 +104,7 @@ func isDoubtful(f *flow.Func, first, second *flow.Event) bool {
 	})
 }
 
-func add(pass *finding.Pass, f *flow.Func, first, second *flow.Event, cause string, fix *analysis.SuggestedFix) {
+func add(pass *finding.Pass, f *flow.Func, first, second *flow.Event, cause string, fix rewrite.Fixer) {
 	if isDoubtful(f, first, second) {
 		return
 	}

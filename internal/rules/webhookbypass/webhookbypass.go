@@ -3,11 +3,10 @@
 package webhookbypass
 
 import (
-	"golang.org/x/tools/go/analysis"
-
-	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/model/admission"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
+	"github.com/ctrlvet/ctrlvet/internal/rules/internal/staleguard"
 )
 
 // Rule is the rule webhookbypass.
@@ -28,26 +27,19 @@ func check(pass *finding.Pass, h *admission.Handler) {
 		}
 		if h.Mutating {
 			found.Message += "deny with 409 Conflict instead"
-			found.Fix = h.Guard(pass.Pass)
+			found.Fix = staleguard.Fix(h)
 		} else {
 			found.Message += "delete the test, as the server answers a stale update before it calls a validating webhook"
-			found.Fix = deletion(pass, test)
+			found.Fix = deletion(h, test)
 		}
 		pass.Add(found)
 		return
 	}
 }
 
-// deletion removes `if versions differ { allow }`, unless that leaves a variable unused.
-func deletion(pass *finding.Pass, test admission.VersionTest) *analysis.SuggestedFix {
-	e := edit.New(pass.Pass, test.At.Pos())
-	if e == nil {
-		return nil
+// deletion removes `if versions differ { allow }`.
+func deletion(h *admission.Handler, test admission.VersionTest) rewrite.Fixer {
+	return func(w *rewrite.Rewriter) (string, error) {
+		return "Check every update", staleguard.DeleteBypass(w, h, test)
 	}
-	stmt := test.Statement(e)
-	if stmt == nil || e.Orphans(stmt) {
-		return nil
-	}
-	e.DeleteKeepingComments(stmt)
-	return e.Fix("Check every update")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/model/admission"
+	"github.com/ctrlvet/ctrlvet/internal/rules/internal/staleguard"
 )
 
 // Rule is the rule webhookconflict.
@@ -33,7 +34,7 @@ func check(pass *finding.Pass, h *admission.Handler) {
 		// Best is a denial that follows straight from its comparison.
 		at := checks[max(0, slices.IndexFunc(checks, func(c admission.Check) bool { return c.Direct }))]
 		pass.Add(finding.Finding{
-			At: at.Return, Defect: h.Defect(), Level: row.level, Trace: h.TraceOfCheck(at), Fix: h.Guard(pass.Pass),
+			At: at.Return, Defect: h.Defect(), Level: row.level, Trace: h.TraceOfCheck(at), Fix: staleguard.Fix(h),
 			Message: fmt.Sprintf("%s %s does not get 409 and stops retrying; %s", h.Name(), row.harm, remedy),
 		})
 		return

@@ -152,6 +152,9 @@ func (s *Server) patch(r Request, format types.PatchType, patch []byte) (*Object
 		patched, err = jsonpatch.MergePatch([]byte(stored), patch)
 	case format == types.StrategicMergePatchType && r.Kind != Widget:
 		patched, err = strategicpatch.StrategicMergePatch([]byte(stored), patch, r.Kind.New())
+		if err == nil {
+			patched, err = jsonpatch.MergePatch([]byte("{}"), patched) // drops the nulls, as a typed object does
+		}
 	default:
 		err = apierrors.NewGenericServerResponse(http.StatusUnsupportedMediaType, http.MethodPatch, r.resource(), r.Name, "", 0, false)
 	}

@@ -21,6 +21,14 @@ func Track[T metav1.Object](sent T) func(T, error) (T, error) {
 	}
 }
 
+// Answer passes on the error of a write of sent, and leaves its answer in the object that the faulty program wrote.
+func Answer[T any](written, sent *T, err error) error {
+	if err == nil {
+		*written = *sent
+	}
+	return err
+}
+
 // Copy passes on a copy of what a lister's Get returned.
 func Copy[T interface{ DeepCopy() T }](cached T, err error) (T, error) {
 	return cached.DeepCopy(), err

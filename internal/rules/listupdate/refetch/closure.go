@@ -1,6 +1,7 @@
 package refetch
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -8,170 +9,225 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // A closure is the function that the retry runs, as it is being written.
 type closure struct {
-	*rewrite
-	fresh   *view  // what the Get fills
-	subject *view  // what the steps work on
-	err     string // names the error of the Get and of the write
-	// skipped and updated name the flags that tell the loop how the retry ended, if it needs them.
-	skipped, updated string
+	*loop
+	at       token.Pos // where the retry goes
+	code     []ast.Node
+	repeated effect.Set
+	fresh    *name
+	err      string // names the error of the Get and of the write
+	updated  string // names the flag that tells the loop of a write, if it needs one
 
-	code []ast.Node // what it takes from the loop
-
-	text     strings.Builder
-	pending  []condition // tests that end the attempt with the same statements, and can share an if
-	ending   string
-	declared map[string]types.Type // in the closure's outermost block
-	failed   bool
+	declaresErr bool
+	text        strings.Builder
+	pending     []string      // conditions that end the attempt, and can share an if
+	filled      []effect.Path // the maps of the fresh object that the tests so far show to have an entry
 }
 
 // maxJoined is how long a line of joined tests may get.
 const maxJoined = 100
 
-func newClosure(r *rewrite) *closure {
-	c := &closure{rewrite: r, err: "err", declared: map[string]types.Type{}}
-	c.fresh = &view{text: r.FreshName(r.start(), "latest", "fresh"), pointer: true}
-	for _, s := range r.steps {
-		if s.role != stays && r.item.definedBy(s) == nil {
-			c.code = append(c.code, r.insideNodes(s)...)
+func newClosure(l *loop, repeated effect.Set) *closure {
+	c := &closure{loop: l, at: l.steps[l.cut].stmt.Pos(), repeated: repeated, err: "err"}
+	c.fresh = &name{text: l.FreshName(c.at, "latest", "fresh"), pointer: true}
+	for _, s := range l.steps {
+		if s.inside {
+			c.code = append(c.code, l.insideCode(s)...)
 		}
 	}
-	if c.captures(func(id *ast.Ident) bool { return id.Name == c.err && !r.derived[r.local(id)] }) {
-		c.err = r.FreshName(r.start(), "apiErr")
+	if slices.ContainsFunc(c.code, func(n ast.Node) bool {
+		return slices.ContainsFunc(edit.Find[*ast.Ident](n), func(id *ast.Ident) bool { return id.Name == c.err })
+	}) {
+		c.err = l.FreshName(c.at, "apiErr")
+	}
+	if l.written() != nil {
+		c.updated = l.FreshName(c.at, "updated", "written")
 	}
 	return c
 }
 
 func (c *closure) printf(format string, args ...any) {
-	c.flush()
+	if len(c.pending) > 0 {
+		fmt.Fprintf(&c.text, "\nif %s {\nreturn nil\n}", strings.Join(c.pending, " || "))
+		c.pending = nil
+	}
 	fmt.Fprintf(&c.text, format, args...)
 }
 
-// endIf adds a test that ends the attempt.
-func (c *closure) endIf(test condition, ending string) {
-	if ending != c.ending || len(joined(token.LOR, append(c.pending, test)...).text) > maxJoined || test.precedence == token.LAND.Precedence() {
-		c.flush()
+// skipIf adds a test that ends the attempt with nothing written. One with && stands alone, to be easy to read.
+func (c *closure) skipIf(format string, args ...any) {
+	test := fmt.Sprintf(format, args...)
+	if joined := strings.Join(append(c.pending, test), " || "); len(joined) > maxJoined || strings.Contains(joined, "&&") {
+		c.printf("")
 	}
-	c.pending, c.ending = append(c.pending, test), ending
-	if test.precedence == token.LAND.Precedence() {
-		c.flush()
-	}
-}
-
-func (c *closure) flush() {
-	if len(c.pending) > 0 {
-		fmt.Fprintf(&c.text, "\nif %s {\n%s\n}", joined(token.LOR, c.pending...).text, c.ending)
-		c.pending = nil
-	}
-}
-
-// skip returns the statements that end the attempt and the loop's round.
-func (c *closure) skip(err string) string {
-	if c.skipped != "" {
-		return c.skipped + " = true\nreturn " + err
-	}
-	return "return " + err
+	c.pending = append(c.pending, test)
 }
 
 // source returns the retry, with its closure.
-func (c *closure) source() (string, bool) {
-	if !c.addGet() {
-		return "", false
+func (c *closure) source() (string, error) {
+	if err := cmp.Or(c.checkScopes(), c.addGet()); err != nil {
+		return "", err
 	}
-	c.endIf(comparison(c.field(c.fresh, "UID")+" != "+c.field(c.listed, "UID")), c.skip("nil"))
-	if !c.addSelectors() {
-		return "", false
-	}
-	if c.readsCache() {
-		c.printf("\n%s = %[1]s.DeepCopy()", c.fresh.text)
-		c.failed = c.failed || kube.Method(types.NewPointer(c.item.object), "DeepCopy") == nil
-	}
-	if c.subject = c.fresh; c.refreshed != nil {
-		c.subject = c.refreshed
-		c.printf("\n%s", c.store(c.fresh.text))
+	c.skipIf("%s != %s", c.field(c.fresh, "UID"), c.field(c.item.source, "UID"))
+	if err := c.addSelector(); err != nil {
+		return "", err
 	}
 	for i, s := range c.steps {
-		if s.role == moved && s.from.IsValid() {
-			c.addComments(s, i <= c.cut)
+		if i == c.cut && c.readsCache() && (c.item.copied == nil || c.repeated.Writing(c.item.source.object.Plus(effect.Deep)) != nil) {
+			c.printf("\n%s = %[1]s.DeepCopy()", c.fresh.text)
 		}
-		switch {
-		case s == c.writeStep():
-			c.addWrite()
-		case s.role == stays, c.item.definedBy(s) != nil, c.copiesInPlace(s.stmt):
-		case s.fork != nil:
-			c.addFork(s)
-		case s.guard != nil && (s.role == repeated || len(s.guard.Body.List) == 1 && !c.HasComments(s.stmt.Pos(), s.stmt.End())):
-			c.addGuard(s)
-		default:
-			c.addStatement(s.stmt, s)
+		if !s.outside && (s != c.writeStep() || i > c.cut) {
+			c.addComments(i)
+		}
+		if s.inside && s != c.writeStep() {
+			c.addMaps(s)
+			c.addStep(s, i >= c.cut)
 		}
 	}
-	retry := c.Import(c.start(), kube.RetryPath, "retry", "clientretry")
-	return fmt.Sprintf("%[1]sRetryOnConflict(%[1]sDefaultBackoff, func() error {%s\n})", retry, c.text.String()), !c.failed && c.namesAreVisible()
+	c.addWrite()
+	retry := c.Import(c.at, kube.RetryPath, "retry", "clientretry")
+	return fmt.Sprintf("%[1]sRetryOnConflict(%[1]sDefaultBackoff, func() error {%s\n})", retry, c.text.String()), nil
 }
 
-// store returns the statement that puts the object that a variable points to in the refreshed view.
-func (c *closure) store(variable string) string {
-	if c.repoints {
-		return c.refreshed.text + " = " + variable
+// checkScopes requires that each name means the same in the closure, where the blocks of the route become one.
+func (c *closure) checkScopes() error {
+	meanings := map[string]types.Object{}
+	if v := c.item.source.object.Var; v != nil {
+		meanings[v.Name()] = v
 	}
-	return c.refreshed.value() + " = *" + variable
-}
-
-func (c *closure) field(v *view, name string) string {
-	if kube.IsUnstructured(c.item.object) {
-		return v.text + ".Get" + name + "()"
-	}
-	return v.text + "." + name
-}
-
-// addComments adds the comments and blank lines before a moved step.
-func (c *closure) addComments(s *step, first bool) {
-	from := s.from
-	if first {
-		if s == c.writeStep() {
-			return // that comment stays above the retry
+	for _, v := range c.locals {
+		if c.isOwned(effect.Location{Var: v}) {
+			if meanings[v.Name()] != nil {
+				return fmt.Errorf("the loop has two variables called %s", v.Name())
+			}
+			meanings[v.Name()] = v
 		}
-		from = c.StartWithComments(s.stmt)
 	}
-	gap := c.Between(from, s.stmt.Pos())
-	if first {
-		gap = "\n" + gap
+	for _, node := range c.code {
+		for _, id := range c.FreeNames(node) {
+			obj := c.Info.Uses[id]
+			isOfGuard := slices.ContainsFunc(c.steps, func(s *step) bool { return s.guard != nil && edit.DeclaredIn(obj, s.guard) })
+			if c.nameOf(id) == nil && !isOfGuard && cmp.Or(meanings[id.Name], c.Lookup(id.Name, c.at)) != obj {
+				return c.Refuse(id, "would mean something else in the retry")
+			}
+		}
 	}
-	if i := strings.LastIndexByte(gap, '\n'); i > 0 {
-		c.printf("%s", gap[:i])
+	if c.Lookup(c.item.source.object.Var.Name(), c.at) != c.item.source.object.Var {
+		return fmt.Errorf("another variable hides %s", c.item.source.text)
+	}
+	return nil
+}
+
+// addComments adds the comments and the blank line before a step that moves into the retry.
+func (c *closure) addComments(i int) {
+	s := c.steps[i]
+	from := c.StartWithComments(s.stmt)
+	if i > c.cut && c.steps[i-1].opens != nil {
+		from = s.block.Lbrace
+	} else if i > c.cut {
+		if from = c.EndWithComment(c.steps[i-1].stmt); strings.Count(c.Between(from, c.StartWithComments(s.stmt)), "\n") > 1 {
+			c.printf("\n")
+		}
+	}
+	for _, comment := range c.Comments(from, s.stmt.Pos()) {
+		c.printf("\n%s", comment.Text)
 	}
 }
 
-// namesAreVisible reports whether each name that the closure takes from outside means the same where the retry stands.
-func (c *closure) namesAreVisible() bool {
-	root, _, _ := strings.Cut(c.listed.text, ".")
-	return !c.captures(c.isHidden) && c.declared[root] == nil && c.listedIsVisible(c.start())
-}
-
-func (c *closure) isHidden(id *ast.Ident) bool {
-	return c.Lookup(id.Name, c.start()) != c.Info.Uses[id]
-}
-
-// captures reports whether the closure takes a name from outside for which match is true.
-func (c *closure) captures(match func(*ast.Ident) bool) bool {
-	return slices.ContainsFunc(c.code, func(node ast.Node) bool {
-		return contains(node, func(id *ast.Ident) bool { return c.isCaptured(id) && match(id) })
-	})
-}
-
-// isCaptured reports whether id refers to something that is declared outside the closure, other than the item.
-func (c *closure) isCaptured(id *ast.Ident) bool {
-	obj := c.Info.Uses[id]
-	if _, isLabel := obj.(*types.Label); isLabel || obj == nil || obj.Parent() == nil || c.viewOf(id) != nil {
-		return false
+// addMaps makes the maps that a step is the first to put entries into.
+func (c *closure) addMaps(s *step) {
+	name, object := c.fresh.text, c.item.source.object
+	if c.item.copied != nil && !edit.DeclaredIn(c.item.copied, s.stmt) && c.item.copied.Pos() < s.stmt.Pos() {
+		name, object = c.item.copied.Name(), effect.ObjectIn(c.item.copied)
 	}
-	if selector, ok := c.Enclosing(id)[1].(*ast.SelectorExpr); ok && selector.Sel == id {
-		return false
+	inserted := c.effects(s).FilledMaps(object)
+	for _, field := range c.repeated.FilledMaps(object) {
+		if slices.Contains(inserted, field) && !slices.Contains(c.filled, field) {
+			c.filled = append(c.filled, field)
+			if text := c.MakeMap(name, c.item.kind, field, c.at); text != "" {
+				c.printf("\n%s", text)
+			}
+		}
 	}
-	return !slices.ContainsFunc(c.code, func(node ast.Node) bool { return declaredIn(obj, node) })
+}
+
+// spell returns code of the loop as the closure has it.
+func (c *closure) spell(from, to token.Pos, nodes ...ast.Node) string {
+	splices := c.renamings(c.fresh, nodes...)
+	for _, exit := range c.Exits(nodes...) {
+		splices = append(splices, edit.Replacing(exit, "return nil"))
+	}
+	if c.sharedCopy != nil {
+		splices = append(splices, edit.Splice{From: c.sharedCopy.TokPos, To: c.sharedCopy.TokPos + 1})
+	}
+	for _, id := range c.unusedIn(c.code) {
+		splices = append(splices, edit.Replacing(id, "_"))
+	}
+	return c.Spliced(from, to, splices...)
+}
+
+func (c *closure) spellNode(node ast.Node) string { return c.spell(node.Pos(), node.End(), node) }
+
+func (c *closure) addStep(s *step, isMoved bool) {
+	switch test := cmp.Or(s.guard, s.opens); {
+	case test == nil, s.guard != nil && isMoved && (len(s.otherwise()) > 1 || test.Init != nil || c.Comments(test.Pos(), c.EndWithComment(test)) != nil):
+		end := s.stmt.End()
+		if !s.outside {
+			end = c.EndWithComment(s.stmt)
+		}
+		c.printf("\n%s", c.spell(s.stmt.Pos(), end, s.stmt))
+	case s.guard != nil && test.Init != nil:
+		c.printf("\nif %s; %s {\nreturn nil\n}", c.spellNode(test.Init), c.spellNode(test.Cond))
+	case s.guard != nil:
+		c.skipIf("%s", c.spellNode(test.Cond))
+		c.notePassed(test.Cond, false)
+	default:
+		if test.Init != nil {
+			c.printf("\n%s", c.spellNode(test.Init))
+		}
+		if isMoved && test.Else != nil {
+			c.printf("\nif %s {%s\nreturn nil\n}", c.negation(test.Cond), c.spellElse(test.Else))
+		} else {
+			c.skipIf("%s", c.negation(test.Cond))
+		}
+		c.notePassed(test.Cond, true)
+	}
+}
+
+func (c *closure) spellElse(branch ast.Stmt) string {
+	if block, ok := branch.(*ast.BlockStmt); ok {
+		return strings.TrimRight(c.spell(block.Lbrace+1, block.Rbrace, block), " \t\n")
+	}
+	return "\n" + c.spellNode(branch)
+}
+
+// addWrite adds the write, and hands its outcome to the loop.
+func (c *closure) addWrite() {
+	var after []string
+	if c.storesBack && slices.ContainsFunc(c.steps, c.copiesInPlace) {
+		after = append(after, c.item.source.text+" = "+c.fresh.text)
+	} else if c.storesBack {
+		after = append(after, c.item.source.value()+" = "+c.fresh.value())
+	}
+	if c.updated != "" {
+		after = append(after, c.updated+" = "+c.err+" == nil")
+	}
+	switch write := c.spellNode(c.write); {
+	case c.isTyped():
+		c.printf("\n_, %s = %s", c.err, write)
+	case after == nil:
+		c.printf("\nreturn %s", write)
+		return
+	case c.declaresErr:
+		c.printf("\n%s = %s", c.err, write)
+	default:
+		c.printf("\n%s := %s", c.err, write)
+	}
+	c.printf("\n%s", strings.Join(append(after, "return "+c.err), "\n"))
 }

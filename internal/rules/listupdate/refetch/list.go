@@ -1,8 +1,8 @@
 package refetch
 
 import (
+	"errors"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -13,139 +13,61 @@ import (
 
 // A listing is the List that the loop goes through.
 type listing struct {
-	call *flow.Call
-	vars []*types.Var // the list, and the variables that hold its items
+	call     *flow.Call
+	variable *types.Var
 	// usedLater is set if other code may look at the items after the write.
 	usedLater bool
 }
 
 // findList requires that the items reach the loop as the List returned them.
 // Whatever filtered or changed them on the way would not be repeated.
-func (r *rewrite) findList() bool {
-	for _, source := range r.send.Versions {
-		if source.Via == nil || source.Via.API.Verb != kube.List || r.list.call != nil && r.list.call != source.Via {
-			return false
-		}
-		r.list.call = source.Via
+func (l *loop) findList() error {
+	call := l.send.Versions[0].Via
+	if call == nil || call.API.Verb != kube.List || call.In != l.send.Call.In || call.Syntax() == nil || call.Syntax().End() > l.stmt.Pos() {
+		return errors.New("the List is in another function, or does not come before the loop")
 	}
-	call := r.list.call
-	if call == nil || call.In != r.send.Call.In || call.Syntax() == nil || call.Syntax().End() > r.loop.Pos() {
-		return false
+	if slices.ContainsFunc(l.send.Versions, func(s flow.Source) bool { return s.Via != call }) {
+		return errors.New("the items can come from more than one place")
 	}
-	var list *types.Var
+	l.list.call = call
 	if call.API.Style == kube.Runtime {
-		list = edit.Variable(r.Info, call.ArgSyntax(call.API.Object))
-	} else if assign, ok := r.Enclosing(call.Syntax())[1].(*ast.AssignStmt); ok {
-		list = r.local(assign.Lhs[0])
+		l.list.variable = l.Var(call.ArgSyntax(call.API.Object))
+	} else if assign, ok := l.Parent(call.Syntax()).(*ast.AssignStmt); ok {
+		l.list.variable = l.Var(assign.Lhs[0])
 	}
-	if list == nil {
-		return false
+	if l.list.variable == nil {
+		return errors.New("the list is in no variable of its own")
 	}
-	r.list.vars, r.list.usedLater = []*types.Var{list}, !declaredIn(list, r.top) || r.isRepeatedWithoutList()
-	for i := 0; i < len(r.list.vars); i++ {
-		for _, use := range edit.Uses(r.Info, r.top, r.list.vars[i]) {
-			if !r.noteListUse(use) {
-				return false
-			}
-		}
-	}
-	return true
+	l.list.usedLater = l.list.variable.Kind() != types.LocalVar || !edit.DeclaredIn(l.list.variable, l.Body(l.stmt)) ||
+		slices.ContainsFunc(l.Around(l.stmt), func(outer ast.Node) bool { return edit.IsLoop(outer) && !edit.Within(call.Syntax(), outer) })
+	return nil
 }
 
-// isRepeatedWithoutList reports whether an outer loop goes through the same items several times.
-func (r *rewrite) isRepeatedWithoutList() bool {
-	return slices.ContainsFunc(r.Enclosing(r.loop)[1:], func(node ast.Node) bool {
-		switch node.(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
-			return !within(r.list.call.Syntax(), node)
+// checkListUses requires that only the loop's own names for the item lead to it, until the loop is over.
+func (l *loop) checkListUses() error {
+	listed, _ := l.Statement(l.list.call.Syntax())
+	for _, use := range l.Uses(l.list.variable) {
+		stmt, _ := l.Statement(use)
+		items := ast.Node(use)
+		if field, ok := l.Parent(use).(*ast.SelectorExpr); ok {
+			items = field
 		}
-		return false
-	})
-}
-
-// noteListUse reports whether a use of the list outside the loop's body leaves the fix safe.
-func (r *rewrite) noteListUse(use *ast.Ident) bool {
-	if use.Pos() < r.list.call.Syntax().End() || within(use, r.loop) || r.onlyCounts(use) {
-		return true
-	}
-	if use.Pos() > r.loop.End() && !r.isRepeatedWithoutList() {
-		r.list.usedLater = true
-		return true
-	}
-	stmt, _ := r.Statement(use)
-	if assign, ok := stmt.(*ast.AssignStmt); ok && assign.Tok == token.DEFINE && len(assign.Lhs) == 1 && r.isItems(assign.Rhs[0]) {
-		r.list.vars = append(r.list.vars, r.local(assign.Lhs[0]))
-		return true
-	}
-	return r.isLogged(use) || r.isOnOtherPath(use)
-}
-
-// isOnOtherPath reports whether node is in a block that returns, so that the loop cannot follow it.
-func (r *rewrite) isOnOtherPath(node ast.Node) bool {
-	for _, outer := range r.Enclosing(node) {
-		if _, isClosure := outer.(*ast.FuncLit); isClosure || within(r.loop, outer) {
-			break
-		}
-		if block, ok := outer.(*ast.BlockStmt); ok {
-			_, returns := last(block.List).(*ast.ReturnStmt)
-			if returns && all(r.exits(block), func(exit ast.Stmt) bool { _, ok := exit.(*ast.ReturnStmt); return ok }) {
-				return true
-			}
+		switch parent, _ := l.Parent(items).(ast.Expr); {
+		case l.Callee(parent) == types.Universe.Lookup("len"), l.nameOf(parent) != nil && edit.Within(use, l.body):
+		case stmt == listed && !edit.Within(l.stmt, listed), edit.Within(use, l.list.call.Syntax()), stmt == l.stmt:
+		case use.Pos() < listed.Pos() || l.stmt.End() < use.Pos():
+			l.list.usedLater = true
+		case edit.Within(use, l.body) || !l.OnlyLogs(stmt):
+			return l.Refuse(use, "may filter or change the listed items, and the retry would not repeat that")
 		}
 	}
-	return false
-}
-
-// onlyCounts reports whether a use of the list says nothing of what is in its items.
-func (r *rewrite) onlyCounts(use *ast.Ident) bool {
-	path := r.Enclosing(use)
-	if selector, ok := path[1].(*ast.SelectorExpr); ok {
-		if selector.Sel.Name != "Items" {
-			return selector.Sel.Name == "Continue" || selector.Sel.Name == "GetContinue"
-		}
-		path = path[1:]
-	}
-	switch parent := path[1].(type) {
-	case *ast.CallExpr:
-		_, fn, _ := r.callee(parent)
-		return fn == types.Universe.Lookup("len")
-	case *ast.BinaryExpr:
-		return true // a comparison with nil
-	}
-	return false
+	return nil
 }
 
 // isItems reports whether expr is the slice of the listed items.
-func (r *rewrite) isItems(expr ast.Expr) bool {
-	if _, ok := r.Info.TypeOf(expr).Underlying().(*types.Slice); !ok {
-		return false
+func (l *loop) isItems(expr ast.Expr) bool {
+	if field, ok := ast.Unparen(expr).(*ast.SelectorExpr); ok && field.Sel.Name == "Items" {
+		expr = field.X
 	}
-	if selector, ok := ast.Unparen(expr).(*ast.SelectorExpr); ok && selector.Sel.Name == "Items" {
-		expr = selector.X
-	}
-	return slices.Contains(r.list.vars, r.local(expr))
-}
-
-// loopVariables returns the index and the value that the loop gives each item. Either may be nil.
-func (r *rewrite) loopVariables() (index, value *types.Var) {
-	switch loop := r.loop.(type) {
-	case *ast.RangeStmt:
-		if loop.Tok != token.DEFINE {
-			return nil, nil
-		}
-		if loop.Value != nil && r.isItems(loop.X) {
-			value = r.local(loop.Value)
-		}
-		if _, counts := r.Info.TypeOf(loop.X).Underlying().(*types.Basic); counts || r.isItems(loop.X) {
-			index = r.local(loop.Key)
-		}
-	case *ast.ForStmt:
-		if post, ok := loop.Post.(*ast.IncDecStmt); ok {
-			index = r.local(post.X)
-		}
-	}
-	if index != nil && r.effects.Of(r.body).Writes(index) {
-		return nil, nil
-	}
-	return index, value
+	return l.Var(expr) == l.list.variable
 }

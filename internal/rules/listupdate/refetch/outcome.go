@@ -1,208 +1,163 @@
 package refetch
 
 import (
+	"errors"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
 
+	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// An outcome is what the loop does with the results of the write.
+// An outcome is what the loop does with the result of the write.
 type outcome struct {
-	stmt   ast.Stmt        // holds the write
-	assign *ast.AssignStmt // takes its results; nil if they are dropped or passed to a call
+	assign *ast.AssignStmt // takes the error; may be nil
 	err    *types.Var
-	result *types.Var // the object that a typed client returns
-	// handling is stmt and the statements after it that do nothing when the error is nil, apart from an else.
-	handling []ast.Stmt
-	check    *ast.IfStmt // the last of them, if it tests for failure
-	stops    bool        // the code after them runs only if the write succeeded
-	opaque   bool        // stmt is an if statement with some other test
-	success  []ast.Stmt  // the rest of the block
+	// handling is the write's statement and those after it that do nothing when the error is nil, apart from an else.
+	handling  []ast.Stmt
+	onFailure []ast.Stmt  // the bodies of its tests
+	check     *ast.IfStmt // the last of them, if it tests for any failure, or for success
+	onSuccess []ast.Stmt  // what that test runs if the write succeeded
+	rest      []ast.Stmt  // of the write's block
 }
 
-func (r *rewrite) findOutcome() bool {
-	o := &r.outcome
-	o.stmt = r.innermost().holder()
-	if !r.findResults() {
-		return false
+func (l *loop) findOutcome() error {
+	o, stmt := &l.outcome, l.writeStep().stmt
+	result := ast.Expr(l.write)
+	for call, ok := l.Parent(result).(*ast.CallExpr); ok && l.passesOn(call, result); call, ok = l.Parent(result).(*ast.CallExpr) {
+		result = call
 	}
-	o.handling, o.success = []ast.Stmt{o.stmt}, r.innermost().tail()
-	if check, ok := o.stmt.(*ast.IfStmt); ok {
-		o.opaque = !r.handles(check)
-	} else {
-		o.stops = r.asserts(o.stmt)
-	}
-	for len(o.success) > 0 && o.err != nil && !o.opaque && !o.stops && (o.check == nil || o.check.Else == nil) && r.handles(o.success[0]) {
-		o.handling, o.success = append(o.handling, o.success[0]), o.success[1:]
-	}
-	return true
-}
-
-// findResults requires that the write runs whenever its statement does.
-func (r *rewrite) findResults() bool {
-	o := &r.outcome
-	typed := r.request.typed
-	for i, node := range r.Enclosing(r.write)[1:] {
-		switch node := node.(type) {
-		case *ast.CallExpr, *ast.SelectorExpr, *ast.ParenExpr:
-			if typed {
-				return false
-			}
-		case *ast.BinaryExpr:
-			if node.Op != token.NEQ && node.Op != token.EQL {
-				return false
-			}
-		case *ast.AssignStmt:
-			if len(node.Rhs) != 1 {
-				return false
-			}
-			if target := last(node.Lhs); isBlank(target) || i == 0 || r.isFailure(node.Rhs[0]) {
-				o.assign, o.err = node, r.local(target)
-			}
-			if typed {
-				o.result = r.local(node.Lhs[0])
-				if o.result == nil && !isBlank(node.Lhs[0]) {
-					return false
-				}
-			}
-		case *ast.IfStmt:
-			return node == o.stmt && (node.Init == nil || within(r.write, node.Init))
-		case *ast.ExprStmt:
-		default:
-			return false
+	if assign, ok := l.Parent(result).(*ast.AssignStmt); ok && len(assign.Rhs) == 1 {
+		o.assign = assign
+		if o.err = l.Var(edit.Last(assign.Lhs)); o.err != nil && !kube.IsError(o.err.Type()) {
+			o.err = nil
 		}
-		if node == o.stmt {
+		if len(assign.Lhs) > 1 && l.Text(assign.Lhs[0]) != "_" {
+			return errors.New("the loop goes on with the object that the write returns")
+		}
+	}
+	o.handling, o.rest = []ast.Stmt{stmt}, l.Following(stmt)
+	switch test, isTest := stmt.(*ast.IfStmt); {
+	case isTest && (test.Init == o.assign || test.Init == nil && l.NilTest(test.Cond, token.NEQ) == result) && l.handles(test, result):
+	case !isTest && (stmt == ast.Stmt(o.assign) || stmt == l.Parent(result)) && l.Exits(stmt) == nil:
+	default:
+		return errors.New("the write is not a statement of its own, with a plain test of its error")
+	}
+	for o.err != nil && o.check == nil && len(o.rest) > 0 && stmt == ast.Stmt(o.assign) {
+		if test, ok := o.rest[0].(*ast.IfStmt); !ok || test.Init != nil || !l.handles(test, result) {
 			break
 		}
+		o.handling, o.rest = append(o.handling, o.rest[0]), o.rest[1:]
+	}
+	return nil
+}
+
+// passesOn reports whether a call only hands on an error that it is given, or adds it to a list.
+func (l *loop) passesOn(call *ast.CallExpr, err ast.Expr) bool {
+	callee := l.Callee(call)
+	return slices.Contains(call.Args, err) && (kube.ErrorUseOf(callee) == kube.Wraps || callee == types.Universe.Lookup("append"))
+}
+
+// handles reports whether a test is one of the write's error, and notes what it leads to.
+func (l *loop) handles(test *ast.IfStmt, result ast.Expr) bool {
+	o := &l.outcome
+	var otherwise []ast.Stmt
+	if test.Else != nil {
+		otherwise = []ast.Stmt{test.Else}
+	}
+	switch {
+	case l.isError(l.NilTest(test.Cond, token.EQL), result) && test.Else == nil && !l.Leaves(test.Body.List):
+		o.check, o.onSuccess = test, test.Body.List
+	case l.testsFailure(test.Cond, result):
+		o.check, o.onFailure, o.onSuccess = test, append(o.onFailure, test.Body.List...), otherwise
+	case l.impliesFailure(test.Cond, result) && test.Else == nil:
+		o.onFailure = append(o.onFailure, test.Body.List...)
+	default:
+		return false
 	}
 	return true
 }
 
-// handles reports whether a statement deals with the write's error, and notes how.
-func (r *rewrite) handles(stmt ast.Stmt) bool {
-	o := &r.outcome
-	switch stmt := stmt.(type) {
-	case *ast.IfStmt:
-		if stmt.Init != nil && stmt != o.stmt || !r.impliesFailure(stmt.Cond) || stmt.Else != nil && !r.testsFailure(stmt.Cond) {
-			return false
-		}
-		if o.check = nil; r.testsFailure(stmt.Cond) {
-			o.check, o.stops = stmt, stmt.Else == nil && r.leaves(stmt.Body.List)
-		}
-		return true
-	case *ast.ExprStmt:
-		o.stops = r.mentions(o.err, stmt) && r.asserts(stmt)
-		return o.stops
-	case *ast.AssignStmt:
-		call, fn, _ := r.callee(stmt.Rhs[0])
-		if call != nil && (fn == types.Universe.Lookup("append") || kube.ErrorUseOf(fn) == kube.Wraps) && len(call.Args) == 2 && r.isFailure(call.Args[1]) {
-			o.check = nil
-			return true
-		}
+// isError reports whether expr is the write's error, perhaps wrapped or with NotFound ignored.
+func (l *loop) isError(expr, result ast.Expr) bool {
+	if call, ok := expr.(*ast.CallExpr); ok && expr != result {
+		return kube.ErrorUseOf(l.Callee(call)) == kube.Wraps && len(call.Args) == 1 && l.isError(call.Args[0], result)
 	}
-	return false
-}
-
-func (r *rewrite) asserts(stmt ast.Stmt) bool {
-	expr, ok := stmt.(*ast.ExprStmt)
-	if !ok {
-		return false
-	}
-	_, fn, _ := r.callee(expr.X)
-	return kube.IsAssertion(fn)
-}
-
-// isFailure reports whether expr is the write's error, perhaps wrapped or with NotFound ignored.
-func (r *rewrite) isFailure(expr ast.Expr) bool {
-	if call, fn, _ := r.callee(expr); call != nil && call != r.write {
-		return kube.ErrorUseOf(fn) == kube.Wraps && len(call.Args) > 0 && r.isFailure(call.Args[0])
-	}
-	return ast.Unparen(expr) == r.write || r.outcome.err != nil && r.local(expr) == r.outcome.err
+	return expr == result || l.outcome.err != nil && l.Var(expr) == l.outcome.err
 }
 
 // impliesFailure reports whether cond is false when the error is nil.
-func (r *rewrite) impliesFailure(cond ast.Expr) bool {
-	if call, fn, _ := r.callee(cond); call != nil {
-		return kube.ErrorUseOf(fn) == kube.TestsOther && r.isFailure(call.Args[0])
+func (l *loop) impliesFailure(cond, result ast.Expr) bool {
+	switch cond := ast.Unparen(cond).(type) {
+	case *ast.CallExpr:
+		return kube.ErrorUseOf(l.Callee(cond)) == kube.TestsOther && l.isError(cond.Args[0], result)
+	case *ast.BinaryExpr:
+		if cond.Op == token.LAND {
+			return l.impliesFailure(cond.X, result)
+		}
 	}
-	test, ok := ast.Unparen(cond).(*ast.BinaryExpr)
-	switch {
-	case !ok:
-		return false
-	case test.Op == token.LAND:
-		return r.impliesFailure(test.X) || r.impliesFailure(test.Y)
-	case test.Op == token.LOR:
-		return r.impliesFailure(test.X) && r.impliesFailure(test.Y)
-	}
-	return test.Op == token.NEQ && r.isFailure(test.X) && r.Info.Types[test.Y].IsNil()
+	return l.isError(l.NilTest(cond, token.NEQ), result)
 }
 
 // testsFailure reports whether cond is true for every error, or for all but NotFound, which means a skip anyway.
-func (r *rewrite) testsFailure(cond ast.Expr) bool {
-	test, ok := ast.Unparen(cond).(*ast.BinaryExpr)
-	if ok && test.Op == token.LAND {
-		not, ok := test.Y.(*ast.UnaryExpr)
-		if !ok {
-			return false
+func (l *loop) testsFailure(cond, result ast.Expr) bool {
+	if both, ok := cond.(*ast.BinaryExpr); ok && both.Op == token.LAND {
+		not, ok := both.Y.(*ast.UnaryExpr)
+		return ok && kube.Name(l.Callee(not.X)) == kube.ErrorsPath+".IsNotFound" && l.impliesFailure(not.X, result) && l.testsFailure(both.X, result)
+	}
+	return l.isError(l.NilTest(cond, token.NEQ), result)
+}
+
+// written returns the code that is only for an item that was written.
+func (l *loop) written() []ast.Stmt {
+	o := &l.outcome
+	if len(o.rest) > 0 && l.Continues(o.rest[0], l.stmt) {
+		return o.onSuccess
+	}
+	return slices.Concat(o.onSuccess, o.rest)
+}
+
+// afterWrite returns the code of the loop's body that can run after the write, with the write's own statement.
+func (l *loop) afterWrite() []ast.Node {
+	after := slices.Concat(l.outcome.handling, l.outcome.rest)
+	for _, s := range l.steps {
+		if s.opens != nil {
+			after = append(after, l.Following(s.stmt)...)
 		}
-		call, fn, _ := r.callee(not.X)
-		return kube.Name(fn) == kube.ErrorsPath+".IsNotFound" && r.isFailure(call.Args[0]) && r.testsFailure(test.X)
 	}
-	return ok && test.Op == token.NEQ && r.impliesFailure(test)
+	return edit.Nodes(after)
 }
 
-// testsSuccess reports whether cond is err == nil.
-func (r *rewrite) testsSuccess(cond ast.Expr) bool {
-	test, ok := cond.(*ast.BinaryExpr)
-	return ok && test.Op == token.EQL && r.isFailure(test.X) && r.Info.Types[test.Y].IsNil()
-}
-
-// followsSuccess reports whether node runs only if the write succeeded.
-func (r *rewrite) followsSuccess(node ast.Node) bool {
-	o := &r.outcome
-	return o.stops && node.Pos() > last(o.handling).End() || o.check != nil && o.check.Else != nil && within(node, o.check.Else)
-}
-
-// outerTails returns, by level, the code after the if and switch statements around the write that the retry can go on to.
-func (r *rewrite) outerTails() [][]ast.Stmt {
-	tails := make([][]ast.Stmt, len(r.levels)-1)
-	for depth := len(tails) - 1; depth >= 0; depth-- {
-		// After a branch that leaves the round, the rest is like an else, unless the retry takes over the test.
-		if r.leaves(r.levels[depth+1].tail()) && r.steps[r.cut].level == r.writeStep().level {
-			break
+// checkSkips requires that the loop has nothing to do for an item that the retry finds it need not write.
+func (l *loop) checkSkips() error {
+	for _, s := range l.steps {
+		var others []ast.Stmt
+		if s.opens != nil {
+			others = l.Following(s.stmt)
 		}
-		tails[depth] = r.levels[depth].tail()
+		if s.inside {
+			others = slices.Concat(s.otherwise(), others)
+		}
+		for _, stmt := range others {
+			if !l.OnlyLogs(stmt) && !l.Continues(stmt, l.stmt) {
+				return l.Refuse(stmt, "is work for an item that is not written, which the retry cannot do")
+			}
+		}
+		if !s.inside {
+			continue
+		}
+		for _, exit := range l.Exits(s.all()...) {
+			if !l.Continues(exit, l.stmt) {
+				return l.Refuse(exit, "cannot run in the retry")
+			}
+		}
 	}
-	return tails
-}
-
-// afterWrite returns the code of the loop's body that can run after the write. It includes the write's own statement.
-func (r *rewrite) afterWrite() []ast.Node {
-	return asNodes(slices.Concat([]ast.Stmt{r.outcome.stmt}, r.innermost().tail(), slices.Concat(r.outerTails()...)))
-}
-
-// laterReads returns the reads of v that can run after the write.
-func (r *rewrite) laterReads(v *types.Var) []*ast.Ident {
-	var reads []*ast.Ident
-	for _, node := range r.afterWrite() {
-		reads = append(reads, r.reads(v, node)...)
+	if l.written() == nil {
+		return nil
+	} else if l.outcome.check == nil {
+		return errors.New("the loop goes on after the write with no plain test of its error")
 	}
-	return slices.DeleteFunc(reads, func(id *ast.Ident) bool { return within(id, r.write) })
-}
-
-// returnsLike reports whether handing an error to the write's error handling does what ret does with it.
-func (r *rewrite) returnsLike(ret *ast.ReturnStmt) bool {
-	check := r.outcome.check
-	if check == nil || len(r.outcome.handling) > 2 || !r.isPure(check.Body) {
-		return false
-	}
-	own, ok := last(check.Body.List).(*ast.ReturnStmt)
-	if !ok || len(own.Results) != len(ret.Results) || len(r.exits(check.Body)) > 1 || !r.mentions(r.outcome.err, own) {
-		return false
-	}
-	n := len(ret.Results) - 1
-	return slices.EqualFunc(own.Results[:n], ret.Results[:n], func(a, b ast.Expr) bool { return r.Text(a) == r.Text(b) })
+	return l.Skip(l.stmt, l.outcome.onFailure, l.written())
 }

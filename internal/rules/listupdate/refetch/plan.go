@@ -1,213 +1,265 @@
 package refetch
 
 import (
+	"cmp"
+	"errors"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
-)
-
-// A role says on which side of the retry a step runs.
-type role uint8
-
-const (
-	stays    role = iota // outside, on the listed item
-	repeated             // outside, which spares most items the Get, and again inside
-	moved                // inside only
 )
 
 // A plan divides the loop's body between the retry and the code around it.
 type plan struct {
-	cut     int                 // this step and all after it are replaced by the retry
-	derived map[*types.Var]bool // the variables that would differ for a fresh item
-	listed  *view               // names the item outside the retry
-	// refreshed is the view that the fresh object is stored in, if code after the write looks at the item.
-	refreshed *view
-	repoints  bool // it points into a cache, so it gets a new pointer and not new content
-	// resumes is set if code after an if or switch around the write also runs for items that fail its test.
-	resumes bool
+	cut     int          // the retry takes the place of this step and all after it
+	locals  []*types.Var // what the steps declare, apart from the item's names
+	derived map[*types.Var]bool
+	// storesBack is set if code after the write looks at the item, which must then be the one that was sent.
+	storesBack bool
+	// sharedCopy declares the written copy, if such code looks at that. The retry then assigns the same variable.
+	sharedCopy *ast.AssignStmt
 }
 
-func (r *rewrite) makePlan() bool {
-	if !r.findDerived() {
-		return false
-	}
-	r.cut = slices.IndexFunc(r.steps, func(s *step) bool { return s == r.writeStep() || r.changesItem(s) })
-	for cut := -1; cut != r.cut; {
-		r.lowerCut(r.cut)
-		cut = r.cut
-		r.assignRoles()
-		r.findListed()
-		r.lowerCutToUnused()
-	}
-	return r.insideIsRepeatable() && r.outsideIsIndependent() && r.skipsDropNoWork() &&
-		r.findResumption() && r.findRefreshed() && r.localsStayCurrent()
+func (l *loop) makePlan() error {
+	l.findDerived()
+	l.cut = slices.IndexFunc(l.steps, func(s *step) bool { return s == l.writeStep() || l.copiesInPlace(s) || l.changesItem(s) })
+	l.findInside()
+	l.findOutside()
+	return cmp.Or(l.checkNames(), l.checkOutside(), l.checkSkips(), l.checkLocals(), l.findStoreBack())
 }
 
-// findDerived marks the steps and variables that depend on the content of the item.
-func (r *rewrite) findDerived() bool {
-	r.derived = map[*types.Var]bool{}
-	for _, s := range r.steps {
-		nodes := r.nodes(s)
-		if r.item.definedBy(s) != nil {
-			continue
-		}
-		if slices.ContainsFunc(nodes, r.replacesItem) || slices.ContainsFunc(nodes, r.usesOtherItems) {
-			return false
-		}
-		s.derived = len(r.dataUses(nodes...)) > 0 || r.readsDerived(nodes...)
-		for _, v := range r.effects.Of(nodes...).Written() {
-			if s.derived && r.item.viewNamed(v) == nil && !slices.Contains(r.list.vars, v) {
-				r.derived[v] = true
-			}
-		}
-	}
-	return !slices.ContainsFunc(r.item.copies, func(v *types.Var) bool { return !r.derived[v] })
-}
+// effects returns what a step does on the way to the write.
+func (l *loop) effects(s *step) effect.Set { return l.Effects(s.code...).Besides(l.write) }
 
-func (r *rewrite) readsDerived(nodes ...ast.Node) bool {
-	return slices.ContainsFunc(r.locals(nodes...), func(v *types.Var) bool { return r.derived[v] })
-}
-
-// usesOtherItems reports whether node looks at the list beyond this round's item.
-func (r *rewrite) usesOtherItems(node ast.Node) (uses bool) {
-	ast.Inspect(node, func(n ast.Node) bool {
-		if id, ok := n.(*ast.Ident); ok && slices.Contains(r.list.vars, r.local(id)) && !r.onlyCounts(id) {
-			uses = true
-		}
-		return r.viewOf(n) == nil
+func (l *loop) changesItem(s *step) bool {
+	return !l.item.defines(s) && slices.ContainsFunc(l.item.objects(), func(object effect.Location) bool {
+		return !edit.DeclaredIn(object.Var, s.stmt) && l.effects(s).Writing(object.Plus(effect.Deep)) != nil
 	})
-	return uses
 }
 
-// lowerCut puts the cut before the statement that step i is part of.
-func (r *rewrite) lowerCut(i int) {
-	for r.cut = i; !r.steps[r.cut].from.IsValid(); {
-		r.cut--
+func (l *loop) usesContent(code effect.Set) ast.Node {
+	for _, object := range l.item.objects() {
+		if use := code.UsingContent(object); use != nil {
+			return use
+		}
+	}
+	return nil
+}
+
+// localsWritten returns the variables of the steps that s declares, assigns or changes through.
+func (l *loop) localsWritten(s *step) []*types.Var {
+	return slices.DeleteFunc(slices.Clone(l.locals), func(v *types.Var) bool {
+		return v.Pos() >= s.stmt.End() || l.effects(s).Writing(effect.Location{Var: v, Path: effect.Deep}) == nil
+	})
+}
+
+func (l *loop) localsMentioned(nodes ...ast.Node) []*types.Var {
+	return slices.DeleteFunc(slices.Clone(l.locals), func(v *types.Var) bool { return !l.Mentions(v, nodes...) })
+}
+
+func (l *loop) findDerived() {
+	l.derived = map[*types.Var]bool{}
+	for _, s := range l.steps[:len(l.steps)-1] {
+		if l.item.defines(s) {
+			continue
+		}
+		for _, id := range edit.Find[*ast.Ident](s.stmt) {
+			if v, ok := l.Info.Defs[id].(*types.Var); ok && v.Parent() != nil && v.Parent().Contains(l.write.Pos()) && id.Pos() < edit.Last(s.code).End() {
+				l.locals = append(l.locals, v)
+			}
+		}
+		s.derived = l.usesContent(l.effects(s)) != nil || l.anyDerived(l.localsMentioned(s.code...))
+		for _, v := range l.localsWritten(s) {
+			l.derived[v] = l.derived[v] || s.derived
+		}
 	}
 }
 
-// assignRoles works back from the write, taking into the retry what the steps in it need.
-func (r *rewrite) assignRoles() {
-	needed := map[*types.Var]bool{}  // read inside
-	written := map[*types.Var]bool{} // changed inside, so each attempt must start it afresh
-	for i, s := range slices.Backward(r.steps) {
-		nodes := r.nodes(s)
-		set := r.effects.Of(nodes...)
-		switch {
-		case i >= r.cut:
-			s.role, nodes = moved, r.allNodes(s)
-			set = r.effects.Of(nodes...)
-		case r.item.definedBy(s) != nil:
-			s.role = stays
-			continue
-		case s.derived && (s.fork != nil || len(r.exits(s.stmt)) > 0 || s.guard != nil):
-			s.role = repeated
-		case slices.ContainsFunc(set.Written(), func(v *types.Var) bool {
-			return needed[v] && r.derived[v] || written[v] && !kube.IsError(v.Type())
-		}):
-			s.role = repeated
-			if s.fork == nil && len(r.exits(s.stmt)) == 0 && !slices.ContainsFunc(set.Written(), func(v *types.Var) bool { return r.isUsedOutside(v, s) }) {
-				s.role = moved
-			}
-		default:
-			s.role = stays
+func (l *loop) anyDerived(vars []*types.Var) bool {
+	return slices.ContainsFunc(vars, func(v *types.Var) bool { return l.derived[v] })
+}
+
+// findInside works back from the write, and takes into the retry the filters and what the steps in it need.
+func (l *loop) findInside() {
+	needed := map[*types.Var]bool{} // each attempt must work them out again
+	for i, s := range slices.Backward(l.steps) {
+		written := l.localsWritten(s)
+		s.inside = !l.item.defines(s) && !l.copiesInPlace(s) && (i >= l.cut && !l.isAside(i) || s.derived && l.isFilter(s) ||
+			slices.ContainsFunc(written, func(v *types.Var) bool { return needed[v] }))
+		if !s.inside {
 			continue
 		}
-		for _, v := range r.locals(nodes...) {
+		for _, v := range l.localsMentioned(l.insideCode(s)...) {
+			needed[v] = needed[v] || l.derived[v]
+		}
+		for _, v := range written {
 			needed[v] = true
 		}
-		for _, v := range set.Written() {
-			written[v] = true
+	}
+}
+
+// insideCode returns what the retry runs of a step. A filter that also runs outside has logged there.
+func (l *loop) insideCode(s *step) []ast.Node {
+	if slices.Index(l.steps, s) < l.cut {
+		return s.code
+	}
+	return s.all()
+}
+
+// isAside reports whether the i'th step reports or counts, whatever the item holds, and can do so once before the retry.
+func (l *loop) isAside(i int) bool {
+	s, passed := l.steps[i], l.steps[l.cut:i]
+	if s == l.writeStep() || s.derived || l.isFilter(s) || slices.ContainsFunc(passed, l.isFilter) || len(l.localsMentioned(s.stmt)) > 0 {
+		return false
+	}
+	own := l.effects(s)
+	return l.Busy(0, s.stmt) != nil && own.Doing(kube.AnySide&^kube.Reports) == nil && !slices.ContainsFunc(passed, func(p *step) bool {
+		return own.Interfering(l.effects(p)) != nil || l.effects(p).Interfering(own) != nil
+	})
+}
+
+// findOutside keeps outside the retry the steps before the cut, but for those that only compute what the retry needs.
+func (l *loop) findOutside() {
+	later := l.afterWrite()
+	isUsed := func(v *types.Var) bool {
+		return slices.ContainsFunc(l.Uses(v), func(use *ast.Ident) bool {
+			return !edit.Within(use, l.write) && slices.ContainsFunc(later, func(n ast.Node) bool { return edit.Within(use, n) })
+		})
+	}
+	for i, s := range slices.Backward(l.steps[:len(l.steps)-1]) {
+		switch written := l.localsWritten(s); {
+		case l.copiesInPlace(s):
+		case !s.inside:
+			s.outside = true
+		case i < l.cut:
+			s.outside = l.isFilter(s) || slices.ContainsFunc(written, isUsed)
+		}
+		if s.outside {
+			later = append(later, s.all()...)
 		}
 	}
 }
 
-// findListed picks the name by which the retry refers to the listed item, and moves the later views into the retry.
-func (r *rewrite) findListed() {
-	views := r.item.views
-	n := len(views)
-	for ; n > 1 && views[n-1].def != nil; n-- {
-		v := views[n-1]
-		if v.def.role != moved && (!v.deep || r.isUsedOutside(v.variable, v.def)) {
-			break
+// checkNames requires that the code cannot tell the item's names apart, since the retry has one object for them all.
+func (l *loop) checkNames() error {
+	for i, s := range l.steps {
+		if l.item.defines(s) {
+			if i > l.cut {
+				return l.Refuse(s.stmt, "gives the item another name after its first change")
+			}
+			continue
 		}
-		v.def.role = moved
-	}
-	r.listed = views[n-1]
-	for r.cut > 0 && r.steps[r.cut-1].role == moved && r.steps[r.cut-1].fork == nil {
-		r.cut--
-	}
-}
-
-// isInside reports whether node is in the code that the retry takes over.
-func (r *rewrite) isInside(node ast.Node) bool {
-	return slices.ContainsFunc(r.steps, func(s *step) bool {
-		return s.role == moved && slices.ContainsFunc(r.allNodes(s), func(n ast.Node) bool { return within(node, n) })
-	})
-}
-
-func (r *rewrite) isDeclaredInside(v *types.Var) bool {
-	return r.isInside(&ast.Ident{NamePos: v.Pos(), Name: v.Name()})
-}
-
-// isUsedOutside reports whether code that follows a step, and is not moved, uses v.
-func (r *rewrite) isUsedOutside(v *types.Var, after *step) bool {
-	return !declaredIn(v, r.body) || contains(r.body, func(id *ast.Ident) bool {
-		return r.Info.Uses[id] == v && id.Pos() >= after.stmt.End() && !r.isInside(id) && !r.namesItemAfterWrite(id)
-	})
-}
-
-// namesItemAfterWrite reports whether a use of a view, in the write's own block, would do as well with any other view.
-func (r *rewrite) namesItemAfterWrite(use *ast.Ident) bool {
-	return r.viewOf(use) != nil && r.write.End() <= use.Pos() && use.Pos() < r.innermost().close && r.onlyIdentifies(use) && !r.feedsOtherWrite(use)
-}
-
-// lowerCutToUnused moves a step whose variable would be left without a use, and so all steps after it.
-func (r *rewrite) lowerCutToUnused() {
-	for i, s := range r.steps[:r.cut] {
-		for v := range r.effects.Of(r.nodes(s)...).Assigns {
-			if s.role != moved && v.Name() != "_" && declaredIn(v, s.stmt) && v.Parent().Contains(r.write.Pos()) && r.isOrphaned(v) {
-				r.cut = i
-				return
+		keepsReference := slices.ContainsFunc(l.localsWritten(s), func(v *types.Var) bool { return !isBasic(v.Type()) && !kube.IsError(v.Type()) })
+		for _, use := range l.uses(s.code...) {
+			n := l.nameOf(use)
+			if n != l.item.source && !(n.inList && l.item.source.inList) && (i >= l.cut || keepsReference) && !l.isIdentity(use) {
+				return l.Refuse(use, "is of another copy of the item than the one that is written")
 			}
 		}
 	}
+	return nil
 }
 
-// isOrphaned reports whether the fix would take away the last use of a variable that is declared outside the retry.
-func (r *rewrite) isOrphaned(v *types.Var) bool {
-	if view := r.item.viewNamed(v); view != nil || v == r.item.index {
-		return false
+func (l *loop) isIdentity(use ast.Node) bool {
+	field, ok := l.Parent(use).(*ast.SelectorExpr)
+	return ok && slices.Contains([]string{"Name", "Namespace", "UID", "GetName", "GetNamespace", "GetUID"}, field.Sel.Name)
+}
+
+// checkOutside requires that what runs only once acts on nothing that may be out of date, and changes nothing that is repeated.
+func (l *loop) checkOutside() error {
+	repeated := l.Effects()
+	for _, s := range l.steps[:l.cut] {
+		own := l.effects(s)
+		if s.inside {
+			repeated = repeated.Plus(own)
+			continue
+		}
+		if s.derived {
+			acts := cmp.Or(own.Doing(kube.AnySide&^kube.Reports), own.WritingOutside(l.isLocal))
+			if err := l.Refuse(acts, "acts on the listed item, which may be out of date"); err != nil {
+				return err
+			}
+		}
+		if err := l.Refuse(own.Interfering(repeated), "may change what the loop's filter looks at"); err != nil && !l.item.defines(s) {
+			return err
+		}
 	}
-	redeclared := slices.ContainsFunc(r.steps, func(s *step) bool {
-		return s.role == repeated && slices.ContainsFunc(r.nodes(s), func(n ast.Node) bool { return declaredIn(v, n) })
-	})
-	return redeclared && !slices.ContainsFunc(r.reads(v, r.body), func(id *ast.Ident) bool { return !r.isInside(id) && !r.feedsOtherWrite(id) })
+	return nil
 }
 
-// feedsOtherWrite reports whether node is in a branch with another write, whose own fix may take it away.
-func (r *rewrite) feedsOtherWrite(node ast.Node) bool {
-	_, block := r.Statement(node)
-	return slices.ContainsFunc(r.send.Call.In.Sends(), func(other flow.Send) bool {
-		call := other.Call.Syntax()
-		return call != nil && call != r.write && !within(r.write, blockOf(block)) && within(call, blockOf(block))
-	})
+func (l *loop) isLocal(at effect.Location) bool { return at.IsOwn() && edit.DeclaredIn(at.Var, l.body) }
+
+// checkLocals requires that code after the write uses no variable that only the retry has the right value of.
+func (l *loop) checkLocals() error {
+	for _, v := range l.locals {
+		isRedone := slices.ContainsFunc(l.steps, func(s *step) bool { return s.inside && !s.outside && slices.Contains(l.localsWritten(s), v) })
+		isGone := !slices.ContainsFunc(l.steps, func(s *step) bool { return s.outside && edit.DeclaredIn(v, s.stmt) })
+		_, declaration := l.Definition(v)
+		short, isShort := declaration.(*ast.AssignStmt)
+		for _, use := range l.Uses(v) {
+			switch {
+			case use.Pos() < l.writeStep().stmt.Pos() || edit.Within(use, l.write):
+			case isGone:
+				return l.Refuse(use, "needs a variable that would move into the retry")
+			case v == l.outcome.err, v == l.item.copied && l.isIdentity(use):
+			case v == l.item.copied && isShort:
+				l.sharedCopy = short
+			case isRedone && !l.isLogged(use, l.outcome.onFailure), l.derived[v] && !l.isLogged(use, l.body.List):
+				return l.Refuse(use, "would see what was worked out from the listed item")
+			}
+		}
+	}
+	// An item that the retry finds it need not write would now reset the error.
+	if err := l.outcome.err; err != nil && l.hoists() && !edit.DeclaredIn(err, l.body) &&
+		(err.Kind() != types.LocalVar || edit.Last(l.Uses(err)).Pos() > l.stmt.End()) && !l.Leaves(l.outcome.onFailure) {
+		return errors.New("the write's error is used after the loop")
+	}
+	return nil
 }
 
-func blockOf(list []ast.Stmt) ast.Node {
-	return &ast.BlockStmt{Lbrace: list[0].Pos(), List: list, Rbrace: last(list).End() - 1}
+func (l *loop) isLogged(use ast.Node, in []ast.Stmt) bool {
+	return slices.ContainsFunc(l.Logs(edit.Nodes(in)...), func(log ast.Node) bool { return edit.Within(use, log) })
 }
 
-// filtersInside reports whether only the retry can tell that an item needs no write, so that each one costs a Get.
-func (r *rewrite) filtersInside() bool {
-	return r.viaHelper() || slices.ContainsFunc(r.steps[r.cut:len(r.steps)-1], func(s *step) bool {
-		return s.derived && (s.fork != nil || slices.ContainsFunc(r.exits(s.stmt), r.continues))
-	})
+// hoists reports whether a test moves into the retry, so that the write's statement runs for items that are not written.
+func (l *loop) hoists() bool { return slices.ContainsFunc(l.steps[l.cut:], l.isFilter) }
+
+func (l *loop) findStoreBack() error {
+	source := l.item.source
+	after := l.Effects(l.afterWrite()...).Without(l.write).Without(l.Logs(edit.Nodes(l.outcome.onFailure)...)...)
+	changed := l.Effects()
+	for _, s := range l.steps[l.cut:] {
+		changed = changed.Plus(l.effects(s))
+	}
+	var use ast.Node
+	for _, n := range l.uses(l.afterWrite()...) {
+		if stmt, _ := l.Statement(n); edit.Within(n, l.write) || l.isIdentity(n) || after.UsingContent(l.nameOf(n).object) == nil {
+			continue
+		} else if l.nameOf(n) != source && !(l.nameOf(n).inList && source.inList) && !l.OnlyLogs(stmt) {
+			return l.Refuse(n, "would see the listed item, and not the one that was written")
+		}
+		use = n
+	}
+	changesList := changed.Writing(effect.Location{Var: l.list.variable, Path: effect.Deep}) != nil || source.inList
+	isCopied := l.item.copied != nil || edit.MethodCall(l.send.Call.ArgSyntax(l.send.Call.API.Object), "DeepCopy") != nil
+	if isCopied && changed.Writing(source.object.Plus(effect.Deep)) == nil {
+		return nil // the item stays as it was listed, with or without the fix
+	}
+	inPlace := slices.ContainsFunc(l.steps, l.copiesInPlace)
+	needsList := l.list.usedLater && changesList && !inPlace
+	if needsList && (!source.inList || l.hoists()) {
+		return errors.New("the list is used after the loop, which changes its items")
+	}
+	if l.storesBack = use != nil || needsList; l.storesBack && l.list.call.API.Style == kube.Cache && !inPlace {
+		return errors.New("the item belongs to a cache, and is used after the write")
+	}
+	return nil
 }
 
-// start returns where the retry goes.
-func (r *rewrite) start() token.Pos { return r.steps[r.cut].stmt.Pos() }
+func isBasic(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Basic)
+	return ok
+}

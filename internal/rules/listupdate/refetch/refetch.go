@@ -27,36 +27,28 @@
 //		}); err != nil { ... }
 //	}
 //
-// The conflict was what kept the loop from acting on old data. So once it is
-// retried, everything that the loop derived from the listed item must be derived
-// again from the fresh one. Where that cannot be shown, there is no fix.
+// The conflict was what kept the loop from acting on old data. So once it is retried, everything that the loop
+// derived from the listed item must be derived again from the fresh one.
+//
+// It takes one shape of loop: statements and enclosing ifs, then the write, then the handling of its error, then
+// the code for a written item. Any other gets no fix.
 package refetch
 
 import (
+	"errors"
 	"go/ast"
 
-	"golang.org/x/tools/go/analysis"
-
-	"github.com/ctrlvet/ctrlvet/internal/edit"
-	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
-// Limits in bytes of source. Each fix searches its whole function, and compares the statements of its loop in pairs.
-const (
-	maxFunction = 100_000
-	maxLoop     = 10_000
-)
+// A loop is the code around one write. Each phase fills in one of its parts.
+type loop struct {
+	*rewrite.Rewriter
+	send  flow.Send
+	write *ast.CallExpr
 
-// A rewrite is the fix of one write. Each phase fills in one of its parts.
-type rewrite struct {
-	*edit.Editor
-	effects *effect.Func
-	send    flow.Send
-	write   *ast.CallExpr
-	top     ast.Node // the body of the top-level function
-
-	request request
 	route
 	list    listing
 	item    item
@@ -64,27 +56,34 @@ type rewrite struct {
 	plan
 }
 
-// Fix returns the fix for a write in a loop over the items of a List, or nil.
-func Fix(pass *analysis.Pass, effects *effect.Package, send flow.Send) *analysis.SuggestedFix {
-	write := send.Call.Syntax()
-	top := bodyOf(send.Call.In.Top().Syntax())
-	if write == nil || top.End()-top.Pos() > maxFunction {
-		return nil
+// Fix returns the fix for a write in a loop over the items of a List.
+func Fix(send flow.Send) rewrite.Fixer {
+	return func(w *rewrite.Rewriter) (string, error) {
+		l := &loop{Rewriter: w, send: send, write: send.Call.Syntax()}
+		if l.write == nil || send.Call.API.Verb == 0 {
+			return "", errors.New("the write is in a helper")
+		}
+		for _, phase := range []func() error{l.findRoute, l.findList, l.findItem, l.findOutcome, l.makePlan, l.render} {
+			if err := phase(); err != nil {
+				return "", err
+			}
+		}
+		return "Read the item again and retry on conflict" + l.caveat(), nil
 	}
-	editor := edit.New(pass, write.Pos())
-	if editor == nil {
-		return nil
-	}
-	r := &rewrite{Editor: editor, effects: effects.Func(top), send: send, write: write, top: top}
-	if r.findRequest(effects) && r.findRoute() && r.findList() && r.findItem() && r.findOutcome() && r.makePlan() && r.render() {
-		return r.Fix("Read the item again and retry on conflict")
-	}
-	return nil
 }
 
-func bodyOf(fn ast.Node) ast.Node {
-	if decl, ok := fn.(*ast.FuncDecl); ok {
-		return decl.Body
+func (l *loop) caveat() string {
+	kind := kube.Named(l.item.kind).Name()
+	if kube.IsUnstructured(l.item.kind) {
+		kind = "listed"
 	}
-	return fn
+	switch {
+	case l.readsCache():
+		return ""
+	case l.isTyped():
+		return ". The client now needs the get verb on " + kind + " objects"
+	}
+	return ". Unless it reads from a cache, the client now needs the get verb on " + kind + " objects"
 }
+
+func (l *loop) isTyped() bool { return l.send.Call.API.Style == kube.Typed }

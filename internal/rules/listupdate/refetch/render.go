@@ -1,261 +1,131 @@
 package refetch
 
 import (
+	"cmp"
+	"errors"
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 
+	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
-// A frame is the code around the retry: the write's own statement with its error handling, and the code that follows.
-type frame struct {
-	*closure
-	prelude []string // declarations that go before the retry
-	patches []patch
-	// skips and wrote are the tests for a skipped item and for a written one. The first is empty if nothing depends on it.
-	skips, wrote string
-}
-
-// render replaces the steps from the cut on by the retry.
-func (r *rewrite) render() bool {
-	f := &frame{closure: newClosure(r)}
-	if !f.declareFlags() {
-		return false
+// render puts the retry in the place of the steps from the cut on.
+func (l *loop) render() error {
+	first := l.steps[l.cut]
+	retry := rewrite.Retry{From: l.StartWithComments(first.stmt), Repeated: l.Effects(), Owned: l.isOwned}
+	if first == l.writeStep() {
+		retry.From = first.stmt.Pos() // its comment stays above the retry
 	}
-	retry, ok := f.source()
-	if !ok || !f.assignResults(retry) || !f.addSkip(retry) || !r.keepsLoopVariables() {
-		return false
-	}
-	first := r.steps[r.cut]
-	from := r.StartWithComments(first.stmt)
-	if first == r.writeStep() {
-		from = first.stmt.Pos()
-	}
-	renamed, visible := f.renameMovedViews()
-	f.patches = append(f.patches, renamed...)
-	success, to, ok := f.successCode()
-	for _, p := range renamed {
-		if p.from >= to {
-			r.ReplaceRange(p.from, p.to, p.text)
+	var lines []string
+	for i, s := range l.steps {
+		if s.inside {
+			retry.Repeated = retry.Repeated.Plus(l.Effects(l.insideCode(s)...).Besides(l.write))
+		}
+		if i < l.cut && !s.outside {
+			retry.Moved = append(retry.Moved, s.stmt)
+		} else if i >= l.cut && s.outside {
+			lines = append(lines, l.Between(l.StartWithComments(s.stmt), l.EndWithComment(s.stmt)))
 		}
 	}
-	own := r.patched(r.outcome.stmt.Pos(), r.EndWithComment(last(r.outcome.handling)), f.patches)
-	text := strings.Join(append(f.prelude, own), "\n") + success
-	r.ReplaceStatements(from, to, text)
-	for _, s := range r.steps[:r.cut] {
-		if s.role == moved {
-			r.Delete(r.StartWithComments(s.stmt), r.EndWithComment(s.stmt))
-			ok = ok && r.keepsComments(r.StartWithComments(s.stmt), r.EndWithComment(s.stmt), text)
-		}
+	retry.Unused = l.unusedIn(l.outsideCode())
+	c := newClosure(l, retry.Repeated)
+	if c.updated != "" {
+		lines = append(lines, c.updated+" := false")
 	}
-	return ok && visible && r.keepsComments(from, to, text)
+	call, err := c.source()
+	if err := cmp.Or(l.Repeatable(retry.Repeated, l.isOwned), l.checkIdentity(), err); err != nil {
+		return err
+	}
+	retry.To = l.EndWithComment(edit.Last(l.outcome.handling))
+	text := l.Spliced(l.writeStep().stmt.Pos(), retry.To, l.frame(call, c.updated)...)
+	if i := slices.IndexFunc(l.steps[l.cut:], func(s *step) bool { return s.opens != nil }); i >= 0 {
+		// The rest of the write's block comes out of the ifs that move into the retry.
+		if slices.ContainsFunc(l.steps[l.cut:], func(s *step) bool { return s.opens != nil && len(l.Following(s.stmt)) > 0 }) {
+			return errors.New("the test before the write would move into the retry, but other code follows it")
+		}
+		text += strings.TrimRight(l.Between(retry.To, l.writeStep().block.Rbrace), " \t\n")
+		retry.To = l.steps[l.cut+i].stmt.End()
+	}
+	retry.Text = strings.Join(append(lines, text), "\n")
+	return l.Repeat(retry)
 }
 
-// renameMovedViews returns the patches that name the listed item where code after the write names a view that is gone.
-func (f *frame) renameMovedViews() (patches []patch, visible bool) {
-	visible = true
-	for _, v := range f.item.views {
-		if v.def == nil || v.def.role != moved {
+// outsideCode returns what is left of the loop's body around the retry.
+func (l *loop) outsideCode() []ast.Node {
+	code := l.afterWrite()
+	for _, s := range l.steps {
+		if s.outside {
+			code = append(code, s.all()...)
+		}
+	}
+	return code
+}
+
+// unusedIn returns the variables that a step declares both outside the retry and in it, and that code has no use for.
+func (l *loop) unusedIn(code []ast.Node) (unused []*ast.Ident) {
+	for _, s := range l.steps[:l.cut] {
+		assign, ok := s.code[0].(*ast.AssignStmt)
+		if !ok || !s.inside || !s.outside || assign.Tok != token.DEFINE {
 			continue
 		}
-		for _, use := range f.laterReads(v.variable) {
-			patches = append(patches, f.renaming(use, v, f.listed))
-			visible = visible && f.listedIsVisible(use.Pos())
-		}
-	}
-	return patches, visible
-}
-
-// listedIsVisible reports whether nothing hides the name of the listed item at pos.
-func (r *rewrite) listedIsVisible(pos token.Pos) bool {
-	if v := r.listed.variable; v != nil {
-		return r.Lookup(v.Name(), pos) == v
-	}
-	return r.MeansTheSameAt(r.findElement(r.body), pos)
-}
-
-// successCode returns the code after the error handling, if it has to move, and the end of the source to replace.
-func (f *frame) successCode() (text string, end token.Pos, ok bool) {
-	o := &f.outcome
-	handled := f.EndWithComment(last(o.handling))
-	patches := slices.DeleteFunc(slices.Clone(f.patches), func(p patch) bool { return p.from <= handled })
-	switch {
-	case f.steps[f.cut].level < f.writeStep().level:
-		text, end = f.patched(handled, f.innermost().close, patches), f.levels[f.steps[f.cut].level].holder().End()
-	case f.resumes && len(o.success) > 0:
-		end = f.EndWithComment(last(o.success))
-		text = f.patched(handled, end, patches)
-	default:
-		return "", handled, true
-	}
-	if f.resumes && len(o.success) > 0 {
-		return "\nif " + f.wrote + " {\n" + strings.TrimSpace(text) + "\n}", end, !f.breaksOutOfSwitch()
-	}
-	return strings.TrimRight(text, " \t\n"), end, !f.breaksOutOfSwitch() && f.canUnnest(o.success)
-}
-
-func (r *rewrite) keepsComments(from, to token.Pos, text string) bool {
-	return all(r.File.Comments, func(group *ast.CommentGroup) bool {
-		return all(group.List, func(c *ast.Comment) bool { return c.Pos() < from || to <= c.Pos() || strings.Contains(text, c.Text) })
-	})
-}
-
-// keepsLoopVariables reports whether the index and the value of a range both still have a use.
-func (r *rewrite) keepsLoopVariables() bool {
-	index, value := r.loopVariables()
-	return index == nil || value == nil || all([]*types.Var{index, value}, func(v *types.Var) bool {
-		return v == r.listed.variable || v == index && r.listed.variable == nil ||
-			slices.ContainsFunc(r.reads(v, r.body), func(id *ast.Ident) bool { return !r.isInside(id) && !r.feedsOtherWrite(id) })
-	})
-}
-
-// breaksOutOfSwitch reports whether code that the fix takes out of a switch has a break that refers to it.
-func (r *rewrite) breaksOutOfSwitch() bool {
-	return slices.ContainsFunc(r.afterWrite(), func(node ast.Node) bool {
-		return contains(node, func(b *ast.BranchStmt) bool {
-			target := r.target(b)
-			return target != nil && within(r.write, target) && within(target, r.levels[r.steps[r.cut].level].holder())
-		})
-	})
-}
-
-// canUnnest reports whether statements from a block inside the cut can stand beside the retry.
-func (r *rewrite) canUnnest(list []ast.Stmt) bool {
-	scope := r.Scope(r.innermost().open)
-	return all(scope.Names(), func(name string) bool {
-		obj := scope.Lookup(name)
-		return len(list) == 0 || obj.Pos() < list[0].Pos() || r.isFree(name, nil)
-	})
-}
-
-// isFree reports whether a declaration beside the retry would neither clash with another nor hide one that is in use.
-func (r *rewrite) isFree(name string, own *types.Var) bool {
-	level := r.levels[r.steps[r.cut].level]
-	scope := r.Scope(level.open)
-	if other, ok := scope.Lookup(name).(*types.Var); ok && other != own && !r.isDeclaredInside(other) {
-		return false
-	}
-	return !slices.ContainsFunc(level.tail(), func(stmt ast.Stmt) bool {
-		return contains(stmt, func(id *ast.Ident) bool {
-			obj := r.Info.Uses[id]
-			return id.Name == name && obj != nil && obj != own && obj.Parent() != nil && obj.Pos() < level.holder().End()
-		})
-	})
-}
-
-// declareFlags decides how the loop learns that the retry wrote nothing.
-func (f *frame) declareFlags() bool {
-	o := &f.outcome
-	hasElse := o.opaque || o.check != nil && o.check.Else != nil
-	followed := hasElse || f.isFollowed()
-	if f.resumes {
-		f.skipped = f.FreshName(f.start(), "skipped", "leftAlone")
-		f.prelude, f.skips = append(f.prelude, f.skipped+" := false"), f.skipped
-		if hasElse || len(o.success) > 0 && !o.stops {
-			return false
-		}
-		followed = len(o.success) > 0
-	}
-	skips, wrote := "", ""
-	if f.declaresResult() {
-		// It stays nil unless the write succeeds.
-		if !f.isFree(o.result.Name(), o.result) || !all(asNodes(f.laterReads(o.result)), f.followsSuccess) {
-			return false
-		}
-		f.prelude = append(f.prelude, "var "+o.result.Name()+" "+f.TypeName(f.start(), o.result.Type()))
-		skips, wrote = o.result.Name()+" == nil", o.result.Name()+" != nil"
-	} else if followed {
-		f.updated = f.FreshName(f.start(), "updated", "written")
-		f.prelude = append(f.prelude, f.updated+" := false")
-		skips, wrote = "!"+f.updated, f.updated
-	}
-	if f.wrote = wrote; !f.resumes && followed {
-		f.skips = skips
-	}
-	return true
-}
-
-// isFollowed reports whether the round does anything after the write's error handling.
-func (f *frame) isFollowed() bool {
-	rest := slices.Clone(f.outcome.success)
-	for _, l := range slices.Backward(f.levels[:len(f.levels)-1]) {
-		rest = append(rest, l.tail()...)
-	}
-	return len(rest) > 0 && !f.continues(rest[0])
-}
-
-func (f *frame) declaresResult() bool {
-	result := f.outcome.result
-	return result != nil && declaredIn(result, f.outcome.stmt)
-}
-
-// assignResults puts the retry in the place of the write.
-func (f *frame) assignResults(retry string) bool {
-	o := &f.outcome
-	f.patches = append(f.patches, replacing(f.write, retry))
-	if o.assign == nil {
-		return true
-	}
-	target, op := f.Text(last(o.assign.Lhs)), token.ASSIGN
-	if err := o.err; err != nil && (declaredIn(err, o.assign) || f.isDeclaredInside(err)) {
-		op = token.DEFINE
-		if o.assign != o.stmt && f.mentions(err, f.afterWrite()[1:]...) {
-			return false // it would now end with the if statement
-		}
-		if o.assign == o.stmt && !f.isFree(err.Name(), err) {
-			// Another error of that name is in the way, and can be used in its place unless it is still needed.
-			other, _ := f.Lookup(err.Name(), f.start()).(*types.Var)
-			if other == nil || !kube.IsError(other.Type()) || !declaredIn(other, f.body) || len(f.laterReads(other)) > 0 {
-				return false
+		for _, target := range assign.Lhs {
+			if v := l.Var(target); v != nil && edit.DeclaredIn(v, assign) && !l.Mentions(v, code...) {
+				unused = append(unused, target.(*ast.Ident))
 			}
-			op = token.ASSIGN
 		}
-	} else if err != nil && f.steps[f.cut].level < f.writeStep().level && o.check == nil && !o.stops {
-		return false // it would now be set to nil for an item that is not written
 	}
-	f.patches = append(f.patches, patch{o.assign.Pos(), o.assign.Rhs[0].Pos(), target + " " + op.String() + " "})
-	return true
+	return unused
 }
 
-// addSkip keeps the code after the write from running for an item that was skipped.
-func (f *frame) addSkip(retry string) bool {
-	o := &f.outcome
-	skip := " {\ncontinue\n}"
-	after := func(pos token.Pos, text string) { f.patches = append(f.patches, patch{pos, pos, text}) }
-	switch check, isIf := o.stmt.(*ast.IfStmt); {
-	case f.skips == "":
-	case !f.isFollowed() && o.check != nil && isBlock(o.check.Else):
-		after(o.check.Else.Pos(), "if "+f.wrote+" ")
-	case !f.isFollowed() && o.opaque && check.Else == nil && f.testsSuccess(check.Cond):
-		after(check.Cond.End(), " && "+f.wrote)
-	case o.stops:
-		after(f.EndWithComment(last(o.handling)), "\nif "+f.skips+skip)
-	case o.check != nil && (o.err == nil || len(o.handling) <= 2 && (!isIf || check == o.check)):
-		after(o.check.Body.End(), " else if "+f.skips+skip)
-	case o.err != nil && !isIf:
-		after(f.EndWithComment(o.stmt), "\nif "+o.err.Name()+" == nil && "+f.skips+skip)
-	case o.err != nil:
-		after(check.Cond.Pos(), o.err.Name()+" == nil && "+f.skips+skip+" else if ")
-	case f.dropsError():
-		f.patches = []patch{replacing(o.stmt, "if err := "+retry+"; err == nil && "+f.skips+skip)}
-	default:
-		return false
-	}
-	return true
+// isOwned reports whether each attempt starts some memory afresh: it is the item, or a variable that the retry declares.
+func (l *loop) isOwned(at effect.Location) bool {
+	return at.Var == l.list.variable || l.item.named(at.Var) != nil || at.Var.Pos() == l.list.call.Syntax().Pos() && at.Var.Name() == "" ||
+		at.IsOwn() && slices.ContainsFunc(l.steps, func(s *step) bool {
+			return s.inside && slices.ContainsFunc(s.all(), func(n ast.Node) bool { return edit.DeclaredIn(at.Var, n) })
+		})
 }
 
-func isBlock(stmt ast.Stmt) bool {
-	_, ok := stmt.(*ast.BlockStmt)
-	return ok
+// checkIdentity requires that the object which is written is still the one that was read.
+func (l *loop) checkIdentity() error {
+	for _, s := range l.steps[l.cut:] {
+		for _, object := range l.item.objects() {
+			if s.inside && !edit.DeclaredIn(object.Var, s.stmt) && l.effects(s).Renaming(object) != nil {
+				return l.Refuse(l.effects(s).Renaming(object), "may give the item another name or version")
+			}
+		}
+	}
+	return nil
 }
 
-func (f *frame) dropsError() bool {
-	if stmt, ok := f.outcome.stmt.(*ast.ExprStmt); ok {
-		return stmt.X == f.write
+// frame returns the splices that put the retry in the write's statement, and keep the code for a written item from running for any other.
+func (l *loop) frame(retry, updated string) []edit.Splice {
+	o := &l.outcome
+	splices := []edit.Splice{edit.Replacing(l.write, retry)}
+	insert := func(pos token.Pos, text string) []edit.Splice {
+		return append(splices, edit.Splice{From: pos, To: pos, Text: text})
 	}
-	assign := f.outcome.assign
-	return assign == f.outcome.stmt && isBlank(last(assign.Lhs)) && assign.Rhs[0] == f.write
+	if l.isTyped() && o.assign != nil {
+		splices = append(splices, edit.Splice{From: o.assign.Pos(), To: edit.Last(o.assign.Lhs).Pos()})
+	}
+	skip := "if !" + updated + " {\ncontinue\n}"
+	switch {
+	case updated == "":
+		return splices
+	case l.NilTest(o.check.Cond, token.EQL) != nil && len(o.rest) == 0:
+		return insert(o.check.Cond.End(), " && "+updated)
+	case l.NilTest(o.check.Cond, token.EQL) != nil:
+		return insert(o.check.Cond.Pos(), l.Text(o.check.Cond)+" && !"+updated+" {\ncontinue\n} else if ")
+	case o.check.Else == nil && l.Leaves(o.check.Body.List):
+		return insert(l.EndWithComment(o.check), "\n"+skip)
+	}
+	return insert(o.check.Body.End(), " else "+skip)
 }
+
+// readsCache reports whether the Get must go to the lister, because a loop
+// over a cache may not turn into a request for each item that needs no write.
+func (l *loop) readsCache() bool { return l.list.call.API.Style == kube.Cache && l.hoists() }

@@ -1,103 +1,132 @@
 package refetch
 
 import (
+	"cmp"
+	"errors"
 	"go/ast"
+	"go/constant"
 	"go/types"
+	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// addSelectors skips an item that the List would no longer return. It fails on an option that it cannot test.
-func (c *closure) addSelectors() bool {
-	call := c.list.call
-	options := call.Syntax().Args
-	if call.API.Style == kube.Runtime {
+// addSelector skips an item that the List would no longer return.
+func (c *closure) addSelector() error {
+	options := c.list.call.Syntax().Args
+	if c.list.call.API.Style == kube.Runtime {
 		options = options[2:]
 	}
-	return all(options, func(option ast.Expr) bool {
-		t := c.Info.TypeOf(option)
-		return kube.IsContext(t) || isString(t) || c.addOption(option) // a plain string is the namespace
-	})
+	var selectors []ast.Expr
+	for _, option := range options {
+		if t := c.Info.TypeOf(option); !kube.IsContext(t) && !types.Identical(t, types.Typ[types.String]) { // a plain string is the namespace
+			found, err := c.selectorsIn(option)
+			if err != nil {
+				return err
+			}
+			selectors = append(selectors, found...)
+		}
+	}
+	switch len(selectors) {
+	case 0:
+		return nil
+	case 1:
+		return c.addLabelTest(selectors[0])
+	}
+	return errors.New("the List has several label selectors, and versions of controller-runtime combine those differently")
 }
 
-func (c *closure) addOption(option ast.Expr) bool {
-	kind := kube.ListOptionOf(c.Info.TypeOf(option))
-	if kind == kube.Timeless || c.Info.Types[option].IsNil() {
-		return true
+// selectorsIn returns the label selectors in an option, which must narrow the List in no other way that can change.
+func (c *closure) selectorsIn(option ast.Expr) (selectors []ast.Expr, err error) {
+	switch kind := kube.ListOptionOf(c.Info.TypeOf(option)); {
+	case kind == kube.Timeless, c.Info.Types[option].IsNil(), kube.SelectsEverything(c.Callee(option)):
+		return nil, nil
+	case kind == kube.LabelValues, kind == kube.LabelKeys, kind == kube.LabelSelector:
+		return []ast.Expr{option}, nil
 	}
-	if kind == kube.LabelValues && c.local(option) != nil {
-		return c.addLabelSet(option)
+	literal, ok := edit.Operand(c.valueOf(option)).(*ast.CompositeLit)
+	if !ok || kube.ListOptionOf(c.Info.TypeOf(literal)) != kube.Options && !isSlice(c.Info.TypeOf(literal)) {
+		return nil, c.Refuse(option, "narrows the List in a way that the retry cannot test again")
 	}
-	value := c.valueOf(option)
-	if kind == 0 {
-		kind = kube.ListOptionOf(c.Info.TypeOf(value))
+	for _, element := range literal.Elts {
+		if field, ok := element.(*ast.KeyValueExpr); ok {
+			name := types.ExprString(field.Key)
+			if !slices.Contains([]string{"LabelSelector", "FieldSelector", "Selector", "Raw"}, name) {
+				continue
+			} else if element = field.Value; name == "LabelSelector" && isBasic(c.Info.TypeOf(element)) {
+				selectors = append(selectors, element)
+				continue
+			}
+		}
+		found, inner := c.selectorsIn(element)
+		selectors, err = append(selectors, found...), cmp.Or(err, inner)
 	}
-	literal, isLiteral := ast.Unparen(edit.Operand(value)).(*ast.CompositeLit)
-	switch {
-	case kind == kube.Timeless, c.isEmptyVariable(option):
-		return true
-	case kind == kube.LabelValues:
-		return c.addLabelValues(value)
-	case kind == kube.LabelSelector:
-		return c.addLabelSelector(option)
-	case kube.IsFieldSelector(c.Info.TypeOf(option)):
-		return c.addFieldSelector(value)
-	case !isLiteral:
-		return false
-	case kind == kube.LabelKeys:
-		return all(literal.Elts, func(key ast.Expr) bool { return c.addLabelTest(key, "!%s.Has(%s)") })
-	case kind == kube.FieldValues:
-		return c.addFieldValues(literal)
-	case kind == kube.Options:
-		return all(literal.Elts, c.addOptionsField)
-	}
-	_, isSlice := c.Info.TypeOf(literal).Underlying().(*types.Slice)
-	return isSlice && all(literal.Elts, c.addOption)
+	return selectors, err
 }
 
-// valueOf returns the value of a variable that is set once and that only the List is given, or else expr.
+func isSlice(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Slice)
+	return ok
+}
+
+// valueOf returns the value of a variable that only the List is given, or else expr.
 func (c *closure) valueOf(expr ast.Expr) ast.Expr {
-	v := edit.Variable(c.Info, expr)
-	if value, _ := c.definition(v); value != nil && c.isUntouched(v) {
-		return c.valueOf(value)
+	if v := c.Var(expr); v != nil && len(c.Uses(v)) == 1 {
+		if value, _ := c.Definition(v); value != nil && c.OnTheWay(value.End(), c.list.call.Syntax()).Assigning(c.Effects(value)) == nil {
+			return value
+		}
 	}
 	return expr
 }
 
-// isUntouched reports whether v keeps the value that it is declared with.
-func (c *closure) isUntouched(v *types.Var) bool {
-	return !c.isWrittenAfter(v, v.Pos()) && (isBasic(v.Type()) || all(edit.Uses(c.Info, c.top, v), func(use *ast.Ident) bool {
-		stmt, _ := c.Statement(use)
-		return use.Pos() > c.list.call.Syntax().Pos() || !c.effects.Of(stmt).Unknown
-	}))
+func (c *closure) addLabelTest(selector ast.Expr) error {
+	text, err := c.again(selector)
+	if literal, ok := selector.(*ast.CompositeLit); ok && c.addConstantLabels(literal) {
+		return err
+	}
+	pkg := c.Import(c.at, kube.LabelsPath, "labels", "k8slabels")
+	labels := pkg + "Set(" + c.field(c.fresh, "Labels") + ")"
+	switch kube.ListOptionOf(c.Info.TypeOf(selector)) {
+	case kube.LabelValues:
+		if conversion, ok := selector.(*ast.CallExpr); ok && c.Info.Types[conversion.Fun].IsType() {
+			text, _ = c.again(conversion.Args[0])
+		} else if literal, ok := selector.(*ast.CompositeLit); ok {
+			c.skipIf("!%[1]sSelectorFromSet(%[1]sSet%s).Matches(%s)", pkg, c.Between(literal.Lbrace, literal.End()), labels)
+			break
+		}
+		c.skipIf("!%[1]sSelectorFromSet(%[1]sSet(%s)).Matches(%s)", pkg, text, labels)
+	case kube.LabelKeys:
+		key := c.FreshName(c.at, "key", "label")
+		c.printf("\nfor _, %s := range (%s) {\nif !%s.Has(%[1]s) {\nreturn nil\n}\n}", key, text, labels)
+	case kube.LabelSelector:
+		if c.list.call.API.Style == kube.Runtime { // among its options, nil stands for everything
+			c.skipIf("%s != nil && !%[1]s.Matches(%s)", text, labels)
+		} else {
+			c.skipIf("!%s.Matches(%s)", text, labels)
+		}
+	default:
+		parsed := c.FreshName(c.at, "selector", "labelSelector")
+		c.printf("\n%s, %s := %sParse(%s)\nif %[2]s != nil {\nreturn %[2]s\n}", parsed, c.err, pkg, text)
+		c.skipIf("!%s.Matches(%s)", parsed, labels)
+		c.declaresErr = true
+	}
+	return err
 }
 
-// isEmptyVariable reports whether expr is a variable that keeps its zero value.
-func (c *closure) isEmptyVariable(expr ast.Expr) bool {
-	v := edit.Variable(c.Info, expr)
-	return v != nil && contains(c.top, func(spec *ast.ValueSpec) bool { return declaredIn(v, spec) && spec.Values == nil }) && c.isUntouched(v)
-}
-
-// again returns the source of a part of the List's options, if it has the same value in the retry.
-func (c *closure) again(expr ast.Expr) (string, bool) {
-	text, ok := c.outer(expr)
-	return text, ok && all(c.locals(expr), func(v *types.Var) bool { return !c.isWrittenAfter(v, expr.End()) })
-}
-
-func (c *closure) addOptionsField(element ast.Expr) bool {
-	pair, ok := element.(*ast.KeyValueExpr)
-	if !ok {
+// addConstantLabels tests a map of labels one by one, if no value can be empty. An empty one is not the same as no label.
+func (c *closure) addConstantLabels(literal *ast.CompositeLit) bool {
+	if slices.ContainsFunc(literal.Elts, func(element ast.Expr) bool {
+		pair, ok := element.(*ast.KeyValueExpr)
+		return !ok || c.Info.Types[pair.Value].Value == nil || constant.StringVal(c.Info.Types[pair.Value].Value) == ""
+	}) {
 		return false
 	}
-	isText := isBasic(c.Info.TypeOf(pair.Value))
-	switch name := pair.Key.(*ast.Ident).Name; {
-	case name == "LabelSelector" && isText:
-		return c.addLabelText(pair.Value)
-	case name == "FieldSelector" && isText:
-		return c.addFieldText(pair.Value)
-	case name == "LabelSelector", name == "FieldSelector", name == "Selector", name == "Raw":
-		return c.addOption(pair.Value)
+	for _, element := range literal.Elts {
+		pair := element.(*ast.KeyValueExpr)
+		c.skipIf("%s[%s] != %s", c.field(c.fresh, "Labels"), c.Text(pair.Key), c.Text(pair.Value))
+		c.filled = append(c.filled, effect.FieldPath(kube.Labels))
 	}
 	return true
 }

@@ -1,0 +1,51 @@
+package admission
+
+import (
+	"go/ast"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+)
+
+// Holders returns the variables of the handler that have the new object and the old one.
+// It has none if it is handed two objects, and nothing shows which is which.
+func (h *Handler) Holders() (news, olds []Holder) {
+	if h.unordered {
+		return nil, nil
+	}
+	return h.news, h.holdersOf(h.old)
+}
+
+// IsFilledAt reports whether every stale update has filled the holder when it gets to the block or to one of the checks.
+func (h *Handler) IsFilledAt(object Holder, block *ir.BasicBlock, checks []Check) bool {
+	if object.Filled == nil {
+		return true
+	}
+	return !slices.ContainsFunc(h.eval.stalePaths(h.eval.IR.Blocks[0], object.Filled.Block()), func(unfilled *ir.BasicBlock) bool {
+		return unfilled != object.Filled.Block() && (unfilled == block || slices.ContainsFunc(checks, func(c Check) bool { return c.block == unfilled }))
+	})
+}
+
+// SeesOnlyUpdates reports whether no other operation gets as far as a block, or, if that is nil, fills the holder.
+func (h *Handler) SeesOnlyUpdates(block *ir.BasicBlock, old Holder) bool {
+	if block == nil && old.Filled != nil {
+		block = old.Filled.Block()
+	} else if block == nil {
+		return false
+	}
+	cases := h.eval.reach[block.Index].cases
+	if len(h.Callers) > 0 {
+		cases &= h.Cases
+	}
+	return !cases.Has(Create | other)
+}
+
+// OnlyAllows reports whether a return statement denies no request for what it holds.
+func (h *Handler) OnlyAllows(stmt *ast.ReturnStmt) bool {
+	for ret := range h.eval.Returns() {
+		if x := h.eval.exitAt(ret); ret.Source() == ast.Node(stmt) {
+			return !x.denies.Has(realCase) || x.refusal.Reason != ownCheck
+		}
+	}
+	return false
+}

@@ -1,0 +1,196 @@
+// Package staleguard builds the fix that webhookconflict and webhookbypass share. It denies a stale update with 409
+// before the handler's first check:
+//
+//	if rv := obj.ResourceVersion; rv != "" && rv != "0" && rv != old.ResourceVersion {
+//		return a conflict
+//	}
+//
+// The handler's own comparison of versions is deleted if it lets requests past the checks. One that denies stays.
+package staleguard
+
+import (
+	"cmp"
+	"errors"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/model/admission"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
+)
+
+// A guard is the fix in the making.
+type guard struct {
+	*admission.Handler
+	*rewrite.Rewriter
+	body   *ast.BlockStmt
+	checks []admission.Check // those that it must precede
+	limit  token.Pos         // the first of them, or the handler's own comparison
+
+	at             rewrite.Point
+	next           ast.Stmt // after it; nil at the end of a block
+	pos            token.Pos
+	object, stored admission.Holder // stored has no variable if the guard must decode the old object itself
+}
+
+// Fix returns the fix for a mutating handler.
+func Fix(h *admission.Handler) rewrite.Fixer {
+	return func(w *rewrite.Rewriter) (string, error) {
+		if h.Kind != admission.Responder && h.Kind != admission.Defaulter {
+			return "", errors.New("the project's own framework may turn a conflict into another status")
+		} else if len(h.VersionTests) > 1 {
+			return "", errors.New("the handler compares the versions in several places")
+		}
+		g := &guard{Handler: h, Rewriter: w, body: bodyOf(h.Func.Syntax())}
+		if g.checks = h.Unguarded(func(c admission.Check) bool { return c.OnContent || c.OnVersions }); len(g.checks) == 0 && len(h.VersionTests) == 0 {
+			g.checks = h.Unguarded(func(admission.Check) bool { return true })
+		}
+		if g.limit = g.body.End(); len(g.checks) > 0 {
+			g.limit = g.checks[0].Return.Pos()
+		}
+		var bypassErr error
+		if len(h.VersionTests) == 1 && h.VersionTests[0].Bypasses {
+			g.limit, bypassErr = min(g.limit, h.VersionTests[0].At.Pos()), DeleteBypass(w, h, h.VersionTests[0])
+		}
+		if err := cmp.Or(bypassErr, g.findPlace()); err != nil {
+			return "", err
+		}
+		text := g.text()
+		if text == "" {
+			return "", errors.New("the request is not at hand, or the handler returns a type that the fix cannot build")
+		}
+		return "Deny a stale update with 409 Conflict", w.AddExit(g.at, text)
+	}
+}
+
+// DeleteBypass removes `if versions differ { allow }`.
+func DeleteBypass(w *rewrite.Rewriter, h *admission.Handler, test admission.VersionTest) error {
+	stmt, _ := w.Statement(test.At)
+	branch, ok := stmt.(*ast.IfStmt)
+	if !ok || branch.Else != nil || !test.MustDiffer(branch.Cond, true) || !w.OnlyReturns(branch.Body.List) {
+		return errors.New("the comparison is not the test of an if statement that only logs and returns")
+	}
+	ret := edit.Last(branch.Body.List).(*ast.ReturnStmt)
+	if !h.OnlyAllows(ret) {
+		return w.Refuse(ret, "can deny a request that the other checks may allow")
+	}
+	return w.Delete(branch, w.Effects(branch).Without(branch.Body))
+}
+
+// findPlace looks for a place where both objects are at hand with their versions, or else one where the new one is.
+func (g *guard) findPlace() error {
+	refusal := errors.New("no variable is known to hold the new object before the first check")
+	news, olds := g.Holders()
+	for _, g.stored = range append(olds, admission.Holder{}) {
+		for _, g.object = range news {
+			later := g.object.Filled
+			if g.stored.Filled != nil && (later == nil || later.Pos() < g.stored.Filled.Pos()) {
+				later = g.stored.Filled
+			}
+			// The last place is after the early answers, which then stay as they are.
+			for _, at := range slices.Backward(g.placesAfter(later)) {
+				if g.moveTo(at); !g.canUse(g.object) || g.stored.Var != nil && !g.canUse(g.stored) {
+					continue
+				}
+				changer := cmp.Or(g.versionChanger(g.object), g.versionChanger(g.stored))
+				if changer == nil {
+					return nil
+				}
+				refusal = g.Refuse(changer, "may change a resourceVersion before the guard can compare it")
+			}
+		}
+	}
+	return refusal
+}
+
+// placesAfter returns the places after a decode with its error check, and after each early answer. A nil decode stands for the function's start.
+func (g *guard) placesAfter(decode ir.Instruction) (places []rewrite.Point) {
+	list := g.body.List
+	if decode == nil {
+		places = append(places, rewrite.Before(list[0]))
+	} else {
+		stmt, _ := g.Statement(decode.Source())
+		if stmt == nil || g.limit < stmt.End() {
+			return nil
+		}
+		if list = g.Following(stmt); !is[*ast.AssignStmt](stmt) || !canFail(decode) {
+			places = append(places, rewrite.After(stmt))
+		}
+	}
+	for _, stmt := range list {
+		if g.limit < stmt.End() {
+			break
+		} else if edit.Returns(stmt) {
+			places = append(places, rewrite.After(stmt))
+		}
+	}
+	return places
+}
+
+func (g *guard) moveTo(at rewrite.Point) {
+	g.at, g.next, g.pos = at, g.Next(at), at.Pos()
+	if g.next != nil {
+		g.pos = g.next.Pos()
+	}
+}
+
+func bodyOf(fn ast.Node) *ast.BlockStmt {
+	if literal, ok := fn.(*ast.FuncLit); ok {
+		return literal.Body
+	}
+	return fn.(*ast.FuncDecl).Body
+}
+
+func canFail(decode ir.Instruction) bool {
+	t := decode.(ir.Value).Type()
+	return is[*types.Tuple](t) || kube.IsError(t)
+}
+
+// canUse reports whether the guard can read the version in a variable.
+func (g *guard) canUse(object admission.Holder) bool {
+	return g.Lookup(object.Var.Name(), g.pos) == object.Var && kube.Method(object.Var.Type(), "GetResourceVersion") != nil &&
+		g.IsFilledAt(object, g.blockAtPlace(), g.checks)
+}
+
+// versionChanger returns code that may leave a holder with another version than the request's when the guard runs, or nil.
+func (g *guard) versionChanger(object admission.Holder) ast.Node {
+	if object.Var == nil {
+		return nil
+	}
+	version := effect.ObjectIn(object.Var).Plus(effect.FieldPath(kube.ResourceVersion))
+	all := g.OnTheWay(g.body.Pos(), g.at)
+	if object.Filled == nil {
+		return all.Writing(version)
+	}
+	source := object.Filled.Source()
+	call, isCall := source.(*ast.CallExpr)
+	if !isCall { // an assertion, of an object that may have been changed under its old name
+		return all.Without(g.Parent(source)).Writing(version)
+	}
+	return cmp.Or(g.Effects(call).Without(call.Fun).Without(edit.Nodes(call.Args)...).SettingVersion(), g.OnTheWay(call.End(), g.at).Writing(version))
+}
+
+// blockAtPlace returns the first block that runs code from after the guard, or nil if its list of statements ends there.
+func (g *guard) blockAtPlace() *ir.BasicBlock {
+	if g.next == nil {
+		return nil
+	}
+	_, list := g.Statement(g.next)
+	var first *ir.BasicBlock
+	for instr := range g.Func.Instructions() {
+		source := instr.Source()
+		if source == nil || is[*ir.Phi](instr) || is[*ir.Alloc](instr) || source.Pos() < g.pos || edit.Last(list).End() < source.End() {
+			continue
+		}
+		if first == nil || instr.Block().Dominates(first) {
+			first = instr.Block()
+		}
+	}
+	return first
+}
