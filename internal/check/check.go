@@ -104,6 +104,7 @@ func resolve(d diagnostic, unit *load.Unit, files map[string]*File) Finding {
 	finding := Finding{
 		Package: unit.ID, Rule: d.analyzer.Name, Category: d.Category, Message: d.Message, Level: d.Level, NoFix: d.NoFix,
 		Start: unit.Fset.Position(d.Pos), End: unit.Fset.Position(max(d.Pos, d.End)),
+		Fingerprint: d.Entry.Fingerprint,
 	}
 	for _, step := range d.Trace {
 		finding.Trace = append(finding.Trace, Step{Step: step})

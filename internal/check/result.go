@@ -31,6 +31,8 @@ type Finding struct {
 	File  *File
 	Fix   *Fix
 	NoFix string // why a rule has no fix for it
+	// Fingerprint identifies the finding across edits. It is empty for a function that was not checked.
+	Fingerprint string
 }
 
 // A Fix is a set of edits to one file.

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/baseline"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
@@ -66,6 +67,18 @@ func settle(pass *analysis.Pass, choices []Choice, candidatesOf func(*Rule) *can
 			result[SelfName] = append(result[SelfName], Report{Diagnostic: d})
 		}
 	}
+	var entries []*baseline.Entry
+	for rule, reports := range result {
+		for i, r := range reports {
+			for _, file := range pass.Files {
+				if file.FileStart <= r.Pos && r.Pos <= file.FileEnd {
+					reports[i].Entry = baseline.Describe(pass.TypesInfo, file, rule, r.Pos, r.End)
+					entries = append(entries, &reports[i].Entry)
+				}
+			}
+		}
+	}
+	baseline.Number(pass.Pkg.Path(), entries, nil)
 	for _, f := range failures {
 		result[SelfName] = append(result[SelfName], Report{Diagnostic: analysis.Diagnostic{
 			Pos: f.Pos, Category: CategoryUnchecked,

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/ctrlvet/ctrlvet/docs/rules"
+	"github.com/ctrlvet/ctrlvet/internal/baseline"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 )
 
@@ -33,6 +34,8 @@ type Report struct {
 	Level Level
 	Trace []Step
 	NoFix string // why a rule's finding has no fix
+	// Entry identifies the finding. It is zero for a function that was not checked.
+	Entry baseline.Entry
 }
 
 // verdicts holds the reports of a package by analyzer name.
