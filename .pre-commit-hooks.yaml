@@ -2,7 +2,7 @@
 - id: ctrlvet
   name: ctrlvet
   description: Find lost updates and mishandled conflicts in Kubernetes controllers and webhooks.
-  entry: ctrlvet
+  entry: ctrlvet -hook
   language: golang
   types: [go]
   exclude: (^|/)(vendor|testdata)/
@@ -11,7 +11,7 @@
 - id: ctrlvet-fix
   name: ctrlvet -fix
   description: Fix lost updates and mishandled conflicts in Kubernetes controllers and webhooks.
-  entry: ctrlvet -fix
+  entry: ctrlvet -hook -fix
   language: golang
   types: [go]
   exclude: (^|/)(vendor|testdata)/

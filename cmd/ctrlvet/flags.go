@@ -17,7 +17,7 @@ import (
 // options is the standalone command line.
 type options struct {
 	dir, tags          string
-	tests              bool
+	tests, hook        bool
 	rules              analyzers.Options
 	exclude            []*regexp.Regexp
 	format             string
@@ -31,6 +31,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	flags.StringVar(&o.dir, "C", ".", "run in `dir`")
 	flags.StringVar(&o.tags, "tags", "", "comma-separated build `tags`")
 	flags.BoolVar(&o.tests, "test", true, "check test files too")
+	flags.BoolVar(&o.hook, "hook", false, "for commit hooks: skip the named files that a run with no arguments passes over")
 	addRuleFlags(flags, &o.rules)
 	flags.Func("exclude", "neither report nor fix files whose relative path matches `regexp`; may be repeated", func(text string) error {
 		pattern, err := regexp.Compile(text)

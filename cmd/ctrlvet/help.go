@@ -18,7 +18,8 @@ const usage = `ctrlvet finds and fixes lost updates and mishandled conflicts in 
 controllers and webhooks.
 
 Usage:
-  ctrlvet [flags] [packages]   check packages; the default is ./...
+  ctrlvet [flags]              check every module at or below the current folder
+  ctrlvet [flags] packages     check packages, such as ./...
   ctrlvet [flags] file.go...   check the files' packages, and report on those files
   ctrlvet help [rule]          print this text, or explain a rule
 

@@ -13,6 +13,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/fix"
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/output"
 	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/workspace"
 )
 
 type exitCode int
@@ -58,20 +59,28 @@ func lint(opts *options, newSuite suiteMaker, stdout, stderr io.Writer) (exitCod
 	if err != nil {
 		return 0, err
 	}
-	scope, err := newScope(opts)
+	request, err := newRequest(opts)
+	if err != nil {
+		return 0, err
+	}
+	code, err := workspace.Open(request)
 	if err != nil {
 		return 0, err
 	}
 	checkWith := func(overlay map[string][]byte) (*check.Result, error) {
-		progress := output.StartProgress(stderr)
+		purpose := ""
+		if overlay != nil {
+			purpose = "trying the fixes: "
+		}
+		progress := output.StartProgress(stderr, purpose)
 		defer progress.Stop()
-		return scope.check(suite, overlay, progress.Update)
+		return code.Check(suite, overlay, progress.Update)
 	}
 	result, err := checkWith(nil)
 	if err != nil {
 		return 0, err
 	}
-	report := &output.Report{Result: result, Dir: scope.dir, Rules: suite, Version: version(), Skipped: scope.skipped(result)}
+	report := &output.Report{Result: result, Dir: request.Dir, Rules: suite, Version: version()}
 
 	if opts.fix || opts.diff {
 		plan, err := fix.NewPlan(result, checkWith)
@@ -94,6 +103,9 @@ func lint(opts *options, newSuite suiteMaker, stdout, stderr io.Writer) (exitCod
 		return 0, err
 	}
 	output.Status(stderr, report)
+	if opts.format == "text" && !opts.diff {
+		output.PointToHelp(stderr, report)
+	}
 
 	switch {
 	case len(report.Problems()) > 0, slices.ContainsFunc(report.Findings, output.IsUnchecked):

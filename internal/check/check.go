@@ -6,16 +6,19 @@ package check
 
 import (
 	"go/token"
+	"maps"
+	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/packages"
 
 	"github.com/ctrlvet/ctrlvet/internal/load"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
 )
 
-// Run loads and checks packages. If progress is not nil, it is called after
-// each package, one call at a time.
+// Run loads and checks packages. If progress is not nil, it is called once they
+// are listed and after each of them, one call at a time.
 func Run(cfg load.Config, analyzers []*analysis.Analyzer, progress func(done, total int)) (*Result, error) {
 	if err := analysis.Validate(analyzers); err != nil {
 		return nil, err
@@ -25,12 +28,17 @@ func Run(cfg load.Config, analyzers []*analysis.Analyzer, progress func(done, to
 		return nil, err
 	}
 	var (
-		facts  = newFactStore()
-		mu     sync.Mutex
-		result Result
-		done   int
-		loaded = map[string]bool{}
+		facts   = newFactStore()
+		mu      sync.Mutex
+		result  Result
+		done    = map[string]bool{}
+		checked []*packages.Package
+		loaded  = map[string]bool{}
 	)
+	total := program.Folders()
+	if progress != nil {
+		progress(0, total)
+	}
 	program.Visit(func(unit *load.Unit) {
 		findings, errs := checkUnit(unit, analyzers, facts)
 
@@ -41,17 +49,41 @@ func Run(cfg load.Config, analyzers []*analysis.Analyzer, progress func(done, to
 			loaded[name] = true
 		}
 		if len(errs) > 0 {
-			result.Failures = append(result.Failures, Failure{unit.ID, unit.Dir, unit.GoFiles, errs, unit.Missing})
+			result.Failures = append(result.Failures, Failure{Package: unit.ID, Dir: unit.Dir, Files: unit.GoFiles, Errors: errs, Missing: unit.Missing})
 		} else if unit.Root {
 			result.Files = append(result.Files, unit.GoFiles...)
+			checked = append(checked, unit.Package)
 		}
-		if done++; progress != nil {
-			progress(done, max(done, program.Units()))
+		if unit.Root && progress != nil {
+			done[unit.Dir] = true
+			progress(len(done), total)
 		}
 	})
 	attachSources(result.Findings, loaded, program.ReadFile)
+	result.Inputs = slices.Sorted(maps.Keys(loaded))
+	addDependents(result.Failures, checked)
 	result.sort()
 	return &result, nil
+}
+
+func addDependents(failures []Failure, checked []*packages.Package) {
+	dependents := map[string][]string{}
+	for _, f := range failures {
+		dependents[f.Package] = nil
+	}
+	if len(dependents) == 0 {
+		return
+	}
+	for _, pkg := range checked {
+		for imported := range packages.Postorder([]*packages.Package{pkg}) {
+			if files, failed := dependents[imported.ID]; failed {
+				dependents[imported.ID] = append(files, pkg.GoFiles...)
+			}
+		}
+	}
+	for i, f := range failures {
+		failures[i].Dependents = dependents[f.Package]
+	}
 }
 
 func checkUnit(unit *load.Unit, analyzers []*analysis.Analyzer, facts *factStore) (findings []Finding, errs []Error) {
@@ -111,6 +143,10 @@ func resolve(d diagnostic, unit *load.Unit, files map[string]*File) Finding {
 	}
 	if d.Pos.IsValid() {
 		finding.File = fileAt(d.Pos)
+	}
+	// cgo's output is no file of the user's, but its line directives lead to one.
+	if finding.Source = unit.Fset.PositionFor(d.Pos, false).Filename; !slices.Contains(unit.GoFiles, finding.Source) {
+		finding.Source = finding.Start.Filename
 	}
 	if !unit.FirstParty || len(d.SuggestedFixes) == 0 || len(d.SuggestedFixes[0].TextEdits) == 0 {
 		return finding

@@ -13,9 +13,11 @@ import (
 
 // A Result is the outcome of a run, in a stable order. It holds no syntax or types.
 type Result struct {
-	Files    []string // the Go files that were checked
-	Findings []Finding
-	Failures []Failure
+	Files     []string // the Go files that were checked
+	Inputs    []string // those, and the user's other Go files that the result depends on
+	Findings  []Finding
+	Failures  []Failure
+	Omissions []Omission
 }
 
 // A Finding is a diagnostic of an analyzer.
@@ -27,6 +29,7 @@ type Finding struct {
 	Level      finding.Level
 	Trace      []Step
 	Start, End token.Position
+	Source     string // the Go file that holds it, whatever a line directive says
 	// File is nil where Start is not a place in the parsed file: under cgo or a line directive.
 	File  *File
 	Fix   *Fix
@@ -55,6 +58,12 @@ type Failure struct {
 	Files   []string
 	Errors  []Error
 	Missing []load.MissingImport
+	// Dependents are the checked files whose packages import it, directly or not.
+	Dependents []string
+	// Excluded says that it counts only because of its dependents.
+	Excluded bool
+	// Unlisted says that the go command could not list its packages. Package and Dir are then a module's folder, or a file.
+	Unlisted bool
 }
 
 // An Error is one reason for a failure.
@@ -66,6 +75,7 @@ type Error struct {
 // Add merges the result of another run into r.
 func (r *Result) Add(other *Result) {
 	r.Files = append(r.Files, other.Files...)
+	r.Inputs = append(r.Inputs, other.Inputs...)
 	r.Findings = append(r.Findings, other.Findings...)
 	r.Failures = append(r.Failures, other.Failures...)
 	r.sort()
@@ -80,14 +90,20 @@ func (r *Result) sort() {
 		)
 	})
 	// A test variant shares the errors of its package, which sorts first.
-	slices.SortFunc(r.Failures, func(a, b Failure) int { return cmp.Compare(a.Package, b.Package) })
-	failed := map[string]bool{}
-	r.Failures = slices.DeleteFunc(r.Failures, func(f Failure) bool {
+	slices.SortFunc(r.Failures, func(a, b Failure) int { return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Dir, b.Dir)) })
+	type identity struct{ path, dir string } // two modules may have the same path
+	index := map[identity]int{}
+	var failures []Failure
+	for _, f := range r.Failures {
 		path, _, _ := strings.Cut(f.Package, " [")
-		repeat := failed[path]
-		failed[path] = true
-		return repeat
-	})
+		if i, repeat := index[identity{path, f.Dir}]; repeat {
+			failures[i].Dependents = slices.Concat(failures[i].Dependents, f.Dependents)
+			continue
+		}
+		index[identity{path, f.Dir}] = len(failures)
+		failures = append(failures, f)
+	}
+	r.Failures = failures
 }
 
 // OnlyLacksImports reports whether missing imports are all that is known to be wrong.

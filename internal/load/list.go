@@ -24,20 +24,20 @@ const metadata = packages.NeedName | packages.NeedFiles | packages.NeedImports |
 
 // List asks the go command for the import graph.
 func List(cfg Config) (*Program, error) {
-	env, err := readGoEnv(cfg.Dir)
+	env, err := cfg.readGoEnv()
 	if err != nil {
 		return nil, err
 	}
-	listed, err := listMatches(cfg.query(metadata), cfg.Patterns...)
+	listed, err := cfg.listMatches(cfg.query(metadata), cfg.Patterns...)
 	if err != nil {
 		return nil, err
 	}
 	// Among other patterns, a misspelt wildcard would match nothing and pass for clean.
 	for _, pattern := range cfg.Patterns {
-		if len(cfg.Patterns) > 1 && strings.Contains(pattern, "...") {
+		if !cfg.MayBeEmpty && len(cfg.Patterns) > 1 && strings.Contains(pattern, "...") {
 			query := cfg.query(packages.NeedName)
 			query.Tests = false
-			if _, err := listMatches(query, pattern); err != nil {
+			if _, err := cfg.listMatches(query, pattern); err != nil {
 				return nil, err
 			}
 		}
@@ -47,7 +47,7 @@ func List(cfg Config) (*Program, error) {
 	return p, nil
 }
 
-func listMatches(query *packages.Config, patterns ...string) ([]*packages.Package, error) {
+func (cfg Config) listMatches(query *packages.Config, patterns ...string) ([]*packages.Package, error) {
 	listed, err := runQuery(query, patterns...)
 	if err != nil {
 		if _, complaint, ok := strings.Cut(err.Error(), "stderr: "); ok {
@@ -55,7 +55,7 @@ func listMatches(query *packages.Config, patterns ...string) ([]*packages.Packag
 		}
 		return nil, err
 	}
-	if len(listed) == 0 {
+	if len(listed) == 0 && !cfg.MayBeEmpty {
 		return nil, fmt.Errorf("no package matches %s", strings.Join(patterns, " "))
 	}
 	return listed, nil
@@ -72,21 +72,28 @@ func (cfg Config) query(mode packages.LoadMode) *packages.Config {
 	query := &packages.Config{Mode: mode, Dir: cfg.Dir, Tests: cfg.Tests, Overlay: cfg.Overlay}
 	// On an empty build cache, the go command would first index every file of every
 	// module in use, which doubles the time of a run. The user's own setting comes last, and wins.
-	query.Env = append(os.Environ(), "GODEBUG=goindex=0,"+os.Getenv("GODEBUG"))
+	query.Env = append(cfg.environ(), "GODEBUG=goindex=0,"+os.Getenv("GODEBUG"))
 	if cfg.Tags != "" { // an empty flag would override the tags in GOFLAGS
 		query.BuildFlags = []string{"-tags=" + cfg.Tags}
 	}
 	return query
 }
 
+func (cfg Config) environ() []string {
+	if cfg.Alone {
+		return append(os.Environ(), "GOWORK=off")
+	}
+	return os.Environ()
+}
+
 type goEnv struct{ GOARCH, GOMOD, GOWORK string }
 
 // readGoEnv fails outside a module.
-func readGoEnv(dir string) (goEnv, error) {
+func (cfg Config) readGoEnv() (goEnv, error) {
 	var env goEnv
 	var stderr bytes.Buffer
 	cmd := exec.Command("go", "env", "-json", "GOARCH", "GOMOD", "GOWORK")
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = cfg.Dir, cfg.environ(), &stderr
 	out, err := cmd.Output()
 	if stderr.Len() > 0 && err != nil {
 		return env, errors.New(strings.TrimSpace(stderr.String()))
@@ -97,7 +104,7 @@ func readGoEnv(dir string) (goEnv, error) {
 		return env, fmt.Errorf("reading the output of go env: %w", err)
 	}
 	if (env.GOMOD == "" || env.GOMOD == os.DevNull) && (env.GOWORK == "" || env.GOWORK == "off") {
-		abs, _ := filepath.Abs(dir) // go env has just run there
+		abs, _ := filepath.Abs(cfg.Dir) // go env has just run there
 		return env, fmt.Errorf("no go.mod in %s or any directory above it; run ctrlvet inside a module, or name one with -C", abs)
 	}
 	return env, nil
@@ -128,20 +135,6 @@ func (p *Program) chooseRoots(listed []*packages.Package, nodes map[string]*node
 			p.roots = append(p.roots, n)
 		}
 	}
-	seen := map[*node]bool{}
-	var count func(*node)
-	count = func(n *node) {
-		if n.full && !seen[n] {
-			seen[n] = true
-			for _, imported := range n.imports {
-				count(imported)
-			}
-		}
-	}
-	for _, root := range p.roots {
-		count(root)
-	}
-	p.units = len(seen)
 }
 
 // isTestMain reports whether pkg is the main package that go test generates.

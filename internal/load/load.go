@@ -24,6 +24,10 @@ type Config struct {
 	Tests    bool
 	Tags     string            // comma-separated build tags
 	Overlay  map[string][]byte // replaces the contents of files, by absolute path
+	// Alone loads the module as if no go.work lay above it.
+	Alone bool
+	// MayBeEmpty allows wildcards that match no package.
+	MayBeEmpty bool
 }
 
 // A Unit is a named or first-party package with full syntax and types. Its
@@ -60,7 +64,6 @@ func Packages(cfg Config) ([]*packages.Package, error) {
 type Program struct {
 	cfg        Config
 	roots      []*node
-	units      int
 	fset       *token.FileSet
 	sizes      types.Sizes
 	cpus       chan struct{}
@@ -84,8 +87,14 @@ type node struct {
 	flaw string
 }
 
-// Units estimates how often Visit will call its function.
-func (p *Program) Units() int { return p.units }
+// Folders counts the named packages as people do: a package and its tests are one.
+func (p *Program) Folders() int {
+	dirs := map[string]bool{}
+	for _, root := range p.roots {
+		dirs[root.listed.Dir] = true
+	}
+	return len(dirs)
+}
 
 // Visit loads the program, once. It calls visit for each unit, concurrently,
 // but only when the calls for its dependencies have returned. The unit's syntax

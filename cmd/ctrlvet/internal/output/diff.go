@@ -8,7 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
+	"github.com/ctrlvet/ctrlvet/internal/paths"
 )
 
 // Diff prints the report's plan in the form that "git apply" and "patch -p1" read.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
+	"github.com/ctrlvet/ctrlvet/internal/paths"
 )
 
 // The escapes of GitHub Actions' workflow commands.
@@ -33,7 +33,9 @@ func githubAnnotations(w io.Writer, r *Report) error {
 		} else if start > 0 {
 			fmt.Fprintf(out, ",col=%d,endColumn=%d", start, end)
 		}
-		fmt.Fprintf(out, ",title=ctrlvet %s::%s\n", f.Rule, escapeText(escapeData, f.Message))
+		// GitHub annotates ten findings of each level. Of the others it only logs the message.
+		message := fmt.Sprintf("%s:%d: %s", path, f.Start.Line, f.Message)
+		fmt.Fprintf(out, ",title=ctrlvet %s::%s\n", f.Rule, escapeText(escapeData, message))
 	}
 	for _, problem := range r.Problems() {
 		fmt.Fprintf(out, "::error title=ctrlvet::%s\n", escapeText(escapeData, problem.String()))

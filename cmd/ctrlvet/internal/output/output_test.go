@@ -18,6 +18,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
+	"github.com/ctrlvet/ctrlvet/internal/workspace"
 )
 
 // awkwardReport has a finding whose path, source and message hold what the formats treat as syntax.
@@ -60,7 +61,7 @@ func TestGitHubAnnotations(t *testing.T) {
 	if err := githubAnnotations(&out, awkwardReport(t)); err != nil {
 		t.Fatal(err)
 	}
-	want := "::warning file=module/a b%2Cé#.go,line=1,col=4,endColumn=7,title=ctrlvet rule::l[i](1) T{0} 5%25%0A::warning::x\uFFFD (rule)\n"
+	want := "::warning file=module/a b%2Cé#.go,line=1,col=4,endColumn=7,title=ctrlvet rule::module/a b,é#.go:1: l[i](1) T{0} 5%25%0A::warning::x\uFFFD (rule)\n"
 	if out.String() != want {
 		t.Errorf("got  %q\nwant %q", &out, want)
 	}
@@ -85,7 +86,7 @@ func TestSARIF(t *testing.T) {
 		{run.Tool.Driver.Rules[0].Short.Text, "One two."},
 		{result.Message.Text, `l\[i\](1) T{{0}} 5%` + "\n::warning::x\a"},
 		{result.Level, "warning"},
-		{step.Message.Text, `m\[k\]` + "\u202e\n"},
+		{step.Message.Text, "m[k]\u202e\n"},
 		{step.Physical.Artifact, result.Locations[0].Physical.Artifact},
 		{step.Physical.Region, sarifRegion{1, 8, 1, 0}},
 		{run.Results[1].Level, "error"},
@@ -141,9 +142,9 @@ func TestProgressShowsOnlyInALongRun(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var out strings.Builder
-			progress := StartProgress(&out)
+			progress := StartProgress(&out, "")
 			progress.wg.Go(progress.show) // as on a terminal
-			progress.Update(1, 2)
+			progress.Update(workspace.Progress{Build: 1, Builds: 1, Checked: 1, Packages: 2})
 			time.Sleep(duration) // of a fake clock
 			progress.Stop()
 			if out.String() != want {

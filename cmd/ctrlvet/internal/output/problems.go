@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"go/version"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/paths"
 )
 
 // A Problem is something that could not be checked or fixed.
@@ -34,6 +35,8 @@ func (r *Report) Problems() []Problem {
 	var tooNew, lacking, ungenerated []check.Failure
 	for _, failure := range r.Failures {
 		switch {
+		case failure.Unlisted:
+			problems = append(problems, Problem{[]string{failure.Package}, r.place(failure.Dir) + " could not be checked:", []string{r.shorten(failure.Errors[0].Message)}})
 		case failure.NewerGo() != "":
 			tooNew = append(tooNew, failure)
 		case len(failure.Missing) > 0:
@@ -65,7 +68,7 @@ var lacksDeepCopy = regexp.MustCompile(`(missing method|no field or method) Deep
 
 func (r *Report) brokenPackage(failure check.Failure) Problem {
 	problem := Problem{Packages: []string{failure.Package}, Headline: describe(failure.Package) + " could not be checked:"}
-	if len(failure.Files) == 0 {
+	if len(failure.Files) == 0 && failure.Dir == "" {
 		problem.Headline = fmt.Sprintf("no package matches %s: %s", failure.Package, r.shorten(failure.Errors[0].Message))
 		return problem
 	}
@@ -75,7 +78,18 @@ func (r *Report) brokenPackage(failure check.Failure) Problem {
 		}
 	}
 	problem.Details = firstFew(slices.Compact(problem.Details), "error") // go list and the parser can say the same
+	if failure.Excluded {
+		problem.Details = append(problem.Details, "It is excluded, but code that is not excluded imports it.")
+	}
 	return problem
+}
+
+// place names a file or a folder.
+func (r *Report) place(path string) string {
+	if path == r.Dir {
+		return "the current folder"
+	}
+	return paths.Relative(r.Dir, path)
 }
 
 func (r *Report) errorLine(e check.Error) string {
@@ -100,8 +114,12 @@ func outdatedBuild(failures []check.Failure) Problem {
 			needed = failure.NewerGo()
 		}
 	}
-	problem.Headline = fmt.Sprintf("%s could not be checked, because ctrlvet was built with %s and the code needs %s; install ctrlvet again with that Go",
-		describeAll(failures), runtime.Version(), needed)
+	advice := "install ctrlvet again with that Go"
+	if os.Getenv("PRE_COMMIT") != "" { // which keeps a build of its own
+		advice = `run "pre-commit clean" and commit again with that Go on the PATH, or set the hook's language_version`
+	}
+	problem.Headline = fmt.Sprintf("%s could not be checked, because ctrlvet was built with %s and the code needs %s; %s",
+		describeAll(failures), runtime.Version(), needed, advice)
 	return problem
 }
 
@@ -182,9 +200,11 @@ func (r *Report) shorten(message string) string {
 	return strings.Join(strings.Fields(message), " ")
 }
 
-func firstFew(details []string, noun string) []string {
-	if more := len(details) - maxDetails; more > 0 {
-		return append(details[:maxDetails], "and "+count(more, "more "+noun))
+func firstFew(details []string, noun string) []string { return first(maxDetails, details, noun) }
+
+func first(n int, details []string, noun string) []string {
+	if more := len(details) - n; more > 0 {
+		return append(details[:n], "and "+count(more, "more "+noun))
 	}
 	return details
 }

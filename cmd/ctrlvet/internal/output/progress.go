@@ -5,31 +5,48 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/ctrlvet/ctrlvet/internal/workspace"
 )
 
 // Progress keeps one line of a terminal up to date during a long run.
 type Progress struct {
-	w    io.Writer
-	mu   sync.Mutex
-	text string
-	stop chan struct{}
-	wg   sync.WaitGroup
+	w      io.Writer
+	prefix string
+	mu     sync.Mutex
+	state  workspace.Progress
+	stop   chan struct{}
+	wg     sync.WaitGroup
 }
 
 // StartProgress shows nothing unless w is a terminal and the run takes a while.
-func StartProgress(w io.Writer) *Progress {
-	p := &Progress{w: w, text: "loading packages", stop: make(chan struct{})}
+// The prefix, if there is one, says what the check is for.
+func StartProgress(w io.Writer, prefix string) *Progress {
+	p := &Progress{w: w, prefix: prefix, stop: make(chan struct{})}
 	if isTerminal(w) {
 		p.wg.Go(p.show)
 	}
 	return p
 }
 
-// Update sets the numbers shown.
-func (p *Progress) Update(done, total int) {
+// Update sets what is shown.
+func (p *Progress) Update(state workspace.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.text = fmt.Sprintf("checked %d of %d packages", done, total)
+	p.state = state
+}
+
+func phase(state workspace.Progress) (text string) {
+	if state.Builds > 1 {
+		text = fmt.Sprintf("[%d/%d] ", state.Build, state.Builds)
+	}
+	switch {
+	case state.Packages == 0:
+		return text + "listing packages"
+	case state.Checked == 0:
+		return text + "reading the imports of " + count(state.Packages, "package")
+	}
+	return text + fmt.Sprintf("checked %d of %s", state.Checked, count(state.Packages, "package"))
 }
 
 // Stop erases the line.
@@ -48,7 +65,7 @@ func (p *Progress) show() {
 		select {
 		case <-time.After(wait):
 			p.mu.Lock()
-			fmt.Fprint(p.w, eraseLine+"ctrlvet: "+p.text)
+			fmt.Fprint(p.w, eraseLine+"ctrlvet: "+p.prefix+phase(p.state))
 			p.mu.Unlock()
 		case <-p.stop:
 			if wait != patience {

@@ -19,7 +19,6 @@ type Report struct {
 	Dir     string // paths are shown relative to it
 	Rules   []*analysis.Analyzer
 	Version string
-	Skipped []string  // named files that are no part of the build
 	Plan    *fix.Plan // nil without -fix and -diff
 	Written bool      // the plan was carried out
 }

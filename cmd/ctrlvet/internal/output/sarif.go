@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/paths"
 )
 
 // The part of SARIF 2.1.0 that ctrlvet writes.
@@ -133,14 +133,26 @@ func sarif(w io.Writer, r *Report) error {
 		index := slices.IndexFunc(r.Rules, func(rule *analysis.Analyzer) bool { return rule.Name == f.Rule })
 		run.Results = append(run.Results, sarifResult{f.Rule, index, note, sarifFixes(root, f.Fix), codeFlows(root, f.Trace), sarifProperties{f.NoFix}})
 	}
-	run.Invocations = []sarifInvocation{{len(trouble) == 0, trouble}}
+	invocation := sarifInvocation{len(trouble) == 0, trouble}
+	for _, note := range r.omissionNotes() {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{Level: "note", Message: sarifMessage(note.String())})
+	}
+	run.Invocations = []sarifInvocation{invocation}
 	return writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-// In a message, SARIF reads [text](target) as a link and {0} as a placeholder.
-var escapeMessage = strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+// In a message, SARIF reads {0} as a placeholder and [text](target) as a link.
+var (
+	escapeBraces   = strings.NewReplacer("{", "{{", "}", "}}")
+	escapeBrackets = strings.NewReplacer("[", `\[`, "]", `\]`)
+)
 
-func sarifMessage(text string) sarifText { return sarifText{Text: escapeMessage.Replace(text)} }
+func sarifMessage(text string) sarifText {
+	if strings.Contains(text, "](") { // elsewhere, viewers show the backslashes
+		text = escapeBrackets.Replace(text)
+	}
+	return sarifText{Text: escapeBraces.Replace(text)}
+}
 
 func locate(root string, f check.Finding) (location sarifLocation) {
 	start, end := characterColumns(f)

@@ -8,22 +8,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/paths"
 )
 
-// Status prints what accompanies every format: the problems, the caveats of the fixes and the closing count.
+// Status prints what accompanies every format: the omissions, the problems, the caveats of the fixes and the closing count.
 func Status(w io.Writer, r *Report) {
 	p := painterFor(w)
-	for _, problem := range r.Problems() {
-		fmt.Fprintln(w, p.paint(red, "ctrlvet:"), printable(problem.Headline))
-		for _, detail := range problem.Details {
-			fmt.Fprintln(w, " ", printable(detail))
+	list := func(tone style, problems []Problem) {
+		for _, problem := range problems {
+			fmt.Fprintln(w, p.paint(tone, "ctrlvet:"), printable(problem.Headline))
+			for _, detail := range problem.Details {
+				fmt.Fprintln(w, " ", printable(detail))
+			}
 		}
 	}
-	for _, file := range r.Skipped {
-		fmt.Fprintf(w, "ctrlvet: skipped %s, which is no part of this build; see -tags and -test\n", printable(paths.Relative(r.Dir, file)))
-	}
+	list(yellow, r.omissionNotes())
+	list(red, r.Problems())
 	for _, caveat := range r.caveats() {
 		fmt.Fprintln(w, p.paint(yellow, "ctrlvet:"), printable(caveat))
 	}
@@ -88,10 +89,40 @@ func (r *Report) closingCount() string {
 	if unchecked > 0 {
 		parts = append(parts, count(unchecked, "function")+" not checked")
 	}
-	if len(r.Failures) > 0 {
-		parts = append(parts, count(len(r.Failures), "package")+" not checked")
+	return strings.Join(slices.Concat(parts, r.failureCounts(), r.omissionCounts()), "; ")
+}
+
+func (r *Report) failureCounts() (parts []string) {
+	counts := map[string]int{}
+	for _, failure := range r.Failures {
+		switch {
+		case !failure.Unlisted:
+			counts["package"]++
+		case strings.HasSuffix(failure.Package, ".go"):
+			counts["file"]++
+		default:
+			counts["folder"]++
+		}
 	}
-	return strings.Join(parts, "; ")
+	for _, noun := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, count(counts[noun], noun)+" not checked")
+	}
+	return parts
+}
+
+// PointToHelp says where the rules of the findings are explained.
+func PointToHelp(w io.Writer, r *Report) {
+	rules := map[string]bool{}
+	for _, f := range r.Findings {
+		rules[f.Rule] = true
+	}
+	switch names := slices.Sorted(maps.Keys(rules)); len(names) {
+	case 0:
+	case 1:
+		fmt.Fprintf(w, "Run \"ctrlvet help %s\" to read about the rule.\n", names[0])
+	default:
+		fmt.Fprintf(w, "Run \"ctrlvet help RULE\" to read about a rule: %s.\n", strings.Join(names, ", "))
+	}
 }
 
 func levelCounts(errors, warnings int) string {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/paths"
 	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/paths"
 )
 
 func text(w io.Writer, r *Report) error { return paintedText(w, r, painterFor(w)) }

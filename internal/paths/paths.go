@@ -14,6 +14,12 @@ func Relative(dir, path string) string {
 	return path
 }
 
+// Contains reports whether path is dir, or lies below it.
+func Contains(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
 // Enclosing returns the nearest directory at or above start that holds marker, or else start.
 func Enclosing(start, marker string) string {
 	for dir := start; ; dir = filepath.Dir(dir) {

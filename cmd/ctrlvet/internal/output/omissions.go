@@ -1,0 +1,80 @@
+package output
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/paths"
+)
+
+// omissionNotes names the code that was left out, in one note for each reason.
+func (r *Report) omissionNotes() (notes []Problem) {
+	byCause := map[check.Omission][]string{}
+	for _, omission := range r.Omissions {
+		path := paths.Relative(r.Dir, omission.Path)
+		omission.Path = ""
+		byCause[omission] = append(byCause[omission], path)
+	}
+	for _, cause := range slices.SortedFunc(maps.Keys(byCause), func(a, b check.Omission) int {
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Constraint, b.Constraint))
+	}) {
+		omitted := byCause[cause]
+		if cause.Reason == check.OtherModule {
+			notes = append(notes, Problem{Headline: "skipped " + count(len(omitted), "other module") + "; run ctrlvet with no arguments to check every module:", Details: omitted})
+		} else {
+			notes = append(notes, Problem{Headline: "skipped " + count(len(omitted), "file") + " " + explain(cause) + ":", Details: byFolder(omitted)})
+		}
+	}
+	return notes
+}
+
+func explain(cause check.Omission) string {
+	switch cause.Reason {
+	case check.Constrained:
+		return `with "//go:build ` + cause.Constraint + `"; see -tags, GOOS and GOARCH`
+	case check.OtherPlatform:
+		return "for another platform; see GOOS and GOARCH"
+	case check.NeedsCgo:
+		return `with import "C"; see CGO_ENABLED`
+	case check.TestFile:
+		return "because of -test=false"
+	case check.NoModule:
+		return "outside any module"
+	}
+	return `that "./..." passes over`
+}
+
+// byFolder gives each folder one line, so that a suite of tagged tests does not bury the findings.
+func byFolder(files []string) (lines []string) {
+	const maxNames = 10
+	names := map[string][]string{}
+	for _, file := range files {
+		dir, name := filepath.Split(file)
+		names[dir] = append(names[dir], name)
+	}
+	for _, dir := range slices.Sorted(maps.Keys(names)) {
+		lines = append(lines, dir+strings.Join(first(maxNames, names[dir], "file"), ", "))
+	}
+	return lines
+}
+
+// omissionCounts is the omissions' part of the closing count.
+func (r *Report) omissionCounts() (parts []string) {
+	modules := 0
+	for _, omission := range r.Omissions {
+		if omission.Reason == check.OtherModule {
+			modules++
+		}
+	}
+	if modules > 0 {
+		parts = append(parts, count(modules, "module")+" skipped")
+	}
+	if files := len(r.Omissions) - modules; files > 0 {
+		parts = append(parts, count(files, "file")+" skipped")
+	}
+	return parts
+}

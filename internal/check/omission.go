@@ -1,0 +1,22 @@
+package check
+
+// An Omission is code that a run leaves out, as the go command does. Unlike a [Failure], it is no fault.
+type Omission struct {
+	Path       string // of a file, or of a module's folder
+	Reason     Reason
+	Constraint string // the file's //go:build expression, if it is Constrained
+}
+
+// A Reason says why code is left out.
+type Reason int
+
+// The reasons.
+const (
+	OtherModule   Reason = iota // a wildcard stops at its go.mod
+	Constrained                 // it has a //go:build line
+	OtherPlatform               // its name ends in another GOOS or GOARCH
+	NeedsCgo
+	TestFile
+	NoModule
+	HiddenFolder // such as testdata or _old; or the file's own name is of that kind
+)
