@@ -16,7 +16,7 @@ var analyzer = &analysis.Analyzer{
 	Doc:        "find admission handlers and what their answers depend on",
 	Run:        run,
 	Requires:   []*analysis.Analyzer{flow.Analyzer},
-	ResultType: reflect.TypeFor[*survey](),
+	ResultType: reflect.TypeFor[*handlerSet](),
 	FactTypes:  []analysis.Fact{new(Summary), new(resourceName)},
 }
 
@@ -25,10 +25,10 @@ var Requires = []*analysis.Analyzer{flow.Analyzer, analyzer}
 
 // Each visits the handlers of the package of the pass, outside its tests.
 func Each(pass *finding.Pass, visit func(*Handler)) {
-	flow.Check(pass, func(pkg *flow.Package) { pass.ResultOf[analyzer].(*survey).each(pkg, visit) })
+	flow.Check(pass, func(pkg *flow.Package) { pass.ResultOf[analyzer].(*handlerSet).each(pkg, visit) })
 }
 
-func (s *survey) each(pkg *flow.Package, visit func(*Handler)) {
+func (s *handlerSet) each(pkg *flow.Package, visit func(*Handler)) {
 	pkg.Each(func(f *flow.Func) {
 		if h := s.handlers[f]; h != nil && h.eval != nil {
 			visit(h)
@@ -36,15 +36,15 @@ func (s *survey) each(pkg *flow.Package, visit func(*Handler)) {
 	})
 }
 
-// A survey holds the handlers of a package and the summaries of its functions.
-type survey struct {
+// A handlerSet holds the handlers of a package and the summaries of its functions.
+type handlerSet struct {
 	pass      *analysis.Pass
 	summaries map[*flow.Func]*Summary // nil for one that is under way, which makes recursion a call to unknown code
 	handlers  map[*flow.Func]*Handler
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	s := &survey{pass, map[*flow.Func]*Summary{}, map[*flow.Func]*Handler{}}
+	s := &handlerSet{pass, map[*flow.Func]*Summary{}, map[*flow.Func]*Handler{}}
 	exportResourceNames(pass)
 	// Package.Each keeps the failures, and every rule's own call of flow.Check reports them.
 	flow.Check(&finding.Pass{Pass: pass}, func(pkg *flow.Package) {
@@ -70,9 +70,9 @@ func isExported(f *flow.Func) bool {
 	return f.Object() != nil && f.Object().Exported() && !f.Package.InTestFile(f.Object().Pos())
 }
 
-func (s *survey) isHandler(f *flow.Func) bool { return s.handlers[f] != nil }
+func (s *handlerSet) isHandler(f *flow.Func) bool { return s.handlers[f] != nil }
 
-func (s *survey) summaryOf(f *flow.Func) *Summary {
+func (s *handlerSet) summaryOf(f *flow.Func) *Summary {
 	summary, known := s.summaries[f]
 	if !known {
 		s.summaries[f] = nil
@@ -87,7 +87,7 @@ func (s *survey) summaryOf(f *flow.Func) *Summary {
 }
 
 // calleeOf returns the summary of the function that c runs, or nil.
-func (s *survey) calleeOf(c *flow.Call) *Summary {
+func (s *handlerSet) calleeOf(c *flow.Call) *Summary {
 	summary := new(Summary)
 	if c.Body != nil {
 		summary = s.summaryOf(c.Body)
@@ -100,7 +100,7 @@ func (s *survey) calleeOf(c *flow.Call) *Summary {
 	return summary
 }
 
-func (s *survey) imports(fn *types.Func, summary *Summary) bool {
+func (s *handlerSet) imports(fn *types.Func, summary *Summary) bool {
 	return fn != nil && fn.Exported() && fn.Pkg() != s.pass.Pkg && s.pass.ImportObjectFact(fn, summary)
 }
 

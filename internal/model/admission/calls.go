@@ -20,7 +20,7 @@ func (e *evaluation) call(c *flow.Call) []Value {
 		inputs := argumentsOf(c)
 		results = e.apply(summary, c.Instr, inputs, invocation{
 			args: e.valuesOf(inputs), isMethod: c.Target != nil && c.Target.Signature().Recv() != nil,
-			onUpdate: e.here().cases.Has(updates), step: e.callStep(c),
+			onUpdate: e.here().requests.Has(updates), step: e.callStep(c),
 		})
 	} else {
 		results = e.library(c)
@@ -74,7 +74,7 @@ func (e *evaluation) closure(made *ir.MakeClosure) Value {
 	if summary := e.pkg.summaryOf(body); summary != nil {
 		n := len(body.IR.Params)
 		args := append(slices.Repeat([]Value{computed(entry)}, n), e.valuesOf(made.Bindings)...)
-		for _, v := range e.apply(summary, made, append(make([]ir.Value, n), made.Bindings...), invocation{args: args, onUpdate: e.here().cases.Has(updates)}) {
+		for _, v := range e.apply(summary, made, append(make([]ir.Value, n), made.Bindings...), invocation{args: args, onUpdate: e.here().requests.Has(updates)}) {
 			result.Deps = result.Deps.or(v.Deps)
 		}
 	}

@@ -45,7 +45,7 @@ func (e *evaluation) changeForCaller(objects []Inputs) ir.Instruction {
 	}
 	var checks []*ir.Return
 	for ret := range e.Returns() {
-		if x := e.exitAt(ret); x.denies.Has(realCase) && x.refusal.Deps.content()&all != 0 {
+		if x := e.exitAt(ret); x.denies.Has(wellFormed) && x.refusal.Deps.content()&all != 0 {
 			checks = append(checks, ret)
 		}
 	}

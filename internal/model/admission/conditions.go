@@ -40,18 +40,18 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 		return result
 	}
 	text := flow.StringOf(op.X) + flow.StringOf(op.Y)
-	switch cases, isOperation := operations[text]; {
+	switch requests, isOperation := operations[text]; {
 	case isOperation:
-		if cases.Has(updates | Create) {
+		if requests.Has(updates | Create) {
 			e.noteUpdates(op, testsOperation)
 		}
-		result.When = setExactlyIn(cases)
+		result.When = setExactlyIn(requests)
 		result.When.Unset |= other // which stands for two operations
 	case x.Deps.Parts[kube.VersionPart] != 0 && y.Deps.Parts[kube.VersionPart] != 0:
-		result.When = When{Set: anyCase &^ Stale, Unset: Create | Stale | other | malformed}
+		result.When = When{Set: anyRequest &^ Stale, Unset: Create | Stale | other | malformed}
 		result.Parsed = !isBasic(op.X.Type(), types.IsString)
 	case text == "0" && result.Deps.isOnly(kube.VersionPart):
-		result.When.Set = anyCase &^ Stale
+		result.When.Set = anyRequest &^ Stale
 	}
 	if op.Op == token.NEQ {
 		result.When = result.When.negated()
@@ -65,11 +65,11 @@ func (e *evaluation) isSet(v ir.Value) Value {
 	result := Value{Deps: value.Deps, Reason: value.Reason, When: When{Unset: value.When.Unset, Set: value.When.Set | value.When.Allows}}
 	switch d := value.Deps; {
 	case d.isOnly(kube.DeletionPart):
-		result.When = When{Unset: anyCase &^ Deleting, Set: anyCase &^ (Create | Current)}
+		result.When = When{Unset: anyRequest &^ Deleting, Set: anyRequest &^ (Create | Current)}
 	case d.isOnly(kube.CreationPart):
 		result.When = setExactlyIn(Create).negated()
 	case d.isOnly(kube.VersionPart):
-		result.When.Unset = anyCase &^ (Stale | Deleting)
+		result.When.Unset = anyRequest &^ (Stale | Deleting)
 	case d.isOnly(kube.Whole) && isAdmitted(value, v.Type()) && !is[*types.Map](v.Type().Underlying()):
 		// That an object is there shows the operation, and nothing of its content.
 		if result.Deps = (Deps{}); d.inputs() == oldObject {

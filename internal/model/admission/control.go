@@ -42,19 +42,19 @@ func stages(fn *ir.Function) [][]*ir.BasicBlock {
 	return groups
 }
 
-// survivors is the part of a function that can end without a refusal. Control is judged
+// acceptingBlocks holds the part of a function that can end without a refusal. Control is judged
 // on it alone: what follows `if bad { deny }` is not there because bad is false.
-type survivors struct {
+type acceptingBlocks struct {
 	rank  []int // by block index: how far from the end; 0 for a block that can only refuse
 	joins []int // by rank: the rank of the immediate postdominator, or 0 for the end
 }
 
-// survivorsOf computes postdominators by the method of Cooper, Harvey and Kennedy.
-func survivorsOf(fn *ir.Function, ends []*ir.BasicBlock) survivors {
+// acceptingBlocksOf computes postdominators by the method of Cooper, Harvey and Kennedy.
+func acceptingBlocksOf(fn *ir.Function, ends []*ir.BasicBlock) acceptingBlocks {
 	order := postorder(fn, ends, func(b *ir.BasicBlock) []*ir.BasicBlock { return b.Preds })
 	slices.Reverse(order)
 	const unknown = -1
-	s := survivors{make([]int, len(fn.Blocks)), make([]int, len(order)+1)}
+	s := acceptingBlocks{make([]int, len(fn.Blocks)), make([]int, len(order)+1)}
 	for i, block := range order {
 		if s.rank[block.Index] = i + 1; len(block.Succs) > 0 {
 			s.joins[i+1] = unknown
@@ -81,7 +81,7 @@ func survivorsOf(fn *ir.Function, ends []*ir.BasicBlock) survivors {
 	return s
 }
 
-func (s survivors) meet(a, b int) int {
+func (s acceptingBlocks) meet(a, b int) int {
 	for a != b {
 		if a > b {
 			a = s.joins[a]
@@ -92,15 +92,15 @@ func (s survivors) meet(a, b int) int {
 	return a
 }
 
-func (s survivors) has(block *ir.BasicBlock) bool { return s.rank[block.Index] > 0 }
+func (s acceptingBlocks) has(block *ir.BasicBlock) bool { return s.rank[block.Index] > 0 }
 
 // rejoinsAt reports whether block runs whenever its immediate dominator does, unless the function refuses.
-func (s survivors) rejoinsAt(block *ir.BasicBlock) bool {
+func (s acceptingBlocks) rejoinsAt(block *ir.BasicBlock) bool {
 	return s.has(block) && s.joins[s.rank[block.Idom().Index]] == s.rank[block.Index]
 }
 
 // forks reports whether more than one successor of block survives.
-func (s survivors) forks(block *ir.BasicBlock) bool {
+func (s acceptingBlocks) forks(block *ir.BasicBlock) bool {
 	first := slices.IndexFunc(block.Succs, s.has)
 	return first >= 0 && slices.ContainsFunc(block.Succs[first+1:], s.has)
 }

@@ -17,9 +17,9 @@ const loopRounds = 3
 // An evaluation works out the values of one function.
 type evaluation struct {
 	*flow.Func
-	pkg       *survey
+	pkg       *handlerSet
 	inputs    []ir.Value // the parameters, then the captured variables
-	survivors survivors
+	accepting acceptingBlocks
 	updates   finding.Step // what shows in its own body that updates reach it
 	readsOld  bool         // it, or a callee, reads the old object of an update
 
@@ -43,7 +43,7 @@ type evaluation struct {
 	spells     Operations
 }
 
-func evaluate(pkg *survey, f *flow.Func) *evaluation {
+func evaluate(pkg *handlerSet, f *flow.Func) *evaluation {
 	e := &evaluation{Func: f, pkg: pkg, inputs: inputsOf(f.IR)}
 	var ends []*ir.BasicBlock
 	for ret := range f.Returns() {
@@ -82,7 +82,7 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	for _, block := range e.IR.Blocks {
 		last = max(last, block.Control().ID())
 	}
-	e.survivors, e.reach, e.values = survivorsOf(e.IR, ends), make([]reach, len(e.IR.Blocks)), make([]Value, last+1)
+	e.accepting, e.reach, e.values = acceptingBlocksOf(e.IR, ends), make([]reach, len(e.IR.Blocks)), make([]Value, last+1)
 	e.tuples, e.memory, e.nonNil = map[ir.Value][]Value{}, map[ir.Value]*cell{}, map[ir.Value]*ir.BasicBlock{}
 	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]ir.Value{}, map[ir.Instruction][]Injection{}
 	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Bypass{}
@@ -157,7 +157,7 @@ func (e *evaluation) reachOf(instr ir.Instruction) reach { return e.reach[instr.
 
 // chosen returns v, of type t, as one of several values, which is taken where r says.
 func chosen(v Value, t types.Type, r reach) Value {
-	v.When = v.When.within(r.cases)
+	v.When = v.When.within(r.requests)
 	switch {
 	case kube.IsError(t) || kube.IsResponse(t):
 		v = reasonsOf(r.decides(v))
@@ -170,7 +170,7 @@ func chosen(v Value, t types.Type, r reach) Value {
 // decides returns an error or a response as one that is given where r says.
 // What leads to a lookup is not the reason why it fails, nor is a comparison the reason why one object is invalid.
 func (r reach) decides(verdict Value) Value {
-	verdict.When = verdict.When.within(r.cases)
+	verdict.When = verdict.When.within(r.requests)
 	verdict.Deps, verdict.Reason = r.control.and(verdict.Deps), max(verdict.Reason, r.reason)
 	switch verdict.Reason {
 	case invalidObject:
@@ -183,7 +183,7 @@ func (r reach) decides(verdict Value) Value {
 
 // reasonsOf drops the dependencies of a verdict that never refuses, since only the reasons to refuse matter.
 func reasonsOf(verdict Value) Value {
-	if !verdict.When.Set.Has(realCase) {
+	if !verdict.When.Set.Has(wellFormed) {
 		verdict.Deps = Deps{}
 	}
 	return verdict

@@ -28,8 +28,8 @@ type Handler struct {
 	Func     *flow.Func
 	Kind     Kind
 	Mutating bool
-	// Cases holds the requests that reach it, as far as markers and the handlers that call it show.
-	Cases Cases
+	// Requests holds the requests that reach it, as far as markers and the handlers that call it show.
+	Requests RequestKinds
 	// MayBeCreateOnly is set if neither a marker nor its code shows that updates reach it.
 	MayBeCreateOnly bool
 	// ReadsOld is set if it, or a handler that calls it, reads the old object of an update.
@@ -77,7 +77,7 @@ func (h *Handler) Name() string {
 }
 
 // recognise tells by its signature whether f is a handler.
-func (s *survey) recognise(f *flow.Func) {
+func (s *handlerSet) recognise(f *flow.Func) {
 	if f.Package.InTestFile(f.Syntax().Pos()) {
 		return
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// A Manner is the way in which a finalizer gets onto the list.
-type Manner uint8
+// An AddMode is the way in which a finalizer gets onto the list.
+type AddMode uint8
 
-// The manners.
+// The modes.
 const (
-	AddsIfMissing Manner = iota
-	Appends              // without a look at the list
-	Replaces             // drops what was there
+	AddsIfMissing AddMode = iota
+	Appends               // without a look at the list
+	Replaces              // drops what was there
 )
 
 // maxInjections bounds the injections of one function.
@@ -28,8 +28,8 @@ const maxInjections = 16
 // An Injection is a place where a finalizer is added to an object.
 type Injection struct {
 	Object    Inputs
-	Manner    Manner
-	Cases     Cases
+	Mode      AddMode
+	Requests  RequestKinds
 	Condition Deps
 	Flags     Flags
 	List      Inputs         // the parameter that replaces the list, which a caller may have made from the old one
@@ -74,10 +74,10 @@ func (e *evaluation) allInjections() []Injection {
 
 // place puts j in the current block, as done by at.
 func (e *evaluation) place(j Injection, at ir.Instruction) Injection {
-	j.Cases, j.Condition = j.Cases&e.here().cases, j.Condition.or(e.here().control)
+	j.Requests, j.Condition = j.Requests&e.here().requests, j.Condition.or(e.here().control)
 	j.Flags = Flags{j.Flags.Set | e.here().flags.Set, j.Flags.Unset | e.here().flags.Unset}
-	if j.Condition.Parts[kube.FinalizerPart] != 0 && j.Manner == Appends {
-		j.Manner = AddsIfMissing
+	if j.Condition.Parts[kube.FinalizerPart] != 0 && j.Mode == Appends {
+		j.Mode = AddsIfMissing
 	}
 	if j.Pos == (finding.SourcePos{}) {
 		j.Pos = e.posOf(at)
@@ -95,8 +95,8 @@ func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []i
 		needs, list, adds := j.Flags, j.List, true
 		j.Flags, j.List, j.Calls = Flags{}, 0, call.leadsTo(j.Calls)
 		for i, input := range inputs {
-			if input != nil && list == parameter(i) && j.Manner == Replaces {
-				j.Manner, adds = e.mannerOf(input)
+			if input != nil && list == parameter(i) && j.Mode == Replaces {
+				j.Mode, adds = e.modeOf(input)
 				j.List = e.asInput(input)
 			}
 			if isSet := needs.Set&parameter(i) != 0; input != nil && (isSet || needs.Unset&parameter(i) != 0) {
@@ -104,7 +104,7 @@ func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []i
 				if !isSet {
 					when = when.negated()
 				}
-				j.Cases, j.Flags = j.Cases&when.Set, j.Flags.with(e, input, isSet)
+				j.Requests, j.Flags = j.Requests&when.Set, j.Flags.with(e, input, isSet)
 			}
 		}
 		if j.Object != 0 && adds {
@@ -125,7 +125,7 @@ func (e *evaluation) noteInjection(instr ir.Instruction) {
 	} else if c != nil && c.Effect.Action == kube.Sets && c.Effect.Field == kube.Finalizers {
 		j, adds = e.setsList(e.valueOf(c.Args[0]).Deps.Parts[kube.Whole], c.Args[1])
 	}
-	if j.Cases = anyCase; adds && j.Object != 0 {
+	if j.Requests = anyRequest; adds && j.Object != 0 {
 		e.injections[instr] = []Injection{e.place(j, instr)}
 	}
 }
@@ -133,7 +133,7 @@ func (e *evaluation) noteInjection(instr ir.Instruction) {
 // setsList returns the injection that gives an object a new list of finalizers, if that adds one.
 func (e *evaluation) setsList(object Inputs, list ir.Value) (j Injection, adds bool) {
 	j = Injection{Object: object, List: e.asInput(list)}
-	j.Manner, adds = e.mannerOf(list)
+	j.Mode, adds = e.modeOf(list)
 	return j, adds
 }
 
@@ -145,8 +145,8 @@ func (e *evaluation) asInput(v ir.Value) Inputs {
 	return 0
 }
 
-// mannerOf says how a new list of finalizers adds one, if it does.
-func (e *evaluation) mannerOf(list ir.Value) (manner Manner, adds bool) {
+// modeOf says how a new list of finalizers adds one, if it does.
+func (e *evaluation) modeOf(list ir.Value) (mode AddMode, adds bool) {
 	list = flow.Unwrap(list)
 	switch v := e.valueOf(list); {
 	case v.Deps.Parts[kube.FinalizerPart] != 0 && v.Growth == grownIfMissing:

@@ -69,11 +69,11 @@ func (e *evaluation) patchesFinalizers(instr ir.Instruction) (j Injection, adds 
 	looked := e.here().control.Parts[kube.FinalizerPart] != 0
 	switch text := flow.StringOf(members[i]); {
 	case strings.Contains(text, kube.FinalizersPointer+"/"):
-		return Injection{Object: newObject, Manner: Appends}, true
+		return Injection{Object: newObject, Mode: Appends}, true
 	case listInText.MatchString(text) && looked:
-		return Injection{Object: newObject, Manner: AddsIfMissing}, true
+		return Injection{Object: newObject, Mode: AddsIfMissing}, true
 	case listInText.MatchString(text):
-		return Injection{Object: newObject, Manner: Replaces}, true
+		return Injection{Object: newObject, Mode: Replaces}, true
 	}
 	for _, member := range members {
 		if is[*types.Slice](flow.Unwrap(member).Type().Underlying()) {

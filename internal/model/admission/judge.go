@@ -8,7 +8,7 @@ import (
 )
 
 // judge fills in the handlers, once all have been evaluated.
-func (s *survey) judge(pkg *flow.Package) {
+func (s *handlerSet) judge(pkg *flow.Package) {
 	s.findMutations(pkg)
 	s.each(pkg, func(h *Handler) {
 		for _, c := range h.Func.Calls() {
@@ -35,7 +35,7 @@ func (s *survey) judge(pkg *flow.Package) {
 			return
 		}
 		for _, j := range s.summaries[h.Func].Injections {
-			if j.Cases &= h.Cases; j.Object&h.new != 0 && j.Cases.Has(Create|updates) {
+			if j.Requests &= h.Requests; j.Object&h.new != 0 && j.Requests.Has(Create|updates) {
 				h.Injections = append(h.Injections, j)
 			}
 		}
@@ -70,7 +70,7 @@ func (h *Handler) place(w *wiring) {
 	for _, call := range h.calls {
 		caller := call.caller
 		caller.place(w)
-		h.Cases |= caller.Cases & caller.eval.reachOf(call.at).cases
+		h.Requests |= caller.Requests & caller.eval.reachOf(call.at).requests
 		h.ReadsOld = h.ReadsOld || caller.ReadsOld
 		if !h.Mutating && call.isOnMutatingPath() {
 			h.Mutating, h.mutation = true, caller.mutation
@@ -86,15 +86,15 @@ func (h *Handler) place(w *wiring) {
 	switch {
 	case len(h.calls) > 0:
 	case h.Mutating && registered.verbs != 0:
-		h.Cases, h.MayBeCreateOnly = registered.verbs, registered.ambiguous
+		h.Requests, h.MayBeCreateOnly = registered.verbs, registered.ambiguous
 	case h.Kind == Defaulter:
-		h.Cases, h.MayBeCreateOnly = anyCase, w.hasStrayCreateMarker()
+		h.Requests, h.MayBeCreateOnly = anyRequest, w.hasStrayCreateMarker()
 		if !h.MayBeCreateOnly {
 			h.toUpdates = []finding.Step{h.stepAt(h.Defect(), "this is a defaulter, and no marker limits it to creates")}
 		}
 	default:
 		sign := h.signOfUpdates()
-		if h.Cases, h.MayBeCreateOnly = anyCase, sign == nil; sign != nil {
+		if h.Requests, h.MayBeCreateOnly = anyRequest, sign == nil; sign != nil {
 			h.toUpdates = slices.Concat(h.entry, sign)
 		}
 	}
@@ -124,7 +124,7 @@ func (h *Handler) signOfUpdates() []finding.Step {
 func (call handoff) isOnMutatingPath() bool {
 	e := call.caller.eval
 	// A choice by operation is made within one webhook.
-	if !call.caller.Mutating || len(e.patches) == 0 || !e.reachOf(call.at).cases.Has(Create) {
+	if !call.caller.Mutating || len(e.patches) == 0 || !e.reachOf(call.at).requests.Has(Create) {
 		return call.caller.Mutating
 	}
 	for patch := range e.patches {

@@ -116,7 +116,7 @@ func (e *evaluation) libraryError(c *flow.Call, role kube.Role, read Value) Valu
 			}
 		}
 		if kube.PathOf(c.Callee) == kube.ClientPath {
-			wrapped.When.Unset = anyCase // IgnoreNotFound
+			wrapped.When.Unset = anyRequest // IgnoreNotFound
 		}
 		return wrapped
 	case decodes && read.Deps.isWhole(oldObject):
@@ -138,7 +138,7 @@ func (e *evaluation) libraryResponse(c *flow.Call, role kube.Role, read Value) V
 		e.patches[c.Instr] = nil
 		fallthrough
 	case kube.Allows:
-		return Value{When: When{Allows: anyCase}}
+		return Value{When: When{Allows: anyRequest}}
 	case kube.Denies:
 		return Value{When: alwaysSet}
 	case kube.DeniesWithCode:
@@ -153,7 +153,7 @@ func (e *evaluation) libraryResponse(c *flow.Call, role kube.Role, read Value) V
 			return e.valueOf(operand) // such as WithWarnings
 		}
 	}
-	return Value{When: When{anyCase, anyCase, anyCase}, Conflict: read.Conflict, Reason: failedCall}
+	return Value{When: When{anyRequest, anyRequest, anyRequest}, Conflict: read.Conflict, Reason: failedCall}
 }
 
 // answersOutOfSight reports whether unknown code words the answer that ret gives, which may then be a conflict.

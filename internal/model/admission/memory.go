@@ -120,7 +120,7 @@ func (e *evaluation) decodeInto(addr ir.Value, source Deps) {
 	root, isAll := rootOf(addr)
 	if !isAll {
 		e.addTo(addr, computed(source))
-	} else if e.here().cases.Has(Create | updates) { // on a delete, handlers decode the old object in place of the new
+	} else if e.here().requests.Has(Create | updates) { // on a delete, handlers decode the old object in place of the new
 		e.write(root, computed(source))
 		e.decoded[root] = e.decoded[root].or(source)
 	}

@@ -11,7 +11,7 @@ import (
 
 // findMutations notes what each handler does that a validator would not.
 // A function that has only the signature of a plugin is then no handler, but a helper of its callers.
-func (s *survey) findMutations(pkg *flow.Package) {
+func (s *handlerSet) findMutations(pkg *flow.Package) {
 	callers := map[*flow.Func][]*flow.Func{}
 	pkg.Each(func(f *flow.Func) {
 		for _, c := range f.Calls() {
@@ -32,7 +32,7 @@ func (s *survey) findMutations(pkg *flow.Package) {
 	})
 }
 
-func (s *survey) mutationOf(h *Handler, callers []*flow.Func) (_ finding.Step, ok bool) {
+func (s *handlerSet) mutationOf(h *Handler, callers []*flow.Func) (_ finding.Step, ok bool) {
 	e := h.eval
 	if h.Kind == Defaulter || h.Kind == Validator {
 		return finding.Step{}, false
@@ -60,14 +60,14 @@ func (s *survey) mutationOf(h *Handler, callers []*flow.Func) (_ finding.Step, o
 	return finding.Step{}, false
 }
 
-func (s *survey) patches(f *flow.Func) bool {
+func (s *handlerSet) patches(f *flow.Func) bool {
 	summary := s.summaryOf(f)
 	return summary != nil && summary.Patches
 }
 
 // siblingsOf returns the plugins that have the receiver and the results of h.
 // Frameworks give validators and mutators one signature, and have a method for each operation.
-func (s *survey) siblingsOf(h *Handler) (siblings []*evaluation) {
+func (s *handlerSet) siblingsOf(h *Handler) (siblings []*evaluation) {
 	for _, f := range h.Func.Package.Funcs {
 		if other := s.handlers[f]; other != nil && other.Kind == Plugin && other.eval != nil && receiver(f) != nil && receiver(f) == receiver(h.Func) &&
 			types.Identical(f.IR.Signature.Results(), h.Func.IR.Signature.Results()) {

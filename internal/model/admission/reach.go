@@ -11,10 +11,10 @@ import (
 
 // A reach says for which requests a block runs, and what decides whether it does.
 type reach struct {
-	cases   Cases
-	control Deps
-	flags   Flags
-	reason  Reason // that of the error after which it runs
+	requests RequestKinds
+	control  Deps
+	flags    Flags
+	reason   Reason // that of the error after which it runs
 }
 
 // Flags holds the parameters that a function has found to be set, or not, such as isCreate or old.
@@ -35,16 +35,16 @@ func (f Flags) with(e *evaluation, v ir.Value, isSet bool) Flags {
 func (e *evaluation) enter(block *ir.BasicBlock) {
 	e.block = block
 	if block.Index == 0 {
-		e.reach[0] = reach{cases: anyCase}
+		e.reach[0] = reach{requests: anyRequest}
 		return
 	}
 	above := e.reach[block.Idom().Index]
 	r := reach{flags: above.flags, reason: above.reason}
 	for _, from := range block.Preds {
 		edge := e.edge(from, block)
-		r.cases, r.control = r.cases|edge.cases, r.control.or(edge.control)
+		r.requests, r.control = r.requests|edge.requests, r.control.or(edge.control)
 	}
-	if e.survivors.rejoinsAt(block) {
+	if e.accepting.rejoinsAt(block) {
 		r.control = above.control
 	}
 	if branch, ok := block.Preds[0].Control().(*ir.If); ok && len(block.Preds) == 1 {
@@ -69,7 +69,7 @@ func (e *evaluation) edge(from, to *ir.BasicBlock) reach {
 		return r
 	}
 	decision := e.values[from.Control().ID()]
-	if !e.survivors.has(to) || e.survivors.forks(from) {
+	if !e.accepting.has(to) || e.accepting.forks(from) {
 		r.control = r.control.and(decision.Deps)
 	}
 	switch branch := from.Control().(type) {
@@ -77,14 +77,14 @@ func (e *evaluation) edge(from, to *ir.BasicBlock) reach {
 		switch {
 		case from.Succs[0] == from.Succs[1]:
 		case to == from.Succs[0]:
-			r.cases &= decision.When.Set
+			r.requests &= decision.When.Set
 		case assertsKind(branch.Cond) && is[*ir.Return](to.Control()):
-			r.cases &= malformed
+			r.requests &= malformed
 		default:
-			r.cases &= decision.When.Unset
+			r.requests &= decision.When.Unset
 		}
 	case *ir.ConstantSwitch:
-		r.cases &= casesOfClause(branch, to)
+		r.requests &= requestsOfClause(branch, to)
 	}
 	return r
 }
@@ -99,22 +99,22 @@ func assertsKind(v ir.Value) bool {
 	return ok && kube.IsObjectLike(assertion.AssertedType)
 }
 
-// casesOfClause returns the requests for which a switch on the operation takes a clause.
-func casesOfClause(branch *ir.ConstantSwitch, clause *ir.BasicBlock) Cases {
+// requestsOfClause returns the requests for which a switch on the operation takes a clause.
+func requestsOfClause(branch *ir.ConstantSwitch, clause *ir.BasicBlock) RequestKinds {
 	if len(branch.Conds) > len(operations)+1 {
-		return anyCase
+		return anyRequest
 	}
-	var taken Cases
-	rest := anyCase
+	var taken RequestKinds
+	rest := anyRequest
 	for i, label := range branch.Conds {
 		if label != nil {
-			cases, isOperation := operations[flow.StringOf(label)]
+			requests, isOperation := operations[flow.StringOf(label)]
 			if !isOperation {
-				return anyCase
+				return anyRequest
 			}
-			rest &^= cases &^ other
+			rest &^= requests &^ other
 			if branch.Block().Succs[i] == clause {
-				taken |= cases | malformed
+				taken |= requests | malformed
 			}
 		}
 	}

@@ -33,18 +33,18 @@ func (h *Handler) SeesOnlyUpdates(block *ir.BasicBlock, old Holder) bool {
 	} else if block == nil {
 		return false
 	}
-	cases := h.eval.reach[block.Index].cases
+	requests := h.eval.reach[block.Index].requests
 	if len(h.Callers) > 0 {
-		cases &= h.Cases
+		requests &= h.Requests
 	}
-	return !cases.Has(Create | other)
+	return !requests.Has(Create | other)
 }
 
 // OnlyAllows reports whether a return statement denies no request for what it holds.
 func (h *Handler) OnlyAllows(stmt *ast.ReturnStmt) bool {
 	for ret := range h.eval.Returns() {
 		if x := h.eval.exitAt(ret); ret.Source() == ast.Node(stmt) {
-			return !x.denies.Has(realCase) || x.refusal.Reason != ownCheck
+			return !x.denies.Has(wellFormed) || x.refusal.Reason != ownCheck
 		}
 	}
 	return false

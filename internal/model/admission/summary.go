@@ -54,7 +54,7 @@ func (e *evaluation) summarise() *Summary {
 	}
 	slices.Sort(s.PassesPatch)
 	for ret := range e.Returns() {
-		refuses := !e.exitByResults(ret).accepts.Has(realCase)
+		refuses := !e.exitByResults(ret).accepts.Has(wellFormed)
 		for i, v := range e.returned[ret] {
 			t := results.At(i).Type()
 			if v = chosen(v, t, e.reachOf(ret)); refuses && !kube.IsError(t) && !kube.IsResponse(t) {
@@ -97,7 +97,7 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, cal
 			e.addTo(inputs[fill.Input], computed(deps.and(e.here().control)))
 		}
 	}
-	e.readsOld, e.spells = e.readsOld || s.ReadsOld && e.here().cases.Has(updates), e.spells|s.Spells
+	e.readsOld, e.spells = e.readsOld || s.ReadsOld && e.here().requests.Has(updates), e.spells|s.Spells
 	for i, input := range inputs {
 		if s.Changes&parameter(i) != 0 {
 			e.change(at, input)

@@ -24,13 +24,13 @@ func (h *Handler) TraceOfBypass(t VersionTest) []finding.Step {
 func (h *Handler) TraceOfInjection(j Injection) []finding.Step {
 	condition := j.Condition.Witnesses.latest(func(w *Witness) bool { return w.Act != decoding && w.reads().settable()&h.new != 0 })
 	entry := h.entry
-	if j.Cases.Has(Deleting) && h.toUpdates != nil {
+	if j.Requests.Has(Deleting) && h.toUpdates != nil {
 		entry = h.toUpdates
 	}
-	return joined(entry, condition.steps("what the object holds decides here on the finalizer"), j.Calls, []finding.Step{{Pos: j.Pos, Note: additions[j.Manner]}}, h.mutation)
+	return joined(entry, condition.steps("what the object holds decides here on the finalizer"), j.Calls, []finding.Step{{Pos: j.Pos, Note: additions[j.Mode]}}, h.mutation)
 }
 
-var additions = map[Manner]string{
+var additions = map[AddMode]string{
 	AddsIfMissing: "the finalizer is added here",
 	Appends:       "the finalizer is appended here, with no look at the list",
 	Replaces:      "the whole list of finalizers is replaced here",

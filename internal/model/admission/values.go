@@ -67,7 +67,7 @@ func (e *evaluation) initial(v ir.Value) Value {
 func unknown(t types.Type) Value {
 	v := computed(Deps{})
 	if kube.IsResponse(t) {
-		v.When.Allows = anyCase
+		v.When.Allows = anyRequest
 	}
 	return v
 }
@@ -77,7 +77,7 @@ func constantValue(c *ir.Const) Value {
 	case kube.IsResponse(c.Type()) && !is[*types.Pointer](c.Type().Underlying()):
 		return Value{When: alwaysSet} // the zero response denies
 	case isZero(c):
-		return Value{When: When{Unset: anyCase}}
+		return Value{When: When{Unset: anyRequest}}
 	case c.Value.Kind() == constant.Int:
 		return Value{When: alwaysSet, Conflict: constant.Compare(c.Value, token.EQL, constant.MakeInt64(http.StatusConflict))}
 	}
@@ -165,7 +165,7 @@ func (e *evaluation) field(at ir.Instruction, of ir.Value, i int) Value {
 	outer, t := e.valueOf(of), of.Type()
 	switch name := fieldName(t, i); {
 	case kube.IsRawRequest(t):
-		if requestMembers[name] == oldObject && e.here().cases.Has(updates) {
+		if requestMembers[name] == oldObject && e.here().requests.Has(updates) {
 			e.readsOld = true
 			e.noteUpdates(at, readsOldObject)
 		}

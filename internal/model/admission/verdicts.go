@@ -11,7 +11,7 @@ import (
 
 // An exit is a return, seen as the answer to a request.
 type exit struct {
-	denies, accepts Cases
+	denies, accepts RequestKinds
 	refusal         Value // the errors and responses that deny, with the branches that lead here
 	merged          bool  // the refusal was decided elsewhere in the function
 }
@@ -21,7 +21,7 @@ func (e *evaluation) exitAt(ret *ir.Return) exit {
 	x := e.exitByResults(ret)
 	for _, a := range e.answered[ret] {
 		if !a.Always {
-			a.Verdict.When.Allows = anyCase
+			a.Verdict.When.Allows = anyRequest
 		}
 		x.weigh(a.Verdict)
 	}
@@ -30,7 +30,7 @@ func (e *evaluation) exitAt(ret *ir.Return) exit {
 
 func (e *evaluation) exitByResults(ret *ir.Return) exit {
 	r := e.reachOf(ret)
-	x := exit{accepts: r.cases}
+	x := exit{accepts: r.requests}
 	// An error overrides the response that comes with it.
 	for i, v := range slices.Backward(e.returned[ret]) {
 		if t := ret.Results[i].Type(); kube.IsError(t) || kube.IsResponse(t) {
@@ -52,13 +52,13 @@ func (x *exit) weigh(verdict Value) {
 // refuses reports whether a block ends the function with an error or a denial.
 func (e *evaluation) refuses(block *ir.BasicBlock) bool {
 	x := e.exitAt(block.Control().(*ir.Return))
-	return !x.accepts.Has(realCase)
+	return !x.accepts.Has(wellFormed)
 }
 
 // A Check is a place where a handler denies an update for what it holds or for who sent it.
 type Check struct {
-	Return *ast.ReturnStmt
-	Cases  Cases
+	Return   *ast.ReturnStmt
+	Requests RequestKinds
 	// OnContent is set if it depends on what one of the objects holds, and OnBoth if it weighs one against the other.
 	OnContent, OnBoth bool
 	// OnNew is set if it depends on what the object holds that is known to be the new one.
@@ -81,7 +81,7 @@ func (h *Handler) findChecks() {
 	for ret := range e.Returns() {
 		x := e.exitAt(ret)
 		syntax, _ := ret.Source().(*ast.ReturnStmt)
-		if syntax == nil || x.refusal.Conflict || !x.denies.Has(updates&h.Cases) || !h.hasArrived(ret) {
+		if syntax == nil || x.refusal.Conflict || !x.denies.Has(updates&h.Requests) || !h.hasArrived(ret) {
 			continue
 		}
 		var last Deps
@@ -93,7 +93,7 @@ func (h *Handler) findChecks() {
 		}
 		all := x.refusal.Deps
 		check := Check{
-			Return: syntax, block: ret.Block(), Cases: x.denies & h.Cases, reasons: all,
+			Return: syntax, block: ret.Block(), Requests: x.denies & h.Requests, reasons: all,
 			OnContent:  all.content()&(h.old|h.new) != 0,
 			OnBoth:     all.Contents.has(h.old, h.new),
 			OnNew:      all.content()&h.new != 0 && h.testOfNew(all) != nil,
@@ -111,5 +111,5 @@ func (h *Handler) findChecks() {
 
 // Unguarded returns the checks of some kind that a stale update can reach.
 func (h *Handler) Unguarded(match func(Check) bool) []Check {
-	return slices.DeleteFunc(slices.Clone(h.Checks), func(c Check) bool { return !c.Cases.Has(Stale) || !match(c) })
+	return slices.DeleteFunc(slices.Clone(h.Checks), func(c Check) bool { return !c.Requests.Has(Stale) || !match(c) })
 }

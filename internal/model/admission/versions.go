@@ -113,7 +113,7 @@ func (e *evaluation) skipAfter(test ir.Instruction) (accepted, skipped *ir.Retur
 func (e *evaluation) stalePaths(start, barrier *ir.BasicBlock) []*ir.BasicBlock {
 	return postorder(e.IR, []*ir.BasicBlock{start}, func(from *ir.BasicBlock) []*ir.BasicBlock {
 		return slices.DeleteFunc(slices.Clone(from.Succs), func(to *ir.BasicBlock) bool {
-			return from == barrier || !e.edge(from, to).cases.Has(Stale)
+			return from == barrier || !e.edge(from, to).requests.Has(Stale)
 		})
 	})
 }

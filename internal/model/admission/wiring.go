@@ -11,16 +11,18 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/marker"
 )
 
 // wiring is what a package says about how its handlers are served.
 type wiring struct {
-	*survey
+	*handlerSet
 	pkg     *flow.Package
-	markers []marker
-	routes  map[types.Object][]route           // where a function or type is registered
-	docs    map[types.Object]*ast.CommentGroup // of functions and types
-	bound   map[*Handler][]marker
+	markers []webhook
+	skipped []webhook                // by controller-gen, for where they stand. They register nothing, but hand-written YAML may follow them.
+	routes  map[types.Object][]route // where a function or type is registered
+	served  map[string]bool          // the paths whose handler is known
+	bound   map[*Handler][]webhook
 	claims  map[token.Pos]int // by marker: the number of handlers, other than callees, that it is bound to
 }
 
@@ -30,35 +32,33 @@ type route struct {
 	pos  token.Pos
 }
 
-func (s *survey) readWiring(pkg *flow.Package) *wiring {
+func (s *handlerSet) readWiring(pkg *flow.Package) *wiring {
 	w := &wiring{
-		survey: s, pkg: pkg, routes: map[types.Object][]route{}, docs: map[types.Object]*ast.CommentGroup{},
-		bound: map[*Handler][]marker{}, claims: map[token.Pos]int{},
+		handlerSet: s, pkg: pkg, routes: map[types.Object][]route{},
+		served: map[string]bool{}, bound: map[*Handler][]webhook{}, claims: map[token.Pos]int{},
 	}
 	for _, file := range pkg.Files {
 		if pkg.InTestFile(file.Pos()) {
 			continue
 		}
-		for _, group := range file.Comments {
-			for _, comment := range group.List {
-				if m, ok := parseMarker(comment); ok {
-					w.markers = append(w.markers, m)
-				}
+		for _, m := range marker.Read(file) {
+			if hook, ok := parseWebhook(m); ok && m.OfPackage {
+				w.markers = append(w.markers, hook)
+			} else if ok {
+				w.skipped = append(w.skipped, hook)
 			}
 		}
 		for node := range ast.Preorder(file) {
-			switch node := node.(type) {
-			case *ast.FuncDecl:
-				w.docs[pkg.Info.Defs[node.Name]] = node.Doc
-			case *ast.GenDecl:
-				if node.Tok == token.TYPE && len(node.Specs) == 1 {
-					w.docs[pkg.Info.Defs[node.Specs[0].(*ast.TypeSpec).Name]] = node.Doc
-				}
-			case *ast.CallExpr:
-				w.noteRegistration(node)
+			if call, ok := node.(*ast.CallExpr); ok {
+				w.noteRegistration(call)
 			}
 		}
 	}
+	s.each(pkg, func(h *Handler) {
+		for _, route := range w.routesOf(h) {
+			w.served[route.path] = true
+		}
+	})
 	s.each(pkg, func(h *Handler) {
 		if w.bound[h] = w.markersOf(h); len(h.Callers) == 0 {
 			for _, m := range w.bound[h] {
@@ -101,13 +101,13 @@ func (w *wiring) noteRegistration(call *ast.CallExpr) {
 // A registration is what the markers that are bound to a handler say.
 type registration struct {
 	mutating, validating bool
-	verbs                Cases // of the mutating markers
-	ambiguous            bool  // some of them are for create only, and it is unclear which are this handler's
+	verbs                RequestKinds // of the mutating markers
+	ambiguous            bool         // some of them are for create only, and it is unclear which are this handler's
 	steps                []finding.Step
 }
 
 func (w *wiring) registrationOf(h *Handler) (r registration) {
-	var shown marker
+	var shown webhook
 	var shared, createOnly bool
 	for _, m := range w.bound[h] {
 		if r.validating = r.validating || !m.mutating; m.mutating {
@@ -151,16 +151,16 @@ func (w *wiring) routesOf(h *Handler) (routes []route) {
 
 // markersOf binds markers to a handler by the path that it is served at, or else by where they stand.
 // One that is known to mutate also gets those that name its kind.
-func (w *wiring) markersOf(h *Handler) []marker {
+func (w *wiring) markersOf(h *Handler) []webhook {
 	routes := w.routesOf(h)
-	bound := w.markersThat(func(m marker) bool {
+	bound := w.markersThat(func(m webhook) bool {
 		return slices.ContainsFunc(routes, func(r route) bool { return r.path == m.path })
 	})
 	if len(bound) == 0 && (len(routes) == 0 || h.Kind == Defaulter) {
 		bound = w.markersBeside(h)
 	}
 	if h.Kind == Defaulter { // whose type may be a validator as well
-		bound = slices.DeleteFunc(bound, func(m marker) bool { return !m.mutating })
+		bound = slices.DeleteFunc(bound, func(m webhook) bool { return !m.mutating })
 	}
 	if len(bound) == 0 && (h.Kind == Defaulter || h.mutation != nil) {
 		return w.markersOfKind(h)
@@ -168,56 +168,40 @@ func (w *wiring) markersOf(h *Handler) []marker {
 	return bound
 }
 
-// markersBeside returns the markers in the comment of a handler, or else those in a file that has no other. They must agree on its role.
-func (w *wiring) markersBeside(h *Handler) []marker {
-	bound := w.markersThat(func(m marker) bool { return w.documents(m, h) })
-	if len(bound) == 0 && isHandleMethod(h.Func) && w.methodsBeside(h) == 1 {
-		bound = w.markersThat(func(m marker) bool { return w.inFileOf(h, m) })
+// markersBeside returns the markers in a file that has no other handler. They must agree on its role.
+func (w *wiring) markersBeside(h *Handler) []webhook {
+	if !isHandleMethod(h.Func) || w.methodsBeside(h) != 1 {
+		return nil
 	}
-	if h.Kind != Defaulter && slices.ContainsFunc(bound, func(m marker) bool { return m.mutating != bound[0].mutating }) {
+	bound := w.markersThat(func(m webhook) bool { return w.inFileOf(h, m) })
+	if h.Kind != Defaulter && slices.ContainsFunc(bound, func(m webhook) bool { return m.mutating != bound[0].mutating }) {
 		return nil
 	}
 	return bound
 }
 
-func (w *wiring) documents(m marker, h *Handler) bool {
-	return slices.ContainsFunc(servedAs(h), func(object types.Object) bool {
-		doc := w.docs[object]
-		return doc != nil && doc.Pos() <= m.pos && m.pos < doc.End()
-	})
-}
-
-func (w *wiring) documentsAnother(m marker, h *Handler) bool {
-	for _, other := range w.handlers {
-		if other != h && w.documents(m, other) && !w.documents(m, h) {
-			return true
-		}
-	}
-	return false
-}
-
 // markersOfKind returns the mutating markers for the resource that h admits, and of those the nearest.
-func (w *wiring) markersOfKind(h *Handler) []marker {
+func (w *wiring) markersOfKind(h *Handler) []webhook {
 	var resources []string
 	for _, object := range h.news {
 		if t := object.Var.Type(); kube.IsObject(t) && kube.Named(t) != nil {
 			resources = append(resources, resourceOf(w.pass, kube.Named(t)))
 		}
 	}
-	candidates := w.markersThat(func(m marker) bool {
-		return m.mutating && !w.documentsAnother(m, h) && slices.ContainsFunc(m.resources, func(r string) bool { return slices.Contains(resources, r) })
+	candidates := w.markersThat(func(m webhook) bool {
+		return m.mutating && (len(h.Callers) > 0 || !w.served[m.path]) && slices.ContainsFunc(m.resources, func(r string) bool { return slices.Contains(resources, r) })
 	})
-	if near := slices.DeleteFunc(slices.Clone(candidates), func(m marker) bool { return !w.inFileOf(h, m) }); len(near) > 0 {
+	if near := slices.DeleteFunc(slices.Clone(candidates), func(m webhook) bool { return !w.inFileOf(h, m) }); len(near) > 0 {
 		return near
 	} else if len(candidates) == 0 && (h.Kind == Defaulter || isHandleMethod(h.Func)) && w.methodsBeside(h) == 1 {
-		return w.markersThat(func(m marker) bool { return m.mutating && w.inFileOf(h, m) })
+		return w.markersThat(func(m webhook) bool { return m.mutating && w.inFileOf(h, m) })
 	}
 	return candidates
 }
 
 // hasStrayCreateMarker reports whether a marker for create alone is bound to no handler, and so may be that of any.
 func (w *wiring) hasStrayCreateMarker() bool {
-	return slices.ContainsFunc(w.markers, func(m marker) bool { return m.mutating && !m.verbs.Has(updates) && w.claims[m.pos] == 0 })
+	return slices.ContainsFunc(slices.Concat(w.markers, w.skipped), func(m webhook) bool { return m.mutating && !m.verbs.Has(updates) && w.claims[m.pos] == 0 })
 }
 
 // methodsBeside counts the Handle and Default methods in the file of h.
@@ -231,10 +215,10 @@ func (w *wiring) methodsBeside(h *Handler) (n int) {
 	return n
 }
 
-func (w *wiring) markersThat(match func(marker) bool) []marker {
-	return slices.DeleteFunc(slices.Clone(w.markers), func(m marker) bool { return !match(m) })
+func (w *wiring) markersThat(match func(webhook) bool) []webhook {
+	return slices.DeleteFunc(slices.Clone(w.markers), func(m webhook) bool { return !match(m) })
 }
 
-func (w *wiring) inFileOf(h *Handler, m marker) bool {
+func (w *wiring) inFileOf(h *Handler, m webhook) bool {
 	return w.pkg.Fset.File(m.pos) == w.pkg.Fset.File(h.Defect())
 }

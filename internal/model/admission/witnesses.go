@@ -124,7 +124,7 @@ func (w *Witness) steps(note string) []finding.Step {
 
 // witness returns d, which instr reads, with instr as a witness.
 func (e *evaluation) witness(instr ir.Instruction, act Act, d Deps) Deps {
-	if w := (&Witness{Act: act, Parts: d.Parts, OnUpdate: e.here().cases.Has(updates)}); w.matters() {
+	if w := (&Witness{Act: act, Parts: d.Parts, OnUpdate: e.here().requests.Has(updates)}); w.matters() {
 		w.Pos = e.posOf(instr)
 		d.Witnesses = d.Witnesses.with(w)
 	}

@@ -41,8 +41,8 @@ func check(pass *finding.Pass) {
 		}
 		for _, found := range h.Injections {
 			// Code that is out of sight may have looked at the list.
-			if found.Manner == admission.Appends && h.DependsOnUnseen(found) {
-				found.Manner = admission.AddsIfMissing
+			if found.Mode == admission.Appends && h.DependsOnUnseen(found) {
+				found.Mode = admission.AddsIfMissing
 			}
 			_, site := found.Site()
 			j := bySite[site]
@@ -54,7 +54,7 @@ func check(pass *finding.Pass) {
 				j.owner, j.row, j.handler, j.trace = h.Func, row, h.Name(), h.TraceOfInjection(found)
 			}
 			j.duringDeletion, j.onSettable = j.duringDeletion || duringDeletion(h, found), j.onSettable || onSettable(h, found)
-			j.Manner = max(j.Manner, found.Manner)
+			j.Mode = max(j.Mode, found.Mode)
 		}
 	})
 	flow.Check(pass, func(pkg *flow.Package) {

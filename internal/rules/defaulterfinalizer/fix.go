@@ -35,11 +35,11 @@ func fix(j *injection, byReconcilers reconciled) rewrite.Fixer {
 		switch f, _ := j.Site(); {
 		case j.onSettable && isPlain && f.Top() == j.owner.Top() && byReconcilers.has(w.Info, add): // a helper may have other callers
 			return "Leave the finalizer to the reconciler", deletion(w, stmt, add)
-		case j.onSettable, !j.duringDeletion && j.Manner == admission.AddsIfMissing:
+		case j.onSettable, !j.duringDeletion && j.Mode == admission.AddsIfMissing:
 			return "", errors.New("the finalizer belongs in a reconciler, and none in sight adds it in this one's place")
 		case isPlain:
 			return description, mendAddition(w, j, stmt, add)
-		case j.Manner != admission.AddsIfMissing:
+		case j.Mode != admission.AddsIfMissing:
 			return "", errors.New("the finalizer is added by a JSON patch or a helper, or together with others")
 		}
 		return description, guardHelper(w, j, stmt)
@@ -56,7 +56,7 @@ func mendAddition(w *rewrite.Rewriter, j *injection, stmt ast.Stmt, add addition
 		conditions = append(conditions, isLive(w.Text(edit.Operand(add.object)), w.Info.TypeOf(add.object)))
 	}
 	text := w.Text(stmt)
-	if j.Manner != admission.AddsIfMissing {
+	if j.Mode != admission.AddsIfMissing {
 		var missing []string
 		if text, missing, err = addIfMissing(w, stmt, add); err != nil {
 			return err

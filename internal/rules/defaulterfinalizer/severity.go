@@ -20,7 +20,7 @@ var levels = []row{
 		"adds this finalizer back in the update that removes it, so a deleted object stays Terminating; add it only while DeletionTimestamp is zero, or only on create",
 	},
 	{
-		finding.Error, inManner(admission.Replaces),
+		finding.Error, inMode(admission.Replaces),
 		"replaces the list of finalizers, so those that the client or another webhook set are lost; add the one finalizer to the list",
 	},
 	{
@@ -32,7 +32,7 @@ var levels = []row{
 		"decides on this finalizer from the object's spec, labels or annotations, which a later webhook may still set, so the result depends on webhook order; add it in the reconciler",
 	},
 	{
-		finding.Warning, inManner(admission.Appends),
+		finding.Warning, inMode(admission.Appends),
 		"appends this finalizer without a look at the list, so an object that comes with it, such as a clone, gets a duplicate; add it only if it is missing",
 	},
 	{
@@ -40,7 +40,7 @@ var levels = []row{
 		"picks the objects for this finalizer by their spec, labels or annotations, so if a later webhook sets those, the finalizer is wrong or missing; add it in the reconciler",
 	},
 	{
-		finding.Warning, inManner(admission.AddsIfMissing),
+		finding.Warning, inMode(admission.AddsIfMissing),
 		"adds a finalizer at admission, so an object that no controller ever reconciles cannot be deleted; add it in the reconciler",
 	},
 }
@@ -50,11 +50,11 @@ func rowOf(h *admission.Handler, j admission.Injection) int {
 }
 
 func duringDeletion(h *admission.Handler, j admission.Injection) bool {
-	return j.Cases.Has(admission.Deleting) && !h.MayBeCreateOnly && !h.DependsOnUnseen(j)
+	return j.Requests.Has(admission.Deleting) && !h.MayBeCreateOnly && !h.DependsOnUnseen(j)
 }
 
 func appendsOnUpdate(h *admission.Handler, j admission.Injection) bool {
-	return j.Manner == admission.Appends && j.Cases.Has(admission.Current) && !h.MayBeCreateOnly
+	return j.Mode == admission.Appends && j.Requests.Has(admission.Current) && !h.MayBeCreateOnly
 }
 
 // A webhook on Pods or claims has no other way to pick those that are its business.
@@ -62,6 +62,6 @@ func onSettable(h *admission.Handler, j admission.Injection) bool {
 	return h.DependsOnSettable(j) && !h.AdmitsBuiltIn()
 }
 
-func inManner(manner admission.Manner) func(*admission.Handler, admission.Injection) bool {
-	return func(_ *admission.Handler, j admission.Injection) bool { return j.Manner == manner }
+func inMode(mode admission.AddMode) func(*admission.Handler, admission.Injection) bool {
+	return func(_ *admission.Handler, j admission.Injection) bool { return j.Mode == mode }
 }

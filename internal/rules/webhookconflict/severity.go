@@ -36,7 +36,7 @@ func onLabelsOfBoth(_ *admission.Handler, c admission.Check) bool { return c.OnB
 
 // A handler that treats updates like creates only validates its input, which any retry would send again.
 func onNewObject(h *admission.Handler, c admission.Check) bool {
-	return c.OnNew && (h.ReadsOld || !c.Cases.Has(admission.Create)) && !isReportedElsewhere(h)
+	return c.OnNew && (h.ReadsOld || !c.Requests.Has(admission.Create)) && !isReportedElsewhere(h)
 }
 
 // isReportedElsewhere reports whether a handler that works with h compares the objects before it has compared the versions.

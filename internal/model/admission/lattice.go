@@ -1,48 +1,52 @@
 package admission
 
-// Cases is a set of kinds of request.
-type Cases uint8
+// RequestKinds is a set of kinds of request.
+type RequestKinds uint8
 
 // The kinds of request.
 const (
-	Create   Cases = 1 << iota
-	Current        // an update from a client that is up to date
-	Stale          // an update whose resourceVersion is set, and is not that of the stored object
-	Deleting       // an up-to-date update of an object that is being deleted
-	other          // a delete or a connect
+	Create   RequestKinds = 1 << iota
+	Current               // an update from a client that is up to date
+	Stale                 // an update whose resourceVersion is set, and is not that of the stored object
+	Deleting              // an up-to-date update of an object that is being deleted
+	other                 // a delete or a connect
 	// malformed stands for every request that cannot be decoded or encoded. An error
 	// that occurs only in this case is no check, whatever it is computed from.
 	malformed
 
-	updates  = Current | Stale | Deleting
-	anyCase  = Create | updates | other | malformed
-	realCase = anyCase &^ malformed
+	updates    = Current | Stale | Deleting
+	anyRequest = Create | updates | other | malformed
+	wellFormed = anyRequest &^ malformed
 )
 
-// operations holds the cases of each value of a request's Operation.
-var operations = map[string]Cases{"CREATE": Create, "UPDATE": updates, "DELETE": other, "CONNECT": other}
+// operations holds the requests of each value of a request's Operation.
+var operations = map[string]RequestKinds{"CREATE": Create, "UPDATE": updates, "DELETE": other, "CONNECT": other}
 
-// Has reports whether the two sets share a case.
-func (c Cases) Has(cases Cases) bool { return c&cases != 0 }
+// Has reports whether the two sets share a kind.
+func (c RequestKinds) Has(requests RequestKinds) bool { return c&requests != 0 }
 
-// When holds the cases in which a value can have each outcome.
+// When holds the requests in which a value can have each outcome.
 type When struct {
-	Unset  Cases // false, nil or empty
-	Set    Cases // anything else, or a response that denies
-	Allows Cases // a response that allows
+	Unset  RequestKinds // false, nil or empty
+	Set    RequestKinds // anything else, or a response that denies
+	Allows RequestKinds // a response that allows
 }
 
 var (
-	eitherWay = When{Unset: anyCase, Set: anyCase}
-	alwaysSet = When{Set: anyCase}
+	eitherWay = When{Unset: anyRequest, Set: anyRequest}
+	alwaysSet = When{Set: anyRequest}
 )
 
-// setExactlyIn describes a test that tells the given cases from all others.
-func setExactlyIn(cases Cases) When { return When{Set: cases | malformed, Unset: anyCase &^ cases} }
+// setExactlyIn describes a test that tells the given requests from all others.
+func setExactlyIn(requests RequestKinds) When {
+	return When{Set: requests | malformed, Unset: anyRequest &^ requests}
+}
 
 func (w When) or(v When) When { return When{w.Unset | v.Unset, w.Set | v.Set, w.Allows | v.Allows} }
 
-func (w When) within(cases Cases) When { return When{w.Unset & cases, w.Set & cases, w.Allows & cases} }
+func (w When) within(requests RequestKinds) When {
+	return When{w.Unset & requests, w.Set & requests, w.Allows & requests}
+}
 
 func (w When) negated() When { return When{Unset: w.Set | w.Allows, Set: w.Unset} }
 
@@ -78,10 +82,10 @@ func computed(deps Deps) Value { return Value{Deps: deps, When: eitherWay} }
 
 func (v Value) or(w Value) Value {
 	reason := max(v.Reason, w.Reason)
-	if v.When.Set.Has(realCase) {
+	if v.When.Set.Has(wellFormed) {
 		reason = min(reason, v.Reason)
 	}
-	if w.When.Set.Has(realCase) {
+	if w.When.Set.Has(wellFormed) {
 		reason = min(reason, w.Reason)
 	}
 	return Value{
