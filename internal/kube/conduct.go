@@ -102,6 +102,8 @@ var conducts = map[string]map[string]Conduct{
 	apiMetaPath:                   {"FindStatusCondition IsStatusCondition*": computes},
 	unstructuredPath:              {"Nested* Unstructured.Get*": computes},
 
+	runtimeRoot:                  {"LoggerInto": computes},
+	runtimeRoot + "/pkg/log":     {"IntoContext": computes},
 	AdmissionPath:                {"RequestFromContext Allowed Denied Errored ValidationResponse Patched PatchResponseFromRaw Response.WithWarnings": computes},
 	runtimeRoot + "/pkg/webhook": {"Allowed Denied Errored Patched": computes},
 	ClientPath:                   {"MergeFrom* StrategicMergeFrom RawPatch Ignore* Client.Scheme": computes},

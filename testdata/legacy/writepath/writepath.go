@@ -3,6 +3,7 @@ package writepath
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,4 +59,19 @@ type archive interface {
 func notAClient(a archive, pod *corev1.Pod) {
 	_, _ = a.Update(pod)
 	_, _ = a.Update(pod)
+}
+
+// No fix: this version of IsConflict would not see through %w either.
+func hiddenConflict(ctx context.Context, c client.Client, key client.ObjectKey) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		pod := &corev1.Pod{}
+		if err := c.Get(ctx, key, pod); err != nil {
+			return err
+		}
+		pod.Status.Message = "seen"
+		if err := c.Status().Update(ctx, pod); err != nil { // warning brokenretry "cannot see a conflict"
+			return fmt.Errorf("update: %v", err)
+		}
+		return nil
+	})
 }

@@ -245,7 +245,7 @@ func (l *loop) findStoreBack() error {
 	}
 	changesList := changed.Writing(effect.Location{Var: l.list.variable, Path: effect.Deep}) != nil || source.inList
 	isCopied := l.item.copied != nil || edit.MethodCall(l.send.Call.ArgSyntax(l.send.Call.API.Object), "DeepCopy") != nil
-	if isCopied && changed.Writing(source.object.Plus(effect.Deep)) == nil {
+	if use == nil && isCopied && changed.Writing(source.object.Plus(effect.Deep)) == nil {
 		return nil // the item stays as it was listed, with or without the fix
 	}
 	inPlace := slices.ContainsFunc(l.steps, l.copiesInPlace)
