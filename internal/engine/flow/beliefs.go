@@ -147,7 +147,7 @@ func (c *Call) asksAboutError() bool {
 	if len(c.Args) != 1 || c.Args[0] == nil || !isErrorPredicate(c.Signature()) {
 		return false
 	}
-	return c.summary != nil && c.summary.FalseForNil || c.Opaque() && !c.IsDynamic()
+	return c.summary != nil && c.summary.behaviour().FalseForNil || c.Opaque() && !c.IsDynamic()
 }
 
 func isErrorPredicate(sig *types.Signature) bool {

@@ -30,16 +30,37 @@ type Call struct {
 	API     kube.Call   // zero unless this is a call to a Kubernetes client
 	Effect  kube.Effect // zero unless the callee's effect is known without its body
 
-	summary *Summary // of a callee outside the family
-	lister  bool     // the callee is a lister that the project wrote by hand
-	once    bool     // a manager runs the passed function, at start-up
-	runner  *Call    // for a function that is passed as an argument: the call that it is passed to
+	summary AnySummary // of a callee outside the family
+	lister  bool       // the callee is a lister that the project wrote by hand
+	once    bool       // a manager runs the passed function, at start-up
+	runner  *Call      // for a function that is passed as an argument: the call that it is passed to
 }
 
 // Calls returns the calls of f, without those of its closures.
 func (f *Func) Calls() []*Call {
-	f.family.link()
+	f.resolveCalls()
 	return f.calls
+}
+
+// resolveCalls resolves all calls of f's group, once.
+func (f *Func) resolveCalls() {
+	group := f.family
+	if group.linked != notStarted {
+		return
+	}
+	group.linked, group.calls = underWay, map[ir.CallInstruction]*Call{}
+	for _, member := range group.members {
+		member.findSites()
+	}
+	f.Package.hooks.Scan(group.top)
+	for _, member := range group.members {
+		for instr := range member.Instructions() {
+			if c := f.CallOf(instr); c != nil {
+				member.calls = append(member.calls, c)
+			}
+		}
+	}
+	group.linked = done
 }
 
 // CallOf returns the call that node is, or nil.
@@ -49,7 +70,7 @@ func (f *Func) CallOf(node ir.Node) *Call {
 		return nil
 	}
 	owner := f.Owner(instr)
-	owner.family.link()
+	owner.resolveCalls()
 	call := owner.family.calls[instr]
 	if call == nil {
 		call = &Call{Instr: instr, In: owner}
@@ -100,11 +121,11 @@ func (c *Call) classify(recv types.Type, target callable) (ok bool) {
 		return true
 	}
 	api, ok := kube.Classify(c.Callee, c.Signature(), recv)
-	if !ok || api.Status && api.Style == kube.Runtime && !c.writesStatus() || api.Store && c.usesPlainStore() {
+	if !ok || !c.In.Package.hooks.Confirms(c, api) {
 		return false
 	}
 	// A project's own client may do more than its signature says, such as copy or retry.
-	if summary := c.In.Package.summaryOf(target); summary != nil && summary.overrides(api) {
+	if summary := c.In.Package.summaryOf(target); summary != nil && summary.Overrides(api) {
 		c.lister = api.Style == kube.Cache && !api.Store
 		return false
 	}
@@ -120,7 +141,7 @@ func (c *Call) runsClosure() bool {
 }
 
 // callee returns the summary of the function that runs, or nil.
-func (c *Call) callee() *Summary {
+func (c *Call) callee() AnySummary {
 	if c.runsClosure() {
 		return c.Body.summary()
 	}

@@ -76,7 +76,8 @@ func (f *Func) deletionTest(cond ir.Value, holds bool) ([]Ref, Life) {
 	} else if c := f.CallOf(cond); c != nil && kube.IsZeroTime(c.Callee) {
 		objects, life = f.deletedAt(c.Args[0]), Live
 	} else if c != nil && c.summary != nil {
-		objects, life = c.locate(c.summary.Deletion.Object), c.summary.Deletion.IfTrue
+		test := historyIn(c.summary).Deletion
+		objects, life = c.locate(test.Object), test.IfTrue
 	}
 	if objects == nil {
 		return nil, 0

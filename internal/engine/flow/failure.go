@@ -154,13 +154,15 @@ func (c *Call) tellsSomeone() bool {
 
 // enqueues reports whether c puts a key on a work queue, or has a helper do so.
 func (c *Call) enqueues() bool {
-	return kube.Enqueues(c.Callee) || c.callee() != nil && c.callee().Enqueues
+	return kube.Enqueues(c.Callee) || c.callee() != nil && handlingIn(c.callee()).Enqueues
 }
 
 // requeues returns the calls by which f puts keys back on a work queue.
 func (f *Func) requeues() []*Call {
-	if f.queueing == nil {
-		f.queueing = slices.DeleteFunc(append([]*Call{}, f.Calls()...), func(c *Call) bool { return !kube.Requeues(c.Callee) })
+	type requeueing []*Call
+	calls := Memo[requeueing](&f.Memos)
+	if *calls == nil {
+		*calls = slices.DeleteFunc(append([]*Call{}, f.Calls()...), func(c *Call) bool { return !kube.Requeues(c.Callee) })
 	}
-	return f.queueing
+	return *calls
 }

@@ -53,25 +53,27 @@ type errorUse struct {
 	text    bool // it takes the result of Error()
 }
 
-// errorUses returns the instructions of the family that may take the error made by root.
+// errorUses returns the instructions of f's group that may take the error made by root.
 func (f *Func) errorUses(root Root) []errorUse {
-	m := f.family
-	if m.errors == nil {
-		m.errors = map[Root][]errorUse{}
-		for _, member := range m.members {
+	index := Memo[errorIndexOf](&f.Top().Memos)
+	if *index == nil {
+		*index = errorIndexOf{}
+		for _, member := range f.Group() {
 			for instr := range member.Instructions() {
-				member.noteErrorUses(instr)
+				member.noteErrorUses(instr, *index)
 			}
 		}
 	}
-	return m.errors[root]
+	return (*index)[root]
 }
+
+type errorIndexOf map[Root][]errorUse
 
 var errorInterface = types.Universe.Lookup("error").Type().Underlying().(*types.Interface)
 
 func isErrorLike(t types.Type) bool { return kube.IsError(t) || types.Implements(t, errorInterface) }
 
-func (f *Func) noteErrorUses(instr ir.Instruction) {
+func (f *Func) noteErrorUses(instr ir.Instruction, index errorIndexOf) {
 	var operands []ir.Value
 	switch instr := instr.(type) {
 	case ir.CallInstruction:
@@ -107,7 +109,7 @@ func (f *Func) noteErrorUses(instr ir.Instruction) {
 			refs = f.Refs(v)
 		}
 		for _, r := range refs {
-			f.family.errors[r.Root] = append(f.family.errors[r.Root], use)
+			index[r.Root] = append(index[r.Root], use)
 		}
 	}
 }
@@ -124,7 +126,7 @@ func (f *Func) TestsConflict(v ir.Value) bool {
 	target := f.callable(Unwrap(v))
 	summary := f.Package.summaryOf(target)
 	return kube.ErrorUseOf(target.name) == kube.TestsConflict ||
-		summary != nil && slices.ContainsFunc(summary.Errors, func(fate Fate) bool { return fate.Has(Tested) })
+		summary != nil && slices.ContainsFunc(handlingIn(summary).Errors, func(fate Fate) bool { return fate.Has(Tested) })
 }
 
 // An Operand is one of the [Call.Operands] of a call.
@@ -251,7 +253,7 @@ func (e *errorFollower) inCall(c *Call, use errorUse) Fate {
 	case how == kube.Flattens || how == kube.Aggregates || use.text:
 		return e.ofResult(c).flattened()
 	case c.callee() != nil:
-		if fates := c.callee().Errors; len(fates) > 0 {
+		if fates := handlingIn(c.callee()).Errors; len(fates) > 0 {
 			return fates[min(use.operand, len(fates)-1)].then(e.ofResult(c))
 		}
 		return 0
@@ -318,4 +320,19 @@ func (f *Func) summariseErrors() []Fate {
 		}
 	}
 	return fates
+}
+
+// Handling is the part of a function's summary that is about errors.
+type Handling struct {
+	Errors   []Fate // by parameter: what it does with an error that it is given
+	Enqueues bool   // it puts a key on a work queue
+}
+
+func (h *Handling) handling() *Handling { return h }
+
+func handlingIn(s AnySummary) *Handling { return s.(interface{ handling() *Handling }).handling() }
+
+// summariseHandling works out what f does about errors.
+func (f *Func) summariseHandling() Handling {
+	return Handling{f.summariseErrors(), slices.ContainsFunc(f.Calls(), (*Call).enqueues)}
 }

@@ -16,6 +16,7 @@ type Func struct {
 	IR      *ir.Function
 	Package *Package
 	Parent  *Func // encloses a closure
+	Memos   Memos
 
 	family *family
 	depth  int
@@ -25,12 +26,8 @@ type Func struct {
 	calls            []*Call
 	runs, uses       []*Call
 	holders, exports []types.Object
-	queueing         []*Call
-	timeline         *timeline
-	mutations        []Mutation
-	sends            []Send
 	summarised       progress
-	memo             *Summary
+	memo             AnySummary
 }
 
 // A family is a top-level function and its closures, which share variables and so share one model of memory.
@@ -39,13 +36,7 @@ type family struct {
 	members []*Func
 	linked  progress
 	broken  bool // the engine failed on it
-
-	links    map[Ref][]*link  // by destination, in source order
-	rooted   map[Root][]*link // by the root of the destination
-	refs     map[ir.Value][]Ref
-	pointees map[moment][]Ref
-	calls    map[ir.CallInstruction]*Call
-	errors   map[Root][]errorUse
+	calls   map[ir.CallInstruction]*Call
 }
 
 type progress uint8
@@ -129,4 +120,22 @@ func (f *Func) Owner(node ir.Node) *Func { return f.Package.funcs[node.Parent()]
 // Where spells a place for a message that is reported at the instruction.
 func (f *Func) Where(place finding.SourcePos, at ir.Instruction) string {
 	return place.From(f.Package.PosOf(at.Pos()))
+}
+
+// Group returns the top-level function of f and all its closures, each after the function around it.
+func (f *Func) Group() []*Func { return f.family.members }
+
+// Memos holds what other packages have worked out about a function or a package: one value of each type.
+type Memos []any
+
+// Memo returns the value of type T in m, which starts as the zero value.
+func Memo[T any](m *Memos) *T {
+	for _, held := range *m {
+		if value, ok := held.(*T); ok {
+			return value
+		}
+	}
+	value := new(T)
+	*m = append(*m, value)
+	return value
 }

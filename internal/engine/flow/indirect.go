@@ -34,12 +34,8 @@ func (f *Func) callable(v ir.Value) callable {
 	if known, ok := p.literal(v); ok {
 		return known
 	}
-	if refs := f.Refs(v); len(refs) == 1 && refs[0].Path == "" {
-		if value, ok := refs[0].Root.Node.(ir.Value); ok {
-			if known, ok := p.literal(value); ok {
-				return known
-			}
-		}
+	if known, ok := p.literal(p.hooks.Definition(f, v)); ok {
+		return known
 	}
 	var holder types.Object
 	switch v := v.(type) {
@@ -52,8 +48,8 @@ func (f *Func) callable(v ir.Value) callable {
 		return callable{}
 	}
 	target := p.indirect.bindings[holder]
-	if fact := new(Summary); holder.Pkg() != p.Types && p.pass.ImportObjectFact(holder, fact) {
-		target = callable{bound: fact.Bound}
+	if fact := p.hooks.NewSummary(); holder.Pkg() != p.Types && p.pass.ImportObjectFact(holder, fact) {
+		target = callable{bound: fact.behaviour().Bound}
 	}
 	target.name, target.receiver = holder, nil
 	return target
@@ -159,7 +155,7 @@ func (x *indirection) implementation(p *Package, recv types.Type, method *types.
 	}
 	// A promoted method belongs to another type, whose summary does not fit this receiver.
 	found, path, _ := types.LookupFieldOrMethod(only, true, method.Pkg(), method.Name())
-	if fn, ok := found.(*types.Func); ok && len(path) == 1 && (name.Pkg() == p.Types || !p.pass.ImportObjectFact(result.name, new(Summary))) {
+	if fn, ok := found.(*types.Func); ok && len(path) == 1 && (name.Pkg() == p.Types || !p.pass.ImportObjectFact(result.name, p.hooks.NewSummary())) {
 		return callable{name: fn, fn: fn, body: p.FuncOf(fn)}
 	}
 	return result
@@ -232,7 +228,7 @@ func (x *indirection) exported(p *Package) iter.Seq2[types.Object, callable] {
 }
 
 // summaryOf returns the summary of a function outside the caller's family, or nil.
-func (p *Package) summaryOf(target callable) *Summary {
+func (p *Package) summaryOf(target callable) AnySummary {
 	if target.body != nil {
 		return target.body.summary()
 	}
@@ -240,7 +236,7 @@ func (p *Package) summaryOf(target callable) *Summary {
 	if target.fn != nil {
 		obj = target.fn
 	}
-	if fact := new(Summary); obj != nil && obj.Pkg() != nil && obj.Pkg() != p.Types && p.pass.ImportObjectFact(obj, fact) {
+	if fact := p.hooks.NewSummary(); obj != nil && obj.Pkg() != nil && obj.Pkg() != p.Types && p.pass.ImportObjectFact(obj, fact) {
 		return fact
 	}
 	return nil

@@ -34,27 +34,34 @@ type link struct {
 
 var versionPath = FieldPath(kube.ResourceVersion)
 
-// link builds the family's model of memory, once.
-func (m *family) link() {
-	if m.linked != notStarted {
-		return
-	}
-	m.linked = underWay
-	m.links, m.rooted = map[Ref][]*link{}, map[Root][]*link{}
-	m.refs, m.pointees = map[ir.Value][]Ref{}, map[moment][]Ref{}
-	m.calls = map[ir.CallInstruction]*Call{}
-	for _, f := range m.members {
-		f.findSites()
-	}
-	for _, f := range m.members {
+// A model is the memory of a top-level function and its closures.
+type model struct {
+	links    map[Ref][]*link  // by destination, in source order
+	rooted   map[Root][]*link // by the root of the destination
+	refs     map[ir.Value][]Ref
+	pointees map[moment][]Ref
+}
+
+func (f *Func) modelOf() *model {
+	f.resolveCalls()
+	return Memo[model](&f.Top().Memos)
+}
+
+// linksInto returns the assignments to all that lies in root, or is reached through it.
+func (f *Func) linksInto(root Root) []*link { return f.modelOf().rooted[root] }
+
+// scan builds the model of a top-level function and its closures.
+func scan(top *Func) {
+	m := top.modelOf()
+	*m = model{map[Ref][]*link{}, map[Root][]*link{}, map[ir.Value][]Ref{}, map[moment][]Ref{}}
+	for _, f := range top.Group() {
 		for instr := range f.Instructions() {
 			f.linkInstruction(instr)
 		}
 	}
-	// Answers given so far saw only part of the links.
+	// Answers given so far saw only part of the assignments.
 	clear(m.refs)
 	clear(m.pointees)
-	m.linked = done
 }
 
 func (f *Func) linkInstruction(instr ir.Instruction) {
@@ -76,9 +83,7 @@ func (f *Func) linkInstruction(instr ir.Instruction) {
 			}
 		}
 	case ir.CallInstruction:
-		call := f.CallOf(instr)
-		f.calls = append(f.calls, call)
-		f.linkCall(call)
+		f.linkCall(f.CallOf(instr))
 	}
 }
 
@@ -102,9 +107,9 @@ func (f *Func) addLinks(places []Ref, l link) {
 		l.to = place
 		// A store to one of many entries leaves the others. A read is taken to refresh the entry in use.
 		l.replaces = l.replaces && len(places) == 1 && (!place.Path.Has(Entry) || l.origin != nil)
-		list := f.family.links[place]
-		f.family.links[place] = slices.Insert(list, firstAfter(list, l.at.Pos()), &l)
-		f.family.rooted[place.Root] = append(f.family.rooted[place.Root], &l)
+		list := f.modelOf().links[place]
+		f.modelOf().links[place] = slices.Insert(list, firstAfter(list, l.at.Pos()), &l)
+		f.modelOf().rooted[place.Root] = append(f.linksInto(place.Root), &l)
 	}
 }
 
@@ -152,7 +157,7 @@ func (f *Func) linkAnswer(c *Call) {
 }
 
 func (f *Func) linkSummary(c *Call) {
-	for _, from := range c.summary.Links {
+	for _, from := range effectsIn(c.summary).Links {
 		// For a returned argument, Refs gives the argument itself.
 		if from.returnsArgument() || c.rulesOut(from.When) {
 			continue

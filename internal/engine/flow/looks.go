@@ -33,7 +33,7 @@ func (f *Func) LooksAt(instr ir.Instruction, object Ref, besides ...string) bool
 // vets reports whether the callback of an upsert examines the object, other than to set its owners.
 func (f *Func) vets(callback ir.Value, object Ref) bool {
 	body := f.Function(callback)
-	if body == nil || body.family != f.family {
+	if body == nil || body.Top() != f.Top() {
 		return false
 	}
 	for instr := range body.Instructions() {

@@ -29,10 +29,11 @@ type Mutation struct {
 
 // Mutations returns the mutations of f, without those of its closures.
 func (f *Func) Mutations() []Mutation {
-	if f.mutations != nil {
-		return f.mutations
+	all := Memo[[]Mutation](&f.Memos)
+	if *all != nil {
+		return *all
 	}
-	f.mutations = []Mutation{}
+	*all = []Mutation{}
 	for instr := range f.Instructions() {
 		m, call := f.ownMutation(instr), f.CallOf(instr)
 		if call != nil && call.API.Style == kube.Runtime && call.API.Verb != kube.Delete {
@@ -40,21 +41,21 @@ func (f *Func) Mutations() []Mutation {
 			m.Creates = call.API.Verb == kube.Create
 		}
 		if len(m.Places) > 0 {
-			f.mutations = append(f.mutations, m)
+			*all = append(*all, m)
 		}
 		if call == nil || call.callee() == nil {
 			continue
 		}
-		for _, changed := range call.callee().Changes {
+		for _, changed := range effectsIn(call.callee()).Changes {
 			if places := call.locate(changed.Slot); len(places) > 0 && !call.rulesOut(changed.When) && !call.changesAGettersCopy(changed.Slot) {
-				f.mutations = append(f.mutations, Mutation{
+				*all = append(*all, Mutation{
 					Instr: instr, Call: call, Places: places, Deep: changed.Place, Via: call.before(changed.Via), Site: changed.site,
 					Tidies: changed.Tidies || f.isDefault(instr, places), Empties: changed.Empties, InMap: changed.InMap, Creates: changed.Creates,
 				})
 			}
 		}
 	}
-	return f.mutations
+	return *all
 }
 
 // changesAGettersCopy reports whether a helper for any kind changes the labels or annotations that it gets from an

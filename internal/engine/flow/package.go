@@ -26,7 +26,7 @@ var Analyzer = &analysis.Analyzer{
 	Doc:        "follow Kubernetes objects and errors through first-party code",
 	Run:        run,
 	ResultType: reflect.TypeFor[*Package](),
-	FactTypes:  []analysis.Fact{new(Summary), new(summarised), new(supportsTests), new(exits)},
+	FactTypes:  append(FactTypes(), new(Summary)),
 }
 
 // summarised marks a first-party package. One that imports nothing of Kubernetes counts too:
@@ -44,6 +44,7 @@ type Package struct {
 	Files []*ast.File
 	// Funcs lists the functions with a body, outside generated files. Each is followed by its closures.
 	Funcs []*Func
+	Memos Memos
 
 	mu          sync.Mutex // rules run in parallel, and queries fill caches
 	pass        *analysis.Pass
@@ -53,7 +54,7 @@ type Package struct {
 	declared    map[*types.Func]*Func
 	failures    []finding.Failure
 	testSupport map[*token.File]bool
-	stores      map[types.Object]bool
+	hooks       Hooks
 	indirect    indirection
 }
 
@@ -68,13 +69,25 @@ func (p *Package) IsOwn(other *types.Package) bool {
 // unreachable code and about calls on a fake client are withdrawn afterwards.
 func Check(pass *finding.Pass, check func(*Package)) {
 	pkg := pass.ResultOf[Analyzer].(*Package)
-	pkg.mu.Lock()
-	defer pkg.mu.Unlock()
-	if len(pkg.Funcs) > 0 {
+	pass.Fail(pkg.Use(func() {
 		check(pkg)
-		pass.Withdraw(pkg.isMoot)
+		pass.Withdraw(func(found finding.Finding) bool { return pkg.isMoot(found) })
+	})...)
+}
+
+// Use gives work the package to itself, if it has any functions, and returns those that could not be checked.
+func (p *Package) Use(work func()) []finding.Failure {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.Funcs) > 0 {
+		work()
 	}
-	pass.Fail(pkg.failures...)
+	return slices.Clone(p.failures)
+}
+
+// FactTypes lists the facts that [Load] uses besides summaries.
+func FactTypes() []analysis.Fact {
+	return []analysis.Fact{new(summarised), new(supportsTests), new(exits)}
 }
 
 // EachFunc makes a rule's Check from the check of one function or closure.
@@ -112,12 +125,20 @@ func (p *Package) FuncOf(obj types.Object) *Func {
 }
 
 func run(pass *analysis.Pass) (any, error) {
+	return Load(pass, Hooks{
+		Scan: scan, Definition: (*Func).Definition, Confirms: (*Call).confirms,
+		Summarise: (*Func).summarise, NewSummary: func() AnySummary { return new(Summary) },
+	}), nil
+}
+
+// Load builds the IR of the package of a pass, summarises its functions and exports the summaries as facts.
+func Load(pass *analysis.Pass, hooks Hooks) *Package {
 	p := &Package{
-		Types: pass.Pkg, Info: pass.TypesInfo, Fset: pass.Fset, Files: pass.Files, pass: pass,
+		Types: pass.Pkg, Info: pass.TypesInfo, Fset: pass.Fset, Files: pass.Files, pass: pass, hooks: hooks,
 		funcs: map[*ir.Function]*Func{}, declared: map[*types.Func]*Func{},
 	}
 	if !firstparty.IsChecked(pass) {
-		return p, nil
+		return p
 	}
 	p.ownImports = slices.DeleteFunc(slices.Clone(pass.Pkg.Imports()), func(imported *types.Package) bool {
 		return !pass.ImportPackageFact(imported, new(summarised))
@@ -130,21 +151,21 @@ func run(pass *analysis.Pass) (any, error) {
 	p.Each(func(f *Func) { f.summary() })
 	p.findUses()
 	p.exportFacts()
-	return p, nil
+	return p
 }
 
 func (p *Package) build() {
 	p.findTestSupport()
-	program := ir.NewProgram(p.Fset, ir.BuildSerially|ir.BareInits)
-	program.SetNoReturn(p.findExits())
+	whole := ir.NewProgram(p.Fset, ir.BuildSerially|ir.BareInits)
+	whole.SetNoReturn(p.findExits())
 	for _, imported := range p.Types.Imports() {
-		program.CreatePackage(imported, nil, nil, true)
+		whole.CreatePackage(imported, nil, nil, true)
 	}
 	files := make([]*ast.File, len(p.Files))
 	for i, file := range p.Files {
 		files[i] = p.withoutUncheckedBodies(file)
 	}
-	built := program.CreatePackage(p.Types, files, p.Info, false)
+	built := whole.CreatePackage(p.Types, files, p.Info, false)
 	built.Build()
 
 	for _, fn := range built.Functions {
@@ -214,14 +235,14 @@ func (p *Package) add(fn *ir.Function, parent *Func) {
 func (p *Package) exportFacts() {
 	for _, f := range p.Funcs {
 		if obj := f.Object(); obj != nil && obj.Exported() && f.summary() != nil {
-			p.pass.ExportObjectFact(obj, f.summary().portable())
+			p.pass.ExportObjectFact(obj, f.summary().Portable())
 			f.exports = append(f.exports, obj)
 		}
 	}
 	for obj, target := range p.indirect.exported(p) {
 		if summary := p.summaryOf(target); summary != nil {
-			fact := summary.portable()
-			fact.Bound = target.bound
+			fact := summary.Portable()
+			fact.behaviour().Bound = target.bound
 			p.pass.ExportObjectFact(obj, fact)
 			if target.body != nil {
 				target.body.exports = append(target.body.exports, obj)

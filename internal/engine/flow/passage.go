@@ -27,7 +27,7 @@ func (c *Call) Passage() Passage { return c.Carry(Passage{Fate: Returned}) }
 // Carry returns what the caller makes of an error that met the given passage in the callee.
 func (c *Call) Carry(p Passage) Passage {
 	f := c.In
-	if c.runner != nil && c.isRetried(p) {
+	if c.PassedTo() != nil && c.isRetried(p) {
 		p.Fate, p.End = p.Fate|Retried, f.Package.PosOf(c.Instr.Pos())
 	}
 	if p.Fate.Has(Returned | Flattened) {
@@ -49,7 +49,7 @@ func (c *Call) Carry(p Passage) Passage {
 // outerPassage follows the error of c or, for a function that is passed on, that of the call that runs it.
 func (c *Call) outerPassage() Passage {
 	here := c.In.Package.PosOf(c.Instr.Pos())
-	switch runner := c.runner; {
+	switch runner := c.PassedTo(); {
 	case runner == nil:
 		return c.In.followError(c).passage(c)
 	case errorIndex(runner.Signature()) >= 0 && (c.runsClosure() || runner.Runner() != 0):
@@ -62,11 +62,11 @@ func (c *Call) outerPassage() Passage {
 
 // isRetried reports whether the call that a function is passed to runs it again after the error.
 func (c *Call) isRetried(p Passage) bool {
-	switch c.runner.Runner() {
+	switch c.PassedTo().Runner() {
 	case kube.RetriesConflicts, kube.RetriesChosen:
 		return p.Fate != 0
 	case kube.Polls:
-		return !kube.EndsOnError(c.runner.Callee) || !p.Fate.Has(Returned|Flattened) && (c.Body == nil || c.Body.mayAskForMore(p))
+		return !kube.EndsOnError(c.PassedTo().Callee) || !p.Fate.Has(Returned|Flattened) && (c.Body == nil || c.Body.mayAskForMore(p))
 	}
 	return false
 }

@@ -43,7 +43,7 @@ func (p *Package) isStepOf(found finding.Finding, instr ir.Instruction) bool {
 // constant. What follows a return, or a call that never returns, has no instructions at all, but its closures do.
 func (f *Func) CanRun(instr ir.Instruction) bool {
 	owner := f.Owner(instr)
-	owner.family.link()
+	owner.resolveCalls()
 	if owner.live == nil {
 		owner.live = make([]bool, len(owner.IR.Blocks))
 		for todo := []*ir.BasicBlock{owner.IR.Blocks[0]}; len(todo) > 0; todo = todo[1:] {

@@ -12,13 +12,13 @@ const linkWindow = 32
 // reaching returns the links that may have filled the place ref when at runs,
 // and whether one of them certainly did.
 func (f *Func) reaching(ref Ref, at ir.Instruction) (links []*link, overwritten bool) {
-	if len(f.family.rooted[ref.Root]) == 0 {
+	if len(f.linksInto(ref.Root)) == 0 {
 		return nil, false
 	}
 	var candidates []*link
 	for n := 0; n <= len(ref.Path); n++ {
 		if ref.Path.Within(ref.Path[:n]) {
-			list := f.family.links[Ref{ref.Root, ref.Path[:n]}]
+			list := f.modelOf().links[Ref{ref.Root, ref.Path[:n]}]
 			i := firstAfter(list, at.Pos())
 			candidates = append(candidates, list[max(0, i-linkWindow):min(len(list), i+linkWindow)]...)
 		}

@@ -12,7 +12,7 @@ import (
 // Runner says how the callee runs the function that it is given. It may be a project's own wrapper of a retry.
 func (c *Call) Runner() kube.Runner {
 	if c.summary != nil {
-		return c.summary.Runs
+		return c.summary.behaviour().Runs
 	}
 	return kube.RunnerOf(c.Callee)
 }
@@ -25,7 +25,7 @@ func (c *Call) AsRunnable() bool { return c.once }
 
 // RunsWhatItIsGiven reports whether c runs its function arguments as a part of the caller's work, and does not keep them for later.
 func (c *Call) RunsWhatItIsGiven() bool {
-	return c.Runner() != 0 || kube.RunsForCaller(c.Callee) || c.API.Verb == kube.CreateOrUpdate || c.callee() != nil && c.callee().CallsBack
+	return c.Runner() != 0 || kube.RunsForCaller(c.Callee) || c.API.Verb == kube.CreateOrUpdate || c.callee() != nil && c.callee().behaviour().CallsBack
 }
 
 // summariseRunner says how f runs its last parameter. Only a wrapper that hands it straight to a plain conflict

@@ -46,10 +46,11 @@ type SendSummary struct {
 
 // Sends returns the sends of f, of the helpers that it calls, and of the functions that it passes on.
 func (f *Func) Sends() []Send {
-	if f.sends != nil {
-		return f.sends
+	all := Memo[[]Send](&f.Memos)
+	if *all != nil {
+		return *all
 	}
-	f.sends = []Send{}
+	*all = []Send{}
 	for _, c := range f.Calls() {
 		if !f.CanRun(c.Instr) {
 			continue
@@ -60,14 +61,14 @@ func (f *Func) Sends() []Send {
 		}
 		for _, callee := range append(c.Passed(), c) {
 			if summary := callee.callee(); summary != nil {
-				for _, inner := range summary.Sends {
+				for _, inner := range historyIn(summary).Sends {
 					f.addSend(callee, Send{Delivery: inner.Delivery, Site: inner.site, Versions: callee.versionsOf(inner),
 						Between: inner.Between, Inherited: inner.Complete})
 				}
 			}
 		}
 	}
-	return f.sends
+	return *all
 }
 
 // kind names what an API call reads or writes.
@@ -116,7 +117,8 @@ func (f *Func) addSend(c *Call, send Send) {
 	}
 	send.Looped = send.Looped || f.inLoop(c.Instr) && slices.ContainsFunc(send.Versions, func(s Source) bool { return f.outlastsRound(s, c.Instr) })
 	send.Passage = c.Carry(send.Passage)
-	f.sends = append(f.sends, send)
+	all := Memo[[]Send](&f.Memos)
+	*all = append(*all, send)
 }
 
 // outlastsRound reports whether instr, which is in a loop, can run twice with one read of the source.

@@ -64,7 +64,6 @@ func (f *Func) MayHaveVersion(object Ref, at ir.Instruction) bool {
 
 // trace follows links back from refs. It tells of each place that it passes, and each source that it ends in.
 func (f *Func) trace(refs []Ref, at ir.Instruction, passes func(Ref, ir.Instruction, Sharing), ends func(Source)) {
-	f.family.link()
 	type state struct {
 		moment
 		sharing Sharing

@@ -32,13 +32,15 @@ func makesStore(v ir.Value) bool {
 
 // plainStores returns the fields and variables to which the functions of the package, outside its tests, assign a new store.
 func (p *Package) plainStores() map[types.Object]bool {
-	if p.stores != nil {
-		return p.stores
+	type holders map[types.Object]bool
+	stores := Memo[holders](&p.Memos)
+	if *stores != nil {
+		return *stores
 	}
-	p.stores = map[types.Object]bool{}
+	*stores = holders{}
 	note := func(at ir.Instruction, holder types.Object, v ir.Value) {
 		if holder != nil && makesStore(v) && !p.InTestCode(at.Pos()) {
-			p.stores[holder] = true
+			(*stores)[holder] = true
 		}
 	}
 	for _, f := range p.Funcs {
@@ -53,5 +55,5 @@ func (p *Package) plainStores() map[types.Object]bool {
 			}
 		}
 	}
-	return p.stores
+	return *stores
 }

@@ -11,7 +11,7 @@ import (
 // writesStatus reports whether a call of a subresource writer is known to send its object to the status.
 // The same interface serves every subresource, and an option can put another body in the object's place.
 func (c *Call) writesStatus() bool {
-	if slices.ContainsFunc(c.Variadic(), c.In.replacesBody) {
+	if slices.ContainsFunc(c.Variadic(), func(option ir.Value) bool { return c.In.replacesBody(option) }) {
 		return false
 	}
 	writers := c.In.Refs(c.Args[0])
@@ -42,4 +42,9 @@ func (f *Func) replacesBody(option ir.Value) bool {
 		c := f.CallOf(r.Root.Node)
 		return c != nil && kube.IsSubresourceBody(c.Callee)
 	})
+}
+
+// confirms reports whether a call with the signature of a client's method is what that says.
+func (c *Call) confirms(api kube.Call) bool {
+	return !(api.Status && api.Style == kube.Runtime && !c.writesStatus() || api.Store && c.usesPlainStore())
 }

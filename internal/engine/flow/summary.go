@@ -13,22 +13,42 @@ import (
 // maxSummary bounds each list in a summary.
 const maxSummary = 64
 
-// A Summary is what a function does, as far as its callers can tell.
-// Its exported fields are its encoding as a fact; rules read it through [Func].
+// A Summary is what a function does, as far as its callers can tell. Each package of the engine
+// computes one part and reads no other. The exported fields are its encoding as a fact.
 type Summary struct {
-	Links       []Link
-	Traces      []Trace
-	Changes     []Changed // memory that it changes in place
-	Escapes     []Slot    // memory that it hands to unknown code
-	Sends       []SendSummary
-	Errors      []Fate // by parameter: what it does with an error that it is given
-	Deletion    DeletionTest
-	Runs        kube.Runner // how it runs the function in its last parameter
-	CallsBack   bool        // it runs a function value that is out of its sight
-	Enqueues    bool        // it puts a key on a work queue
-	FalseForNil bool        // it asks about an error, and says no if there is none
-	// Bound is set in the fact of a field or variable that holds a method value.
-	Bound bool
+	Behaviour
+	Effects
+	Handling
+	History
+}
+
+func (f *Func) summarise() AnySummary {
+	s := &Summary{Effects: f.summariseEffects(), History: f.summariseHistory(), Handling: f.summariseHandling()}
+	s.Behaviour = Behaviour{Runs: f.summariseRunner(), CallsBack: f.CallsBack(), FalseForNil: f.isFalseForNil()}
+	return s
+}
+
+// Effects is the part of a function's summary that is about memory.
+type Effects struct {
+	Links   []Link
+	Changes []Changed // memory that it changes in place
+}
+
+func (e *Effects) effects() *Effects { return e }
+
+// effectsIn returns the part of a summary that this package has made.
+func effectsIn(s AnySummary) *Effects { return s.(interface{ effects() *Effects }).effects() }
+
+// summariseEffects works out what f does to the memory that its callers can see.
+func (f *Func) summariseEffects() Effects { return Effects{f.summariseLinks(), f.summariseMutations()} }
+
+// Portable returns a copy of e without what only its own package can use.
+func (e Effects) Portable() Effects {
+	e.Changes = slices.Clone(e.Changes)
+	for i := range e.Changes {
+		e.Changes[i].site = nil
+	}
+	return e
 }
 
 // AFact marks a Summary as a fact.
@@ -83,7 +103,7 @@ func (c *Call) locate(s Slot) []Ref {
 	switch {
 	case s.Kind == paramSlot && s.Index < len(c.Args):
 		return c.In.Follow(c.In.Refs(c.Args[s.Index]), s.Path, c.Instr)
-	case s.Kind == resultSlot && c.runner == nil:
+	case s.Kind == resultSlot && c.PassedTo() == nil:
 		return []Ref{{Root{c.Instr, s.Index}, s.Path}}
 	case s.Kind == localSlot:
 		return []Ref{{Root{c.Instr, -1 - s.Index}, s.Path}}
@@ -111,19 +131,14 @@ func (f *Func) visibleSlot(r Ref) (Slot, bool) {
 
 // summary returns the summary of f. It is nil while f is being summarised, which
 // makes a recursive call one to unknown code, and if the engine fails on f.
-func (f *Func) summary() *Summary {
+func (f *Func) summary() AnySummary {
 	if f.summarised != notStarted || f.family.broken || f.family.linked == underWay {
 		return f.memo
 	}
 	f.summarised = underWay
 	if !f.Package.protect(f, func() {
-		f.family.link()
-		f.memo = &Summary{
-			Links: f.summariseLinks(), Traces: f.summariseTraces(), Changes: f.summariseMutations(),
-			Escapes: f.summariseEscapes(), Sends: f.summariseSends(), Errors: f.summariseErrors(), CallsBack: f.CallsBack(),
-			Deletion: f.summariseDeletionTest(), Runs: f.summariseRunner(),
-			Enqueues: slices.ContainsFunc(f.Calls(), (*Call).enqueues), FalseForNil: f.isFalseForNil(),
-		}
+		f.resolveCalls()
+		f.memo = f.Package.hooks.Summarise(f)
 	}) {
 		f.family.broken = true
 	}
@@ -131,35 +146,14 @@ func (f *Func) summary() *Summary {
 	return f.memo
 }
 
-// portable returns a copy of s without what only its own package can use. Some
+// Portable returns a copy of s without what only its own package can use. Some
 // drivers encode facts and some share them, and all must give the same findings.
-func (s *Summary) portable() *Summary {
-	fact := *s
-	fact.Traces = slices.Clone(s.Traces)
-	for i := range fact.Traces {
-		steps := slices.Clone(fact.Traces[i].Steps)
-		for j := range steps {
-			steps[j].site = nil
-		}
-		fact.Traces[i].Steps = steps
-	}
-	fact.Changes = slices.Clone(s.Changes)
-	for i := range fact.Changes {
-		fact.Changes[i].site = nil
-	}
-	fact.Sends = nil
-	for _, send := range s.Sends {
-		// A write whose error and object both stay inside has been judged here.
-		if len(send.From) > 0 || send.Fate.Has(Returned|Flattened) {
-			send.site = nil
-			fact.Sends = append(fact.Sends, send)
-		}
-	}
-	return &fact
+func (s *Summary) Portable() AnySummary {
+	return &Summary{s.Behaviour, s.Effects.Portable(), s.Handling, s.History.Portable()}
 }
 
-// overrides reports whether the body of a method with a client's signature shows what it really does.
-func (s *Summary) overrides(api kube.Call) bool {
+// Overrides reports whether the body of a method with a client's signature shows what it really does.
+func (s *Summary) Overrides(api kube.Call) bool {
 	if api.Style == kube.Cache {
 		return len(s.Links) > 0
 	}
@@ -189,7 +183,7 @@ func (f *Func) summariseLinks() []Link {
 		}
 	}
 	for i, param := range f.IR.Params {
-		for _, l := range f.family.rooted[Root{param, 0}] {
+		for _, l := range f.linksInto(Root{param, 0}) {
 			if _, field, inObject := l.to.Split(); !inObject || field == versionPath {
 				d.describeLink(Slot{Kind: paramSlot, Index: i, Path: l.to.Path}, l, Same, 0)
 			}
@@ -220,7 +214,7 @@ func (d *describer) describe(to Link, refs []Ref, at ir.Instruction, depth int) 
 		if _, isParam := d.f.parameterSlot(r); isParam || depth >= maxNesting {
 			return
 		}
-		inner := d.f.family.rooted[r.Root]
+		inner := d.f.linksInto(r.Root)
 		for _, l := range inner[:min(len(inner), maxSummary)] {
 			if l.to == r || !l.to.Within(r) {
 				continue

@@ -44,11 +44,11 @@ type escape struct {
 }
 
 func (f *Func) history() *timeline {
-	if f.timeline != nil {
-		return f.timeline
+	t := Memo[timeline](&f.Memos)
+	if t.f != nil {
+		return t
 	}
-	t := &timeline{f: f, sequences: map[ir.Instruction][]*sequence{}, events: map[Ref][]*Event{}, last: map[Ref]ir.Instruction{}}
-	f.timeline = t
+	*t = timeline{f: f, sequences: map[ir.Instruction][]*sequence{}, events: map[Ref][]*Event{}, last: map[Ref]ir.Instruction{}}
 	for instr := range f.Instructions() {
 		t.addChanges(f.ownMutation(instr))
 		if call := f.CallOf(instr); call != nil {
@@ -155,7 +155,7 @@ func (t *timeline) addCall(c *Call) {
 
 // runsUnknownFunction reports whether c calls a function value that is out of sight, or has a helper do so.
 func (c *Call) runsUnknownFunction() bool {
-	if summary := c.callee(); summary != nil && summary.CallsBack {
+	if summary := c.callee(); summary != nil && summary.behaviour().CallsBack {
 		functions := slices.DeleteFunc(c.Operands(), func(v ir.Value) bool { return !isFunction(v) })
 		return c.runsClosure() || len(functions) > len(c.Passed())
 	}
@@ -174,7 +174,7 @@ func (t *timeline) splicePassed(c *Call) {
 // isIdle reports whether a callback is known to leave the object as it is, but for its owners.
 func (f *Func) isIdle(callback ir.Value, object Ref) bool {
 	body := f.Function(callback)
-	if body == nil || body.family != f.family {
+	if body == nil || body.Top() != f.Top() {
 		return IsNil(Unwrap(callback))
 	}
 	return !body.Escapes(object) && !body.CallsBack() &&
@@ -231,7 +231,7 @@ func (t *timeline) addEscape(c *Call, places []Ref) {
 			continue
 		}
 		t.escapes = append(t.escapes, escape{c, place})
-		links := t.f.family.rooted[place.Root]
+		links := t.f.linksInto(place.Root)
 		for _, l := range links[:min(len(links), maxRefs)] {
 			if _, _, inObject := l.to.Split(); !inObject && l.to.Within(place) && l.origin == nil && l.sharing != Deep &&
 				(l.repoints || !isObjectPlace(l.to)) {

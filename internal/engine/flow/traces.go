@@ -28,7 +28,7 @@ type Step struct {
 
 // splice adds the events of a callee at its call.
 func (t *timeline) splice(c *Call) {
-	summary := c.callee()
+	summary := historyIn(c.callee())
 	t.spliceParts(c)
 	for i, trace := range summary.Traces {
 		objects := c.locate(trace.Object)
@@ -51,18 +51,18 @@ func (t *timeline) splice(c *Call) {
 // spliceParts adds the changes of a helper that is given a part of an object, such as its labels, and so has no
 // trace for it. If the helper is also given the whole, their order is unknown, and they are put first.
 func (t *timeline) spliceParts(c *Call) {
-	if len(c.callee().Changes) == 0 {
+	if len(effectsIn(c.callee()).Changes) == 0 {
 		return
 	}
 	var traced []Ref
-	for _, trace := range c.callee().Traces {
+	for _, trace := range historyIn(c.callee()).Traces {
 		for _, place := range c.locate(trace.Object) {
 			if object, field, nested := place.Split(); !nested || field == FieldPath(kube.Metadata) {
 				traced = append(traced, object)
 			}
 		}
 	}
-	for _, changed := range c.callee().Changes {
+	for _, changed := range effectsIn(c.callee()).Changes {
 		if c.rulesOut(changed.When) {
 			continue
 		}
@@ -93,10 +93,10 @@ func (c *Call) instantiate(trace Trace, object Ref, unsure bool) *sequence {
 	s := &sequence{instr: c.Instr, object: object, entry: trace.Entry}
 	// A retry runs its function at least once and returns its error. Of other runners nothing is known.
 	keepsOutcome := true
-	if _, isGo := c.Instr.(*ir.Go); isGo || c.runner != nil {
+	if _, isGo := c.Instr.(*ir.Go); isGo || c.PassedTo() != nil {
 		runner := kube.Runner(0)
-		if c.runner != nil {
-			runner = kube.RunnerOf(c.runner.Callee)
+		if c.PassedTo() != nil {
+			runner = kube.RunnerOf(c.PassedTo().Callee)
 		}
 		keepsOutcome = runner == kube.RetriesConflicts || runner == kube.RetriesChosen
 		s.optional = !keepsOutcome
@@ -127,7 +127,7 @@ func (c *Call) instantiate(trace Trace, object Ref, unsure bool) *sequence {
 			e.Patch, e.Other = c.In.patchAt(e.Other)
 		}
 		if e.Result == resultReturned {
-			if e.Result = ResultKept; c.runner == nil {
+			if e.Result = ResultKept; c.PassedTo() == nil {
 				e.Result = c.resultUse()
 			}
 		}
@@ -242,4 +242,43 @@ func (f *Func) summariseEscapes() []Slot {
 		}
 	}
 	return slots
+}
+
+// History is the part of a function's summary that is about objects.
+type History struct {
+	Traces   []Trace
+	Escapes  []Slot // memory that it hands to unknown code
+	Sends    []SendSummary
+	Deletion DeletionTest
+}
+
+func (h *History) history() *History { return h }
+
+func historyIn(s AnySummary) *History { return s.(interface{ history() *History }).history() }
+
+// summariseHistory works out what f does to the objects that its callers can see.
+func (f *Func) summariseHistory() History {
+	return History{f.summariseTraces(), f.summariseEscapes(), f.summariseSends(), f.summariseDeletionTest()}
+}
+
+// Portable returns a copy of h without what only its own package can use.
+func (h History) Portable() History {
+	h.Traces = slices.Clone(h.Traces)
+	for i := range h.Traces {
+		steps := slices.Clone(h.Traces[i].Steps)
+		for j := range steps {
+			steps[j].site = nil
+		}
+		h.Traces[i].Steps = steps
+	}
+	all := h.Sends
+	h.Sends = nil
+	for _, send := range all {
+		// A write whose error and object both stay inside has been judged here.
+		if len(send.From) > 0 || send.Fate.Has(Returned|Flattened) {
+			send.site = nil
+			h.Sends = append(h.Sends, send)
+		}
+	}
+	return h
 }

@@ -16,12 +16,11 @@ func (f *Func) Refs(v ir.Value) []Ref {
 	if v == nil {
 		return nil
 	}
-	f.family.link()
-	refs, known := f.family.refs[v]
+	refs, known := f.modelOf().refs[v]
 	if !known {
-		f.family.refs[v] = nil // a cycle adds nothing
+		f.modelOf().refs[v] = nil // a cycle adds nothing
 		refs = slices.Clip(f.denote(v))
-		f.family.refs[v] = refs
+		f.modelOf().refs[v] = refs
 	}
 	return refs
 }
@@ -97,7 +96,7 @@ func (f *Func) merge(phi *ir.Phi) []Ref {
 			if f.isNilAcross(edge, web[i].Block().Preds[j], web[i].Block()) {
 				continue
 			}
-			if inner, ok := edge.(*ir.Phi); !ok || f.family.refs[inner] != nil {
+			if inner, ok := edge.(*ir.Phi); !ok || f.modelOf().refs[inner] != nil {
 				refs = union(refs, f.Refs(edge)...)
 			} else if len(web) < 2*maxRefs && !slices.Contains(web, inner) {
 				web = append(web, inner)
@@ -140,15 +139,15 @@ type moment struct {
 // pointees returns where the pointer, map, slice or interface stored at holder points.
 func (f *Func) pointees(holder Ref, at ir.Instruction) []Ref {
 	target := holder.Plus(Deref)
-	if _, _, inObject := holder.Split(); inObject || len(f.family.rooted[holder.Root]) == 0 {
+	if _, _, inObject := holder.Split(); inObject || len(f.linksInto(holder.Root)) == 0 {
 		return []Ref{target}
 	}
 	key := moment{holder, at}
-	refs, known := f.family.pointees[key]
+	refs, known := f.modelOf().pointees[key]
 	if known {
 		return refs
 	}
-	f.family.pointees[key] = nil
+	f.modelOf().pointees[key] = nil
 	links, overwritten := f.reaching(target, at)
 	for _, l := range links {
 		if l.sharing == Deep || l.origin != nil || l.fresh {
@@ -160,7 +159,7 @@ func (f *Func) pointees(holder Ref, at ir.Instruction) []Ref {
 	if !overwritten && (len(links) == 0 || !f.startsEmpty(holder.Root)) {
 		refs = union(refs, target)
 	}
-	f.family.pointees[key] = refs
+	f.modelOf().pointees[key] = refs
 	return refs
 }
 
@@ -199,7 +198,7 @@ func (f *Func) result(c *Call, i int) []Ref {
 		return own
 	}
 	var refs []Ref
-	for _, l := range c.summary.Links {
+	for _, l := range effectsIn(c.summary).Links {
 		if l.To == (Slot{Kind: resultSlot, Index: i}) && !c.rulesOut(l.When) {
 			if l.returnsArgument() {
 				refs = union(refs, c.locate(l.From)...)
@@ -234,4 +233,13 @@ func (f *Func) closureResult(c *Call, i int) []Ref {
 		return []Ref{own}
 	}
 	return refs
+}
+
+// Definition returns the one value that v is, however it got there, or nil.
+func (f *Func) Definition(v ir.Value) ir.Value {
+	if refs := f.Refs(v); len(refs) == 1 && refs[0].Path == "" {
+		value, _ := refs[0].Root.Node.(ir.Value)
+		return value
+	}
+	return nil
 }
