@@ -12,7 +12,7 @@ import (
 	"golang.org/x/tools/go/analysis/checker"
 
 	"github.com/ctrlvet/ctrlvet/analyzers"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 )
 
@@ -97,7 +97,7 @@ func TestRearrangedTreesAreChecked(t *testing.T) {
 func TestOversizedFunctionIsNamed(t *testing.T) {
 	t.Parallel()
 	dir := currentFixtures(t)
-	code := shapes["stores"](flow.MaxStatements) + "func small" + signature + emptyPatch
+	code := shapes["stores"](program.MaxStatements) + "func small" + signature + emptyPatch
 	findings := lintPackages(t, dir, "./huge", analyzers.Options{}, map[string][]byte{filepath.Join(dir, "huge", "huge.go"): withImports(code)}).Findings
 	if len(findings) != 2 || findings[0].Category != analyzers.CategoryUnchecked || !strings.HasPrefix(findings[0].Message, "f was not checked") || findings[1].Rule != "patchbase" {
 		t.Errorf("want f skipped and small reported, got %+v", findings)

@@ -7,7 +7,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
@@ -15,21 +16,21 @@ var analyzer = &analysis.Analyzer{
 	Name:       "ctrlvetadmission",
 	Doc:        "find admission handlers and what their answers depend on",
 	Run:        run,
-	Requires:   []*analysis.Analyzer{flow.Analyzer},
+	Requires:   []*analysis.Analyzer{engine.Analyzer},
 	ResultType: reflect.TypeFor[*handlerSet](),
 	FactTypes:  []analysis.Fact{new(Summary), new(resourceName)},
 }
 
 // Requires lists what a rule needs in order to call [Each].
-var Requires = []*analysis.Analyzer{flow.Analyzer, analyzer}
+var Requires = []*analysis.Analyzer{engine.Analyzer, analyzer}
 
 // Each visits the handlers of the package of the pass, outside its tests.
 func Each(pass *finding.Pass, visit func(*Handler)) {
-	flow.Check(pass, func(pkg *flow.Package) { pass.ResultOf[analyzer].(*handlerSet).each(pkg, visit) })
+	engine.Check(pass, func(pkg *program.Package) { pass.ResultOf[analyzer].(*handlerSet).each(pkg, visit) })
 }
 
-func (s *handlerSet) each(pkg *flow.Package, visit func(*Handler)) {
-	pkg.Each(func(f *flow.Func) {
+func (s *handlerSet) each(pkg *program.Package, visit func(*Handler)) {
+	pkg.Each(func(f *program.Func) {
 		if h := s.handlers[f]; h != nil && h.eval != nil {
 			visit(h)
 		}
@@ -39,17 +40,17 @@ func (s *handlerSet) each(pkg *flow.Package, visit func(*Handler)) {
 // A handlerSet holds the handlers of a package and the summaries of its functions.
 type handlerSet struct {
 	pass      *analysis.Pass
-	summaries map[*flow.Func]*Summary // nil for one that is under way, which makes recursion a call to unknown code
-	handlers  map[*flow.Func]*Handler
+	summaries map[*program.Func]*Summary // nil for one that is under way, which makes recursion a call to unknown code
+	handlers  map[*program.Func]*Handler
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	s := &handlerSet{pass, map[*flow.Func]*Summary{}, map[*flow.Func]*Handler{}}
+	s := &handlerSet{pass, map[*program.Func]*Summary{}, map[*program.Func]*Handler{}}
 	exportResourceNames(pass)
 	// Package.Each keeps the failures, and every rule's own call of flow.Check reports them.
-	flow.Check(&finding.Pass{Pass: pass}, func(pkg *flow.Package) {
+	engine.Check(&finding.Pass{Pass: pass}, func(pkg *program.Package) {
 		pkg.Each(s.recognise)
-		pkg.Each(func(f *flow.Func) {
+		pkg.Each(func(f *program.Func) {
 			if s.isHandler(f) || isExported(f) {
 				s.summaryOf(f)
 			}
@@ -66,13 +67,13 @@ func run(pass *analysis.Pass) (any, error) {
 	return s, nil
 }
 
-func isExported(f *flow.Func) bool {
+func isExported(f *program.Func) bool {
 	return f.Object() != nil && f.Object().Exported() && !f.Package.InTestFile(f.Object().Pos())
 }
 
-func (s *handlerSet) isHandler(f *flow.Func) bool { return s.handlers[f] != nil }
+func (s *handlerSet) isHandler(f *program.Func) bool { return s.handlers[f] != nil }
 
-func (s *handlerSet) summaryOf(f *flow.Func) *Summary {
+func (s *handlerSet) summaryOf(f *program.Func) *Summary {
 	summary, known := s.summaries[f]
 	if !known {
 		s.summaries[f] = nil
@@ -87,7 +88,7 @@ func (s *handlerSet) summaryOf(f *flow.Func) *Summary {
 }
 
 // calleeOf returns the summary of the function that c runs, or nil.
-func (s *handlerSet) calleeOf(c *flow.Call) *Summary {
+func (s *handlerSet) calleeOf(c *program.Call) *Summary {
 	summary := new(Summary)
 	if c.Body != nil {
 		summary = s.summaryOf(c.Body)

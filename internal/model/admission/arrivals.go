@@ -8,7 +8,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -83,7 +83,7 @@ func (h *Handler) holdersOf(object Inputs) []Holder {
 
 // hasArrived reports whether the new object has been decoded when at runs. What denies earlier rejects the request's form.
 func (h *Handler) hasArrived(at ir.Instruction) bool {
-	return len(h.news) == 0 || slices.ContainsFunc(h.news, func(object Holder) bool { return object.Filled == nil || flow.Reaches(object.Filled, at) })
+	return len(h.news) == 0 || slices.ContainsFunc(h.news, func(object Holder) bool { return object.Filled == nil || paths.Reaches(object.Filled, at) })
 }
 
 // AdmitsBuiltIn reports whether the handler's object is of a type that Kubernetes itself defines, unstructured ones included.

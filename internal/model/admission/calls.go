@@ -5,12 +5,12 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // call evaluates a call and returns its results.
-func (e *evaluation) call(c *flow.Call) []Value {
+func (e *evaluation) call(c *program.Call) []Value {
 	if c.Builtin != "" {
 		return []Value{e.builtin(c)}
 	}
@@ -45,7 +45,7 @@ func (e *evaluation) validatesOneObject(err Value) bool {
 }
 
 // argumentsOf returns the values of the callee's inputs.
-func argumentsOf(c *flow.Call) []ir.Value {
+func argumentsOf(c *program.Call) []ir.Value {
 	if made, ok := c.Instr.Common().Value.(*ir.MakeClosure); ok && c.Body != nil && c.Body.Parent != nil {
 		return slices.Concat(c.Args, made.Bindings)
 	}
@@ -81,7 +81,7 @@ func (e *evaluation) closure(made *ir.MakeClosure) Value {
 	return result
 }
 
-func (e *evaluation) builtin(c *flow.Call) Value {
+func (e *evaluation) builtin(c *program.Call) Value {
 	args := e.valuesOf(c.Args)
 	var result Value
 	for _, arg := range args {
@@ -91,7 +91,7 @@ func (e *evaluation) builtin(c *flow.Call) Value {
 	case "len":
 		result.When.Unset |= args[0].When.Set // what is not nil may still be empty
 	case "append":
-		if flow.Elements(c.Args[1]) != nil {
+		if program.Elements(c.Args[1]) != nil {
 			result.When = alwaysSet
 		}
 		result.Growth = max(result.Growth, e.growth(c))

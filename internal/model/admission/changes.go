@@ -5,7 +5,8 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -50,7 +51,7 @@ func (e *evaluation) changeForCaller(objects []Inputs) ir.Instruction {
 		}
 	}
 	for instr := range e.Instructions() {
-		if e.changes[instr]&all != 0 && !slices.ContainsFunc(checks, func(check *ir.Return) bool { return flow.Reaches(instr, check) }) {
+		if e.changes[instr]&all != 0 && !slices.ContainsFunc(checks, func(check *ir.Return) bool { return paths.Reaches(instr, check) }) {
 			return instr
 		}
 	}
@@ -70,7 +71,7 @@ func (e *evaluation) lastPatch() (last ir.Instruction) {
 // returnedPatch returns the first return whose first result can hold JSON patch operations, or nil.
 func (e *evaluation) returnedPatch() *ir.Return {
 	for ret := range e.Returns() {
-		if list := ret.Results[0]; !flow.IsNil(list) && (kube.IsPatchList(list.Type()) || e.returned[ret][0].Deps.PatchText) {
+		if list := ret.Results[0]; !program.IsNil(list) && (kube.IsPatchList(list.Type()) || e.returned[ret][0].Deps.PatchText) {
 			return ret
 		}
 	}

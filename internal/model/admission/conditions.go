@@ -6,7 +6,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -39,7 +39,7 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 	if op.Op != token.EQL && op.Op != token.NEQ {
 		return result
 	}
-	text := flow.StringOf(op.X) + flow.StringOf(op.Y)
+	text := program.StringOf(op.X) + program.StringOf(op.Y)
 	switch requests, isOperation := operations[text]; {
 	case isOperation:
 		if requests.Has(updates | Create) {

@@ -6,7 +6,8 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -16,7 +17,7 @@ const loopRounds = 3
 
 // An evaluation works out the values of one function.
 type evaluation struct {
-	*flow.Func
+	*program.Func
 	pkg       *handlerSet
 	inputs    []ir.Value // the parameters, then the captured variables
 	accepting acceptingBlocks
@@ -43,7 +44,7 @@ type evaluation struct {
 	spells     Operations
 }
 
-func evaluate(pkg *handlerSet, f *flow.Func) *evaluation {
+func evaluate(pkg *handlerSet, f *program.Func) *evaluation {
 	e := &evaluation{Func: f, pkg: pkg, inputs: inputsOf(f.IR)}
 	var ends []*ir.BasicBlock
 	for ret := range f.Returns() {
@@ -91,7 +92,7 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	e.rulings, e.answered = map[ir.Value]*ruling{}, map[*ir.Return][]Answer{}
 	for _, stage := range order {
 		rounds := 1
-		if flow.InCycle(stage[0]) {
+		if paths.InCycle(stage[0]) {
 			rounds = loopRounds
 		}
 		for range rounds {
@@ -114,7 +115,7 @@ func (e *evaluation) step(instr ir.Instruction) {
 	case *ir.ConstantSwitch:
 		*result = e.valueOf(instr.Tag)
 		result.Deps = e.firstTestedAt(instr, result.Deps)
-		if slices.ContainsFunc(instr.Conds, func(v ir.Value) bool { return operations[flow.StringOf(v)] == updates }) {
+		if slices.ContainsFunc(instr.Conds, func(v ir.Value) bool { return operations[program.StringOf(v)] == updates }) {
 			e.noteUpdates(instr, testsOperation)
 		}
 	case *ir.Store:

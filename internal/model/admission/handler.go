@@ -7,7 +7,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -25,7 +25,7 @@ const (
 
 // A Handler is a function that answers admission requests, alone or on behalf of another handler.
 type Handler struct {
-	Func     *flow.Func
+	Func     *program.Func
 	Kind     Kind
 	Mutating bool
 	// Requests holds the requests that reach it, as far as markers and the handlers that call it show.
@@ -77,7 +77,7 @@ func (h *Handler) Name() string {
 }
 
 // recognise tells by its signature whether f is a handler.
-func (s *handlerSet) recognise(f *flow.Func) {
+func (s *handlerSet) recognise(f *program.Func) {
 	if f.Package.InTestFile(f.Syntax().Pos()) {
 		return
 	}
@@ -102,7 +102,7 @@ func (s *handlerSet) recognise(f *flow.Func) {
 }
 
 // objectInputs returns the inputs of f that are objects, unless there are two of unrelated kinds.
-func objectInputs(f *flow.Func) (objects []Inputs) {
+func objectInputs(f *program.Func) (objects []Inputs) {
 	var kind types.Type
 	for i, input := range inputsOf(f.IR) {
 		if t := typeOfInput(input); kube.IsObjectLike(t) && !kube.IsRequest(t) {
@@ -116,12 +116,12 @@ func objectInputs(f *flow.Func) (objects []Inputs) {
 }
 
 // returnsList reports whether the first result of f could be a patch, as operations or as text.
-func returnsList(f *flow.Func) bool {
+func returnsList(f *program.Func) bool {
 	return is[*types.Slice](f.IR.Signature.Results().At(0).Type().Underlying())
 }
 
 // receiver returns the type whose method is or encloses f, or nil.
-func receiver(f *flow.Func) *types.TypeName {
+func receiver(f *program.Func) *types.TypeName {
 	if recv := f.Top().IR.Signature.Recv(); recv != nil {
 		return kube.Named(recv.Type())
 	}

@@ -7,7 +7,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -39,12 +39,12 @@ type Injection struct {
 }
 
 type site struct {
-	in    *flow.Func
+	in    *program.Func
 	instr ir.Instruction
 }
 
 // Site returns the instruction that adds the finalizer, or else the call that leaves this package on the way there.
-func (j Injection) Site() (*flow.Func, ir.Instruction) { return j.site.in, j.site.instr }
+func (j Injection) Site() (*program.Func, ir.Instruction) { return j.site.in, j.site.instr }
 
 // Syntax returns the source of the site.
 func (j Injection) Syntax() ast.Node {
@@ -139,7 +139,7 @@ func (e *evaluation) setsList(object Inputs, list ir.Value) (j Injection, adds b
 
 // asInput returns the input that v is, if any.
 func (e *evaluation) asInput(v ir.Value) Inputs {
-	if i := slices.Index(e.inputs, flow.Unwrap(v)); i >= 0 {
+	if i := slices.Index(e.inputs, program.Unwrap(v)); i >= 0 {
 		return parameter(i)
 	}
 	return 0
@@ -147,13 +147,13 @@ func (e *evaluation) asInput(v ir.Value) Inputs {
 
 // modeOf says how a new list of finalizers adds one, if it does.
 func (e *evaluation) modeOf(list ir.Value) (mode AddMode, adds bool) {
-	list = flow.Unwrap(list)
+	list = program.Unwrap(list)
 	switch v := e.valueOf(list); {
 	case v.Deps.Parts[kube.FinalizerPart] != 0 && v.Growth == grownIfMissing:
 		return AddsIfMissing, true
 	case v.Deps.Parts[kube.FinalizerPart] != 0:
 		return Appends, v.Growth == grownBlindly
-	case flow.Elements(list) == nil && !is[*ir.Parameter](list):
+	case program.Elements(list) == nil && !is[*ir.Parameter](list):
 		return 0, false
 	case e.here().control.Parts[kube.FinalizerPart] != 0:
 		// Whether the test is for an empty list cannot be told, so the author is believed.
@@ -163,13 +163,13 @@ func (e *evaluation) modeOf(list ir.Value) (mode AddMode, adds bool) {
 }
 
 // growth says whether a call to append puts an entry from elsewhere on a list of strings that is read from an input.
-func (e *evaluation) growth(c *flow.Call) Growth {
+func (e *evaluation) growth(c *program.Call) Growth {
 	list, entries := c.Args[0], c.Args[1]
-	if flow.Elements(list) != nil {
+	if program.Elements(list) != nil {
 		list, entries = entries, list
 	}
 	slice, ok := list.Type().Underlying().(*types.Slice)
-	if !ok || !isBasic(slice.Elem(), types.IsString) || flow.Elements(entries) == nil {
+	if !ok || !isBasic(slice.Elem(), types.IsString) || program.Elements(entries) == nil {
 		return 0
 	}
 	// In a helper, the list is a parameter, and so is whole.
@@ -181,7 +181,7 @@ func (e *evaluation) growth(c *flow.Call) Growth {
 	switch {
 	case source == 0:
 		return 0
-	case slices.ContainsFunc(flow.Elements(entries), func(entry ir.Value) bool { return listOf(entry)&source != 0 }):
+	case slices.ContainsFunc(program.Elements(entries), func(entry ir.Value) bool { return listOf(entry)&source != 0 }):
 		return 0 // a filter, which copies the entries that stay
 	case control.Parts[kube.FinalizerPart]&source != 0, control.content()&e.valueOf(list).Deps.Parts[kube.Whole] != 0:
 		return grownIfMissing

@@ -8,7 +8,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -35,7 +35,7 @@ var patchOperations = map[string]Operations{"add": adding, "replace": adding, "r
 func (e *evaluation) noteOperations(instr ir.Instruction) {
 	var buffer [8]*ir.Value
 	for _, operand := range instr.Operands(buffer[:0]) {
-		if text := flow.StringOf(*operand); isPatchText(text) && addingOperation.MatchString(text) {
+		if text := program.StringOf(*operand); isPatchText(text) && addingOperation.MatchString(text) {
 			e.spells |= adding
 		} else {
 			e.spells |= patchOperations[text]
@@ -44,18 +44,20 @@ func (e *evaluation) noteOperations(instr ir.Instruction) {
 }
 
 // onlyAdds reports whether c calls a helper that can only build operations which add or replace.
-func (e *evaluation) onlyAdds(c *flow.Call) bool {
+func (e *evaluation) onlyAdds(c *program.Call) bool {
 	callee := e.pkg.calleeOf(c)
 	return callee != nil && callee.Spells == adding
 }
 
 // patchesFinalizers recognises a JSON patch operation that adds a finalizer: a struct, a map, a call or a text.
 func (e *evaluation) patchesFinalizers(instr ir.Instruction) (j Injection, adds bool) {
-	if v, ok := instr.(ir.Value); ok && flow.Unwrap(v) != v {
+	if v, ok := instr.(ir.Value); ok && program.Unwrap(v) != v {
 		return j, false // whatever uses the conversion is the operation
 	}
 	var buffer [8]*ir.Value
-	mentions := func(v ir.Value) bool { return v != nil && strings.Contains(flow.StringOf(v), kube.FinalizersPointer) }
+	mentions := func(v ir.Value) bool {
+		return v != nil && strings.Contains(program.StringOf(v), kube.FinalizersPointer)
+	}
 	if !slices.ContainsFunc(instr.Operands(buffer[:0]), func(v *ir.Value) bool { return mentions(*v) }) {
 		return j, false
 	}
@@ -63,11 +65,11 @@ func (e *evaluation) patchesFinalizers(instr ir.Instruction) (j Injection, adds 
 	i := slices.IndexFunc(members, mentions)
 	c := e.CallOf(instr)
 	if i < 0 || c != nil && kube.IsLogging(c.Callee) || (c == nil || !e.onlyAdds(c)) &&
-		!slices.ContainsFunc(members, func(v ir.Value) bool { return addingOperation.MatchString(flow.StringOf(v)) }) {
+		!slices.ContainsFunc(members, func(v ir.Value) bool { return addingOperation.MatchString(program.StringOf(v)) }) {
 		return j, false
 	}
 	looked := e.here().control.Parts[kube.FinalizerPart] != 0
-	switch text := flow.StringOf(members[i]); {
+	switch text := program.StringOf(members[i]); {
 	case strings.Contains(text, kube.FinalizersPointer+"/"):
 		return Injection{Object: newObject, Mode: Appends}, true
 	case listInText.MatchString(text) && looked:
@@ -76,7 +78,7 @@ func (e *evaluation) patchesFinalizers(instr ir.Instruction) (j Injection, adds 
 		return Injection{Object: newObject, Mode: Replaces}, true
 	}
 	for _, member := range members {
-		if is[*types.Slice](flow.Unwrap(member).Type().Underlying()) {
+		if is[*types.Slice](program.Unwrap(member).Type().Underlying()) {
 			j, adds = e.setsList(newObject, member)
 		}
 	}

@@ -3,12 +3,13 @@ package admission
 import (
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
 // judge fills in the handlers, once all have been evaluated.
-func (s *handlerSet) judge(pkg *flow.Package) {
+func (s *handlerSet) judge(pkg *program.Package) {
 	s.findMutations(pkg)
 	s.each(pkg, func(h *Handler) {
 		for _, c := range h.Func.Calls() {
@@ -128,7 +129,7 @@ func (call handoff) isOnMutatingPath() bool {
 		return call.caller.Mutating
 	}
 	for patch := range e.patches {
-		if flow.Reaches(call.at, patch) || flow.Reaches(patch, call.at) {
+		if paths.Reaches(call.at, patch) || paths.Reaches(patch, call.at) {
 			return true
 		}
 	}

@@ -6,12 +6,12 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // library evaluates a call whose callee is out of sight.
-func (e *evaluation) library(c *flow.Call) []Value {
+func (e *evaluation) library(c *program.Call) []Value {
 	var read Value
 	role := kube.RoleOf(c.Callee)
 	switch {
@@ -48,7 +48,7 @@ func (e *evaluation) library(c *flow.Call) []Value {
 }
 
 // readBy returns what a library function makes of its arguments.
-func (e *evaluation) readBy(c *flow.Call, role kube.Role) Value {
+func (e *evaluation) readBy(c *program.Call, role kube.Role) Value {
 	part := kube.PartReadBy(c.Callee)
 	if action := c.Effect.Action; action == kube.DeepCopies || action == kube.Clones || action == kube.Returns && c.Effect.Field == "" || role == kube.Conveys {
 		part = kube.Whole
@@ -69,7 +69,7 @@ func (e *evaluation) readBy(c *flow.Call, role kube.Role) Value {
 }
 
 // decode fills the targets of a decoder, and returns what it decodes.
-func (e *evaluation) decode(c *flow.Call, role kube.Role) (source Deps) {
+func (e *evaluation) decode(c *program.Call, role kube.Role) (source Deps) {
 	if role == kube.DecodesOld {
 		e.readsOld = true
 		return e.witness(c.Instr, decoding, whole(oldObject))
@@ -92,7 +92,7 @@ func (e *evaluation) decode(c *flow.Call, role kube.Role) (source Deps) {
 		}
 	}
 	source = e.witness(c.Instr, decoding, source)
-	if target >= 0 && isPointerLike(operands[target].Type()) && !flow.IsNil(operands[target]) && !kube.IsRequest(operands[target].Type()) {
+	if target >= 0 && isPointerLike(operands[target].Type()) && !program.IsNil(operands[target]) && !kube.IsRequest(operands[target].Type()) {
 		e.decodeInto(operands[target], source)
 		e.arriveIn(c.Instr, slices.Index(c.Args, operands[target]), source)
 	}
@@ -103,7 +103,7 @@ func isPointerLike(t types.Type) bool {
 	return types.IsInterface(t) || is[*types.Pointer](t.Underlying())
 }
 
-func (e *evaluation) libraryError(c *flow.Call, role kube.Role, read Value) Value {
+func (e *evaluation) libraryError(c *program.Call, role kube.Role, read Value) Value {
 	decodes := role == kube.Decodes || role == kube.DecodesOld
 	switch {
 	case kube.MakesError(c.Callee):
@@ -132,7 +132,7 @@ func (e *evaluation) libraryError(c *flow.Call, role kube.Role, read Value) Valu
 	return Value{Deps: read.Deps.unpaired(), When: eitherWay, Conflict: read.Conflict, Reason: failedCall}
 }
 
-func (e *evaluation) libraryResponse(c *flow.Call, role kube.Role, read Value) Value {
+func (e *evaluation) libraryResponse(c *program.Call, role kube.Role, read Value) Value {
 	switch role {
 	case kube.Patches:
 		e.patches[c.Instr] = nil
@@ -159,7 +159,7 @@ func (e *evaluation) libraryResponse(c *flow.Call, role kube.Role, read Value) V
 // answersOutOfSight reports whether unknown code words the answer that ret gives, which may then be a conflict.
 func (e *evaluation) answersOutOfSight(ret *ir.Return) bool {
 	return slices.ContainsFunc(ret.Results, func(result ir.Value) bool {
-		c := e.CallOf(flow.Unwrap(result))
+		c := e.CallOf(program.Unwrap(result))
 		return c != nil && (kube.IsError(result.Type()) || kube.IsResponse(result.Type())) &&
 			c.Opaque() && e.pkg.calleeOf(c) == nil && kube.RoleOf(c.Callee) == 0 && !kube.IsControllerRuntime(kube.PathOf(c.Callee))
 	})

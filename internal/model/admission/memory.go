@@ -6,7 +6,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -30,7 +30,7 @@ func (c *cell) set(v Value, block *ir.BasicBlock) { c.all, c.latest, c.written =
 // and whether addr stands for all of it.
 func rootOf(addr ir.Value) (root ir.Value, isAll bool) {
 	for isAll = true; ; {
-		switch v := flow.Unwrap(addr).(type) {
+		switch v := program.Unwrap(addr).(type) {
 		case *ir.Load:
 			addr = v.X
 		case *ir.TypeAssert:

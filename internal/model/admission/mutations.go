@@ -4,16 +4,16 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // findMutations notes what each handler does that a validator would not.
 // A function that has only the signature of a plugin is then no handler, but a helper of its callers.
-func (s *handlerSet) findMutations(pkg *flow.Package) {
-	callers := map[*flow.Func][]*flow.Func{}
-	pkg.Each(func(f *flow.Func) {
+func (s *handlerSet) findMutations(pkg *program.Package) {
+	callers := map[*program.Func][]*program.Func{}
+	pkg.Each(func(f *program.Func) {
 		for _, c := range f.Calls() {
 			if s.isHandler(c.Body) && !pkg.InTestFile(f.Syntax().Pos()) {
 				callers[c.Body] = append(callers[c.Body], f)
@@ -32,7 +32,7 @@ func (s *handlerSet) findMutations(pkg *flow.Package) {
 	})
 }
 
-func (s *handlerSet) mutationOf(h *Handler, callers []*flow.Func) (_ finding.Step, ok bool) {
+func (s *handlerSet) mutationOf(h *Handler, callers []*program.Func) (_ finding.Step, ok bool) {
 	e := h.eval
 	if h.Kind == Defaulter || h.Kind == Validator {
 		return finding.Step{}, false
@@ -51,7 +51,7 @@ func (s *handlerSet) mutationOf(h *Handler, callers []*flow.Func) (_ finding.Ste
 		}
 	}
 	// A caller in sight must do something with the change. If it is a handler, it passes on its own role.
-	if slices.ContainsFunc(callers, func(f *flow.Func) bool { return s.isHandler(f) || !s.patches(f) }) {
+	if slices.ContainsFunc(callers, func(f *program.Func) bool { return s.isHandler(f) || !s.patches(f) }) {
 		return finding.Step{}, false
 	}
 	if change := e.changeForCaller(objectInputs(h.Func)); change != nil {
@@ -60,7 +60,7 @@ func (s *handlerSet) mutationOf(h *Handler, callers []*flow.Func) (_ finding.Ste
 	return finding.Step{}, false
 }
 
-func (s *handlerSet) patches(f *flow.Func) bool {
+func (s *handlerSet) patches(f *program.Func) bool {
 	summary := s.summaryOf(f)
 	return summary != nil && summary.Patches
 }

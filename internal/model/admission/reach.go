@@ -5,7 +5,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -108,7 +108,7 @@ func requestsOfClause(branch *ir.ConstantSwitch, clause *ir.BasicBlock) RequestK
 	rest := anyRequest
 	for i, label := range branch.Conds {
 		if label != nil {
-			requests, isOperation := operations[flow.StringOf(label)]
+			requests, isOperation := operations[program.StringOf(label)]
 			if !isOperation {
 				return anyRequest
 			}

@@ -5,7 +5,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -105,7 +105,7 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, cal
 	}
 	for _, i := range s.PassesPatch {
 		// Validators share such a helper with mutators, and give it nil.
-		if i < len(inputs) && !flow.IsNil(inputs[i]) {
+		if i < len(inputs) && !program.IsNil(inputs[i]) {
 			e.patches[at] = inputs[i]
 		}
 	}

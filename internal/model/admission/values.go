@@ -10,7 +10,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -19,7 +19,7 @@ func (e *evaluation) valueOf(v ir.Value) Value {
 	if v == nil {
 		return computed(Deps{})
 	}
-	inner := flow.Unwrap(v)
+	inner := program.Unwrap(v)
 	if node, ok := inner.(ir.Node); ok && node.Parent() != nil && node.Parent() != e.IR && !is[*ir.Function](inner) {
 		return unknown(v.Type()) // the receiver of a method value that a function around this one made
 	}
@@ -81,7 +81,7 @@ func constantValue(c *ir.Const) Value {
 	case c.Value.Kind() == constant.Int:
 		return Value{When: alwaysSet, Conflict: constant.Compare(c.Value, token.EQL, constant.MakeInt64(http.StatusConflict))}
 	}
-	text := flow.StringOf(c)
+	text := program.StringOf(c)
 	return Value{Deps: Deps{PatchText: isPatchText(text)}, When: alwaysSet, Conflict: text == "Conflict"}
 }
 
@@ -132,7 +132,7 @@ func (e *evaluation) compute(v ir.Value) Value {
 		result.Deps, result.Conflict = result.Deps.and(operand.Deps), result.Conflict || operand.Conflict
 	}
 	// A literal's elements are stored only after it is sliced.
-	for _, element := range flow.Elements(v) {
+	for _, element := range program.Elements(v) {
 		result.Deps.PatchText = result.Deps.PatchText || e.valueOf(element).Deps.PatchText
 	}
 	return result
@@ -203,9 +203,9 @@ func (e *evaluation) withField(response Value, at ir.Instruction, name string, m
 	switch {
 	case name == "Allowed":
 		response, decides = e.here().decides(Value{Deps: v.Deps, When: verdictOf(v.When)}), true
-	case kube.IsResponse(member.Type()) && !flow.IsNil(member):
+	case kube.IsResponse(member.Type()) && !program.IsNil(member):
 		response, decides = e.here().decides(v), true
-	case (name == "Patch" || name == "Patches") && !flow.IsNil(member) && at != nil:
+	case (name == "Patch" || name == "Patches") && !program.IsNil(member) && at != nil:
 		e.patches[at] = member
 	}
 	response.Conflict = conflict || v.Conflict

@@ -8,7 +8,8 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
@@ -81,7 +82,7 @@ func (e *evaluation) versionsComparedBy(instr ir.Instruction) (pairs Pairs, asTe
 		deps = deps.or(result.Deps)
 	}
 	for _, operand := range instr.Operands(nil) {
-		if earlier, ok := flow.Unwrap(*operand).(ir.Instruction); ok && e.values[earlier.ID()].Deps.Versions != (Pairs{}) {
+		if earlier, ok := program.Unwrap(*operand).(ir.Instruction); ok && e.values[earlier.ID()].Deps.Versions != (Pairs{}) {
 			return Pairs{}, false
 		}
 	}
@@ -102,7 +103,7 @@ func (e *evaluation) skipAfter(test ir.Instruction) (accepted, skipped *ir.Retur
 	}
 	for ret := range e.Returns() {
 		x := e.exitAt(ret)
-		if x.denies.Has(updates) && !x.denies.Has(Stale) && x.refusal.Reason != failedCall && flow.Reaches(test, ret) && (skipped == nil || ret.Pos() < skipped.Pos()) {
+		if x.denies.Has(updates) && !x.denies.Has(Stale) && x.refusal.Reason != failedCall && paths.Reaches(test, ret) && (skipped == nil || ret.Pos() < skipped.Pos()) {
 			skipped = ret
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/marker"
@@ -17,7 +17,7 @@ import (
 // wiring is what a package says about how its handlers are served.
 type wiring struct {
 	*handlerSet
-	pkg     *flow.Package
+	pkg     *program.Package
 	markers []webhook
 	skipped []webhook                // by controller-gen, for where they stand. They register nothing, but hand-written YAML may follow them.
 	routes  map[types.Object][]route // where a function or type is registered
@@ -32,7 +32,7 @@ type route struct {
 	pos  token.Pos
 }
 
-func (s *handlerSet) readWiring(pkg *flow.Package) *wiring {
+func (s *handlerSet) readWiring(pkg *program.Package) *wiring {
 	w := &wiring{
 		handlerSet: s, pkg: pkg, routes: map[types.Object][]route{},
 		served: map[string]bool{}, bound: map[*Handler][]webhook{}, claims: map[token.Pos]int{},
@@ -140,7 +140,7 @@ func servedAs(h *Handler) (objects []types.Object) {
 	return objects
 }
 
-func isHandleMethod(f *flow.Func) bool { return receiver(f) != nil && f.Name() == "Handle" }
+func isHandleMethod(f *program.Func) bool { return receiver(f) != nil && f.Name() == "Handle" }
 
 func (w *wiring) routesOf(h *Handler) (routes []route) {
 	for _, object := range servedAs(h) {

@@ -6,7 +6,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -166,7 +166,7 @@ func (e *evaluation) stepAt(instr ir.Instruction, note string) finding.Step {
 	return finding.Step{Pos: e.posOf(instr), Note: note}
 }
 
-func (e *evaluation) callStep(c *flow.Call) finding.Step {
+func (e *evaluation) callStep(c *program.Call) finding.Step {
 	if c.Callee == nil {
 		return e.stepAt(c.Instr, "a closure is called here")
 	}

@@ -4,7 +4,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -40,16 +40,16 @@ var entryNotes = map[Entry]string{
 }
 
 // EntryOf says which entry point f is. A function that only has the signature of one is none if its package calls it.
-func EntryOf(f *flow.Func) Entry {
+func EntryOf(f *program.Func) Entry {
 	obj := f.Object()
 	switch {
-	case slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool { return kube.TakesWork(c.Callee) }):
+	case slices.ContainsFunc(f.Calls(), func(c *program.Call) bool { return kube.TakesWork(c.Callee) }):
 		return Worker
 	case slices.ContainsFunc(f.Holders(), kube.HoldsLeaderCallback):
 		return Leader
 	case slices.ContainsFunc(f.Holders(), kube.HoldsCommand):
 		return Command
-	case slices.ContainsFunc(f.Uses(), func(c *flow.Call) bool { return c.PassedTo() == nil && c.In.Top() != f }):
+	case slices.ContainsFunc(f.Uses(), func(c *program.Call) bool { return c.PassedTo() == nil && c.In.Top() != f }):
 		return 0
 	case obj != nil && kube.IsReconcile(obj), f.IR.Signature.Results().Len() == 2 && kube.IsReconcileResult(f.IR.Signature.Results().At(0).Type()):
 		return Reconciler
@@ -66,7 +66,7 @@ func EntryOf(f *flow.Func) Entry {
 }
 
 // entryBy says which entry point a function becomes by being passed on.
-func entryBy(passed *flow.Call) Entry {
+func entryBy(passed *program.Call) Entry {
 	switch runner := passed.PassedTo().Runner(); {
 	case passed.AsRunnable():
 		return Runnable

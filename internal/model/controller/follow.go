@@ -5,20 +5,21 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
 // A Failure is an error on its way up. Its fields are exported so that facts can carry it.
 type Failure struct {
-	flow.Passage
+	errflow.Passage
 	Kind  string         // of the object whose write failed, see [KindOf]; may be empty
 	Steps []finding.Step // the calls that have returned it so far
 }
 
 // An Exit is a function by which an error may leave the package.
 type Exit struct {
-	Func    *flow.Func
+	Func    *program.Func
 	Failure Failure
 }
 
@@ -30,14 +31,14 @@ type Journey struct {
 
 // Follow follows an error up from a call, given what the function that makes the call does with it. To run
 // the code again helps only if read, a call in that function or around it, is repeated too. It may be nil.
-func Follow(c *flow.Call, failure Failure, read *flow.Call) Journey {
+func Follow(c *program.Call, failure Failure, read *program.Call) Journey {
 	t := traveller{start: c, read: read, pkg: c.In.Package, seen: map[visit]bool{}}
 	t.arrive(leg{call: c, Failure: failure})
 	return t.finish(failure)
 }
 
 // Resume goes on with an error that a function of another package returns to c.
-func Resume(c *flow.Call, failure Failure) Journey {
+func Resume(c *program.Call, failure Failure) Journey {
 	t := traveller{pkg: c.In.Package, seen: map[visit]bool{}}
 	t.returnTo(c, leg{Failure: failure})
 	return t.finish(failure)
@@ -46,28 +47,28 @@ func Resume(c *flow.Call, failure Failure) Journey {
 // A leg is an error as it stands when the function that makes a call returns.
 type leg struct {
 	Failure
-	call    *flow.Call
+	call    *program.Call
 	callers []finding.Step // the calls above the place where the error ended
 	rerun   *finding.Step  // a reconciler on the way asks for another run
 }
 
 type visit struct {
-	call  *flow.Call
-	fate  flow.Fate
+	call  *program.Call
+	fate  errflow.Uses
 	rerun bool
 }
 
 // A traveller goes breadth first, so that each course is a shortest one.
 type traveller struct {
 	Journey
-	pkg         *flow.Package
-	start, read *flow.Call
+	pkg         *program.Package
+	start, read *program.Call
 	todo        []leg
 	seen        map[visit]bool
 }
 
 func (t *traveller) arrive(l leg) {
-	if v := (visit{l.call, l.Fate, l.rerun != nil}); !t.seen[v] {
+	if v := (visit{l.call, l.Uses, l.rerun != nil}); !t.seen[v] {
 		t.seen[v] = true
 		t.todo = append(t.todo, l)
 	}
@@ -93,12 +94,12 @@ func (t *traveller) endsHere(l leg) bool {
 		read = nil // the call leads to it
 	}
 	// A worker's test for a conflict is made for the errors of all its code, and mostly only chooses how to log them.
-	isTested := l.Fate.Has(flow.Tested) && (l.call == t.start || !l.Fate.Has(flow.Requeued) || EntryOf(f.Top()) != Worker)
-	if l.Fate.Has(flow.Retried) || isTested || l.call.IsRepeatedUntilSuccess() && (read == nil || isInLoopWith(l.call, read)) {
+	isTested := l.Uses.Has(errflow.Tested) && (l.call == t.start || !l.Uses.Has(errflow.Requeued) || EntryOf(f.Top()) != Worker)
+	if l.Uses.Has(errflow.Retried) || isTested || errflow.IsRepeatedUntilSuccess(l.call) && (read == nil || isInLoopWith(l.call, read)) {
 		t.end(l, Handled, 0)
 	} else if release := releaseAround(l.call, l.Passage); release != nil {
-		t.end(l, Released, 0, finding.Step{Pos: release.Place, Note: "the same run removes a finalizer here"})
-	} else if l.Fate.Has(flow.Requeued) {
+		t.end(l, Released, 0, finding.Step{Pos: release.Pos, Note: "the same run removes a finalizer here"})
+	} else if l.Uses.Has(errflow.Requeued) {
 		t.end(l, Requeued, 0)
 	} else if l.Fatal {
 		t.end(l, Fatal, 0)
@@ -113,7 +114,7 @@ func (t *traveller) endsHere(l leg) bool {
 // leave takes the error out of the function that makes the call.
 func (t *traveller) leave(l leg) {
 	f := l.call.In
-	if ret, ok := f.MayAskForRequeueAfter(l.call); ok && l.rerun == nil {
+	if ret, ok := errflow.MayAskForRequeueAfter(f, l.call); ok && l.rerun == nil {
 		l.rerun = &finding.Step{Pos: t.pkg.PosOf(ret.Pos()), Note: "this result asks for another run"}
 	}
 	entry, uses := EntryOf(f), f.Uses()
@@ -132,7 +133,7 @@ func (t *traveller) leave(l leg) {
 	}
 }
 
-func (t *traveller) returnTo(c *flow.Call, l leg) {
+func (t *traveller) returnTo(c *program.Call, l leg) {
 	if runner := c.PassedTo(); runner != nil {
 		isRangeBody := c.Body != nil && isRange(c.Body.Syntax())
 		if entry := entryBy(c); entry != 0 || !isRangeBody && !runner.RunsWhatItIsGiven() {
@@ -148,7 +149,7 @@ func (t *traveller) returnTo(c *flow.Call, l leg) {
 	default:
 		l.callers = append(slices.Clip(l.callers), finding.Step{Pos: at, Note: "that code is run from here"})
 	}
-	l.call, l.Passage = c, c.Carry(l.Passage)
+	l.call, l.Passage = c, errflow.Carry(c, l.Passage)
 	t.arrive(l)
 }
 
@@ -169,7 +170,7 @@ func (t *traveller) endAt(l leg, entry Entry, pos token.Pos) {
 		t.end(l, Final, entry, step)
 	case entry == Reconciler && l.rerun != nil:
 		t.end(l, Rerun, entry, *l.rerun)
-	case l.Fate != 0:
+	case l.Uses != 0:
 		t.end(l, Unseen, entry)
 	case entry == 0:
 		t.end(l, Dropped, entry)
@@ -193,11 +194,11 @@ func (t *traveller) end(l leg, outcome Outcome, entry Entry, last ...finding.Ste
 
 func endNote(l leg, outcome Outcome) string {
 	switch {
-	case l.Fate.Has(flow.Retried):
+	case l.Uses.Has(errflow.Retried):
 		return "this runs the code again after the error"
-	case l.Fate.Has(flow.Requeued):
+	case l.Uses.Has(errflow.Requeued):
 		return "the error leads to a requeue here"
-	case l.Fate.Has(flow.Tested):
+	case l.Uses.Has(errflow.Tested):
 		return "the error is tested for a conflict here"
 	case l.GoesOn() && outcome == Requeued:
 		return "the reconciler returns the error here, and is run again"
@@ -205,7 +206,7 @@ func endNote(l leg, outcome Outcome) string {
 		return "the error is returned here, to callers that are out of sight"
 	case l.GoesOn():
 		return "the error is returned here"
-	case l.Fate != 0:
+	case l.Uses != 0:
 		return "the failure is signalled to other code here"
 	case l.Fatal:
 		return "the error is fatal here"

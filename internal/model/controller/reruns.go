@@ -7,12 +7,15 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // LoopsAround returns the loop statements that hold a call, outermost first, up to its top-level function.
-func LoopsAround(c *flow.Call) []ast.Stmt {
+func LoopsAround(c *program.Call) []ast.Stmt {
 	var loops []ast.Stmt
 	ast.Inspect(c.In.Top().Syntax(), func(node ast.Node) bool {
 		if node == nil || !holds(node, c) {
@@ -27,17 +30,17 @@ func LoopsAround(c *flow.Call) []ast.Stmt {
 	return loops
 }
 
-func holds(node ast.Node, c *flow.Call) bool {
+func holds(node ast.Node, c *program.Call) bool {
 	return node.Pos() <= c.Instr.Pos() && c.Instr.Pos() < node.End()
 }
 
-func isInLoopWith(c, other *flow.Call) bool {
+func isInLoopWith(c, other *program.Call) bool {
 	return c.In == other.In && c.Instr.Block().SCC == other.Instr.Block().SCC
 }
 
 // timerAround returns a loop that waits and then runs c, and the read, again. One over the entries of a list is none, even if it sleeps.
-func timerAround(c, read *flow.Call) ast.Stmt {
-	if !flow.InCycle(c.Instr.Block()) || read != nil && !isInLoopWith(c, read) {
+func timerAround(c, read *program.Call) ast.Stmt {
+	if !paths.InCycle(c.Instr.Block()) || read != nil && !isInLoopWith(c, read) {
 		return nil
 	}
 	for _, loop := range LoopsAround(c) {
@@ -55,7 +58,7 @@ func timerAround(c, read *flow.Call) ast.Stmt {
 	return nil
 }
 
-func waits(f *flow.Func, block *ir.BasicBlock) bool {
+func waits(f *program.Func, block *ir.BasicBlock) bool {
 	return slices.ContainsFunc(block.Instrs, func(instr ir.Instruction) bool {
 		switch instr := instr.(type) {
 		case *ir.Select:
@@ -64,17 +67,17 @@ func waits(f *flow.Func, block *ir.BasicBlock) bool {
 			return true
 		case *ir.Call:
 			c := f.CallOf(instr)
-			return kube.Waits(c.Callee) || c.Body != nil && slices.ContainsFunc(c.Body.Calls(), func(inner *flow.Call) bool { return kube.Waits(inner.Callee) })
+			return kube.Waits(c.Callee) || c.Body != nil && slices.ContainsFunc(c.Body.Calls(), func(inner *program.Call) bool { return kube.Waits(inner.Callee) })
 		}
 		return false
 	})
 }
 
 // KindOf names the type of the one object that a call is given, or returns "".
-func KindOf(c *flow.Call) string {
+func KindOf(c *program.Call) string {
 	var kinds []string
 	for _, v := range c.Operands() {
-		if t := flow.Unwrap(v).Type(); kube.IsObject(t) && !kube.IsUnstructured(t) && kube.Named(t) != nil {
+		if t := program.Unwrap(v).Type(); kube.IsObject(t) && !kube.IsUnstructured(t) && kube.Named(t) != nil {
 			kinds = append(kinds, kube.Name(kube.Named(t)))
 		}
 	}
@@ -93,7 +96,7 @@ func watchOf(l leg, entry Entry) ast.Node {
 	reconciler := kube.Named(l.call.In.IR.Signature.Recv().Type())
 	for _, setUp := range l.call.In.Package.Funcs {
 		if recv := setUp.IR.Signature.Recv(); recv == nil || kube.Named(recv.Type()) != reconciler ||
-			slices.ContainsFunc(setUp.Runs(), func(c *flow.Call) bool { return kube.FiltersEvents(c.Callee) }) {
+			slices.ContainsFunc(setUp.Runs(), func(c *program.Call) bool { return kube.FiltersEvents(c.Callee) }) {
 			continue
 		}
 		for _, c := range setUp.Runs() {
@@ -107,18 +110,22 @@ func watchOf(l leg, entry Entry) ast.Node {
 
 // releaseAround returns a removal of a finalizer that is stored before the call, or that follows although the call's error was dropped.
 // Its object is then gone, and nothing is reconciled again.
-func releaseAround(c *flow.Call, p flow.Passage) *flow.Event {
+func releaseAround(c *program.Call, p errflow.Passage) *object.Event {
 	f := c.In
-	for _, object := range f.Objects() {
-		for _, release := range f.Select(object, func(e *flow.Event) bool { return e.Releases() && e.Instr != c.Instr && !flow.InCycle(e.Instr.Block()) }) {
+	for _, obj := range object.Objects(f) {
+		for _, release := range object.Select(f, obj, func(e *object.Event) bool {
+			return e.Releases() && e.Instr != c.Instr && !paths.InCycle(e.Instr.Block())
+		}) {
 			// If the call is what stores the removal, its failure keeps the finalizer.
-			writes := f.Select(object, func(e *flow.Event) bool { return e.Kind == flow.Write && !e.API.Status && e.MayFollow(release.Instr) })
-			if slices.ContainsFunc(writes, func(write *flow.Event) bool { return write.Instr == c.Instr }) {
+			writes := object.Select(f, obj, func(e *object.Event) bool {
+				return e.Kind == object.Write && !e.API.Status && e.MayFollow(release.Instr)
+			})
+			if slices.ContainsFunc(writes, func(write *object.Event) bool { return write.Instr == c.Instr }) {
 				continue
 			}
-			if slices.ContainsFunc(writes, func(write *flow.Event) bool {
-				isBefore := !write.Deferred() && flow.Dominates(release.Instr, c.Instr) && flow.Dominates(write.Instr, c.Instr)
-				return isBefore || p.Fate == 0 && !p.Fatal && flow.Reaches(c.Instr, release.Instr)
+			if slices.ContainsFunc(writes, func(write *object.Event) bool {
+				isBefore := !write.Deferred() && paths.Dominates(release.Instr, c.Instr) && paths.Dominates(write.Instr, c.Instr)
+				return isBefore || p.Uses == 0 && !p.Fatal && paths.Reaches(c.Instr, release.Instr)
 			}) {
 				return release
 			}

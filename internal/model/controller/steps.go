@@ -3,28 +3,29 @@ package controller
 import (
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
 // ReadSteps returns the steps by which an object comes from the API server: the read, and the call to a helper that makes it.
-func ReadSteps(s flow.Source, note string) []finding.Step {
-	steps := []finding.Step{{Pos: s.Origin.Place, Note: note}}
-	if via := s.Via.In.Package.PosOf(s.Via.Instr.Pos()); via != s.Origin.Place {
+func ReadSteps(s memory.Provenance, note string) []finding.Step {
+	steps := []finding.Step{{Pos: s.Read.Pos, Note: note}}
+	if via := s.Via.In.Package.PosOf(s.Via.Instr.Pos()); via != s.Read.Pos {
 		steps = append(steps, finding.Step{Pos: via, Note: "this call hands on what was read"})
 	}
 	return steps
 }
 
 // WriteSteps returns the calls that lead to a write, and the write.
-func WriteSteps(send flow.Send, note string) []finding.Step {
+func WriteSteps(send object.VersionedWrite, note string) []finding.Step {
 	var steps []finding.Step
 	if send.Call.API.Verb == 0 {
 		for _, at := range append([]finding.SourcePos{send.Call.In.Package.PosOf(send.Call.Instr.Pos())}, send.Between...) {
 			steps = append(steps, finding.Step{Pos: at, Note: "this call leads to the write"})
 		}
 	}
-	return append(shorten(steps), finding.Step{Pos: send.Place, Note: note})
+	return append(shorten(steps), finding.Step{Pos: send.Pos, Note: note})
 }
 
 // Merge joins lists of steps into one trace, in which steps that follow each other on one line are one.

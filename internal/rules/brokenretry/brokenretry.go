@@ -8,52 +8,57 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // Rule is the brokenretry rule.
-var Rule = &finding.Rule{Name: "brokenretry", Requires: []*analysis.Analyzer{flow.Analyzer}, Check: flow.EachFunc(check)}
+var Rule = &finding.Rule{Name: "brokenretry", Requires: []*analysis.Analyzer{engine.Analyzer}, Check: engine.EachFunc(check)}
 
 // A retry is a call that runs its body again after a conflict.
 type retry struct {
 	pass *finding.Pass
-	call *flow.Call
-	body *flow.Func
+	call *program.Call
+	body *program.Func
 	// parts holds what runs on each attempt: the body and any predicate.
-	parts []*flow.Func
+	parts []*program.Func
 }
 
-func check(pass *finding.Pass, f *flow.Func) {
+func check(pass *finding.Pass, f *program.Func) {
 	for _, c := range f.Calls() {
 		runner := c.Runner()
-		if runner != kube.RetriesConflicts && (runner != kube.RetriesChosen || !f.TestsConflict(c.Args[1]) || rejectsConflicts(f.Function(c.Args[1]))) {
+		if runner != kube.RetriesConflicts && (runner != kube.RetriesChosen || !errflow.TestsConflict(f, c.Args[1]) || rejectsConflicts(f.Function(c.Args[1]))) {
 			continue
 		}
 		r := retry{pass: pass, call: c, body: f.Function(c.Args[len(c.Args)-1])}
 		if r.body == nil {
 			continue
 		}
-		r.parts = []*flow.Func{r.body}
+		r.parts = []*program.Func{r.body}
 		if runner == kube.RetriesChosen && f.Function(c.Args[1]) != nil {
 			r.parts = append(r.parts, f.Function(c.Args[1]))
 		}
-		for _, send := range r.body.Sends() {
-			if !send.Fate.Has(flow.Retried) {
+		for _, send := range object.VersionedWrites(r.body) {
+			if !send.Uses.Has(errflow.Retried) {
 				r.checkSend(send)
 			}
 		}
 	}
 }
 
-func (r retry) checkSend(send flow.Send) {
+func (r retry) checkSend(send object.VersionedWrite) {
 	c := send.Call
-	found := finding.Finding{At: flow.SiteSyntax(c.Instr)}
+	found := finding.Finding{At: program.SiteSyntax(c.Instr)}
 	var fault fault
-	hidden := send.Fate.Has(flow.Flattened) && !send.Fate.Has(flow.Returned|flow.Tested)
-	if (hidden || send.Fate.Has(flow.Returned)) && r.isNeverRefreshed(send) {
+	hidden := send.Uses.Has(errflow.CauseLost) && !send.Uses.Has(errflow.Returned|errflow.Tested)
+	if (hidden || send.Uses.Has(errflow.Returned)) && r.isNeverRefreshed(send) {
 		fault = r.sendsOldVersion(send)
 		if fresh := r.freshRead(c); fresh != nil {
 			fault = r.writesOldObject(send, fresh)
@@ -80,22 +85,22 @@ func (r retry) checkSend(send flow.Send) {
 	r.pass.Add(found)
 }
 
-func (r retry) where(instr ir.Instruction, from *flow.Call) string {
+func (r retry) where(instr ir.Instruction, from *program.Call) string {
 	return r.body.Where(r.body.Package.PosOf(instr.Pos()), from.Instr)
 }
 
 func (r retry) contains(node ir.Node) bool {
-	return slices.ContainsFunc(r.parts, func(f *flow.Func) bool { return f.Contains(node) })
+	return slices.ContainsFunc(r.parts, func(f *program.Func) bool { return f.Contains(node) })
 }
 
 // isSideWrite reports whether a helper reads and writes an object of its own, while the retry is there for another write.
-func (r retry) isSideWrite(send flow.Send) bool {
-	return send.Call.API.Verb == 0 && !slices.ContainsFunc(send.Versions, func(s flow.Source) bool { return s.Via != send.Call }) &&
-		slices.ContainsFunc(r.body.Sends(), func(other flow.Send) bool { return other.Fate.Has(flow.Returned) })
+func (r retry) isSideWrite(send object.VersionedWrite) bool {
+	return send.Call.API.Verb == 0 && !slices.ContainsFunc(send.Versions, func(s memory.Provenance) bool { return s.Via != send.Call }) &&
+		slices.ContainsFunc(object.VersionedWrites(r.body), func(other object.VersionedWrite) bool { return other.Uses.Has(errflow.Returned) })
 }
 
 // isNeverRefreshed reports whether the version of a send is settled before the first attempt.
-func (r retry) isNeverRefreshed(send flow.Send) bool {
+func (r retry) isNeverRefreshed(send object.VersionedWrite) bool {
 	hasVersion := false
 	for _, s := range send.Versions {
 		if s.Via != nil && r.contains(s.Via.Instr) {
@@ -104,13 +109,13 @@ func (r retry) isNeverRefreshed(send flow.Send) bool {
 			}
 			return false
 		}
-		if _, isLiteral := s.Ref.Root.Node.(*ir.CompositeValue); isLiteral || s.Origin == nil && r.isCreatedInstead(send.Call) {
+		if _, isLiteral := s.Location.Root.Node.(*ir.CompositeValue); isLiteral || s.Read == nil && r.isCreatedInstead(send.Call) {
 			continue // with no version, the write does not conflict
 		}
-		object, _, _ := s.Ref.Split()
+		obj, _, _ := s.Location.Split()
 		// What a method was called on outlives its attempts. Anything else from inside may be new.
-		_, isParameter := s.Ref.Root.Node.(*ir.Parameter)
-		if r.contains(s.Ref.Root.Node) && !isParameter || r.mayRefresh(object) {
+		_, isParameter := s.Location.Root.Node.(*ir.Parameter)
+		if r.contains(s.Location.Root.Node) && !isParameter || r.mayRefresh(obj) {
 			return false
 		}
 		hasVersion = true
@@ -120,56 +125,56 @@ func (r retry) isNeverRefreshed(send flow.Send) bool {
 
 // isCreatedInstead reports whether a path that does not lead to the retry creates the written object.
 // The server creates no object that has a version, so this one comes without.
-func (r retry) isCreatedInstead(write *flow.Call) bool {
-	return slices.ContainsFunc(r.written(write), func(object flow.Ref) bool {
-		return slices.ContainsFunc(r.call.In.Events(object), func(e *flow.Event) bool {
-			return e.API.Verb == kube.Create && e.Instr != r.call.Instr && !flow.Reaches(e.Instr, r.call.Instr)
-		}) && !slices.ContainsFunc(r.call.In.Events(object), func(e *flow.Event) bool { return e.Field.In(kube.ResourceVersion) })
+func (r retry) isCreatedInstead(write *program.Call) bool {
+	return slices.ContainsFunc(r.written(write), func(obj memory.Location) bool {
+		return slices.ContainsFunc(object.Events(r.call.In, obj), func(e *object.Event) bool {
+			return e.API.Verb == kube.Create && e.Instr != r.call.Instr && !paths.Reaches(e.Instr, r.call.Instr)
+		}) && !slices.ContainsFunc(object.Events(r.call.In, obj), func(e *object.Event) bool { return e.Field.In(kube.ResourceVersion) })
 	})
 }
 
 // mayRefresh reports whether an attempt may bring the object up to date in a way that its versions do not show.
-func (r retry) mayRefresh(object flow.Ref) bool {
-	return slices.ContainsFunc(r.parts, func(f *flow.Func) bool {
-		return f.Escapes(object) || f.CallsBack() ||
-			slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool { return c.Opaque() && c.IsDynamic() }) ||
-			slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
-				return e.Kind == flow.Read || e.Kind == flow.Escape && e.Field == "" || e.Refills() && !e.CarriesVersion() ||
-					e.Kind == flow.Change && e.Field.In(kube.ResourceVersion)
+func (r retry) mayRefresh(obj memory.Location) bool {
+	return slices.ContainsFunc(r.parts, func(f *program.Func) bool {
+		return object.Escapes(f, obj) || object.CallsBack(f) ||
+			slices.ContainsFunc(f.Calls(), func(c *program.Call) bool { return c.Opaque() && c.IsDynamic() }) ||
+			slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool {
+				return e.Kind == object.Read || e.Kind == object.Escape && e.Field == "" || e.Refills() && !e.CarriesVersion() ||
+					e.Kind == object.Change && e.Field.In(kube.ResourceVersion)
 			})
 	})
 }
 
 // written returns the objects that a call in the body sends.
-func (r retry) written(c *flow.Call) []flow.Ref {
-	return slices.DeleteFunc(slices.Clone(r.body.Objects()), func(object flow.Ref) bool {
-		return !slices.ContainsFunc(r.body.Events(object), func(e *flow.Event) bool { return e.Kind == flow.Write && e.Instr == c.Instr })
+func (r retry) written(c *program.Call) []memory.Location {
+	return slices.DeleteFunc(slices.Clone(object.Objects(r.body)), func(obj memory.Location) bool {
+		return !slices.ContainsFunc(object.Events(r.body, obj), func(e *object.Event) bool { return e.Kind == object.Write && e.Instr == c.Instr })
 	})
 }
 
 // freshRead returns the Get before a write that reads another object of the same type, or nil.
-func (r retry) freshRead(write *flow.Call) *flow.Call {
+func (r retry) freshRead(write *program.Call) *program.Call {
 	for _, c := range r.body.Calls() {
-		if c.API.Verb == kube.Get && write.API.Verb != 0 && flow.Dominates(c.Instr, write.Instr) && types.Identical(objectType(c), objectType(write)) {
+		if c.API.Verb == kube.Get && write.API.Verb != 0 && paths.Dominates(c.Instr, write.Instr) && types.Identical(objectType(c), objectType(write)) {
 			return c
 		}
 	}
 	return nil
 }
 
-func objectType(c *flow.Call) types.Type {
+func objectType(c *program.Call) types.Type {
 	if c.API.Style == kube.Runtime {
-		return flow.Unwrap(c.Args[c.API.Object]).Type()
+		return program.Unwrap(c.Args[c.API.Object]).Type()
 	}
 	return c.Signature().Results().At(0).Type()
 }
 
 // readThatHidesConflict returns a Get whose error the body returns in place of a write's conflict, or nil.
-func (r retry) readThatHidesConflict(write *flow.Call) *flow.Call {
-	var hiding *flow.Call
-	for _, returned := range r.body.ReturnedOnConflict(write) {
+func (r retry) readThatHidesConflict(write *program.Call) *program.Call {
+	var hiding *program.Call
+	for _, returned := range errflow.ReturnedOnConflict(r.body, write) {
 		read := r.body.CallOf(returned.Root.Node)
-		if read == nil || read.API.Verb != kube.Get || !flow.Reaches(write.Instr, read.Instr) {
+		if read == nil || read.API.Verb != kube.Get || !paths.Reaches(write.Instr, read.Instr) {
 			return nil
 		}
 		hiding = read

@@ -6,7 +6,8 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
@@ -27,18 +28,18 @@ func (r retry) start() []finding.Step {
 }
 
 // oldVersion returns where the version that every attempt sends comes from, if that is in sight.
-func (r retry) oldVersion(send flow.Send) []finding.Step {
+func (r retry) oldVersion(send object.VersionedWrite) []finding.Step {
 	for _, s := range send.Versions {
-		if s.Origin != nil && s.Via != nil && !r.contains(s.Via.Instr) {
+		if s.Read != nil && s.Via != nil && !r.contains(s.Via.Instr) {
 			return controller.ReadSteps(s, "the object gets its version here, before the retry")
-		} else if param, ok := s.Ref.Root.Node.(*ir.Parameter); ok && param.Pos().IsValid() {
+		} else if param, ok := s.Location.Root.Node.(*ir.Parameter); ok && param.Pos().IsValid() {
 			return []finding.Step{{Pos: r.body.Package.PosOf(param.Pos()), Note: "the object and its version come from the caller"}}
 		}
 	}
 	return nil
 }
 
-func (r retry) sendsOldVersion(send flow.Send) fault {
+func (r retry) sendsOldVersion(send object.VersionedWrite) fault {
 	f := fault{
 		what:   fmt.Sprintf("each attempt of this retry sends the same old version of %s, so one conflict fails them all", send.Call.ObjectName()),
 		advice: "read it and make the change inside the retry",
@@ -52,7 +53,7 @@ func (r retry) sendsOldVersion(send flow.Send) fault {
 	return f
 }
 
-func (r retry) writesOldObject(send flow.Send, fresh *flow.Call) fault {
+func (r retry) writesOldObject(send object.VersionedWrite, fresh *program.Call) fault {
 	c := send.Call
 	harm, changing := "one conflict fails every attempt", []finding.Step(nil)
 	change := r.unsentChange(c, fresh)
@@ -69,7 +70,7 @@ func (r retry) writesOldObject(send flow.Send, fresh *flow.Call) fault {
 	}
 }
 
-func (r retry) returnsResultOfRead(send flow.Send, read *flow.Call) fault {
+func (r retry) returnsResultOfRead(send object.VersionedWrite, read *program.Call) fault {
 	return fault{
 		what: fmt.Sprintf("after a conflict on %s the retry is given the result of the read at %s, so it reports success with nothing written",
 			send.Call.ObjectName(), r.where(read.Instr, send.Call)),
@@ -80,17 +81,17 @@ func (r retry) returnsResultOfRead(send flow.Send, read *flow.Call) fault {
 	}
 }
 
-func (r retry) hidesConflict(send flow.Send) fault {
+func (r retry) hidesConflict(send object.VersionedWrite) fault {
 	return fault{
 		what: fmt.Sprintf("the retry cannot see a conflict of the write at %s, because the error is replaced or reduced to text on its way out",
-			r.body.Where(send.Place, send.Call.Instr)),
+			r.body.Where(send.Pos, send.Call.Instr)),
 		advice: "return it as it is, or wrap it with %w",
 		steps: slices.Concat(r.start(), controller.WriteSteps(send, "this write can conflict"),
-			[]finding.Step{{Pos: send.Flattening, Note: "IsConflict cannot find the conflict in the error that is returned here"}}),
+			[]finding.Step{{Pos: send.CauseLostAt, Note: "IsConflict cannot find the conflict in the error that is returned here"}}),
 	}
 }
 
-func (r retry) wipesChange(send flow.Send, change *flow.Event, read ir.Instruction) fault {
+func (r retry) wipesChange(send object.VersionedWrite, change *object.Event, read ir.Instruction) fault {
 	c := send.Call
 	return fault{
 		what: fmt.Sprintf("the change of %s at %s is wiped by the read at %s, so the retry writes %s without it",

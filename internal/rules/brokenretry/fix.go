@@ -10,7 +10,9 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
@@ -20,13 +22,13 @@ type attempt struct {
 	*rewrite.Rewriter
 	retry
 	block  *ast.BlockStmt
-	write  *flow.Call
+	write  *program.Call
 	expr   ast.Expr // the written object
 	object effect.Location
 }
 
 // fixer runs mend on a retry whose body is a literal that updates the object in a variable.
-func (r retry) fixer(write *flow.Call, mend func(attempt) (string, error)) rewrite.Fixer {
+func (r retry) fixer(write *program.Call, mend func(attempt) (string, error)) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		literal, ok := r.body.Syntax().(*ast.FuncLit)
 		if !ok || r.call.Syntax() == nil || w.Parent(literal) != ast.Node(r.call.Syntax()) || write.API.Verb == 0 || write.In != r.body {
@@ -42,9 +44,9 @@ func (r retry) fixer(write *flow.Call, mend func(attempt) (string, error)) rewri
 }
 
 // wrap turns the %v or %s that hides the write's error into %w. The body then runs again for the first time.
-func (r retry) wrap(write *flow.Call) rewrite.Fixer {
+func (r retry) wrap(write *program.Call) rewrite.Fixer {
 	return r.fixer(write, func(a attempt) (string, error) {
-		operands := r.body.Flatteners(write)
+		operands := errflow.Flatteners(r.body, write)
 		if len(operands) != 1 || operands[0].Call.Syntax().Ellipsis.IsValid() {
 			return "", errors.New("the error is hidden by something other than one call to Errorf")
 		}
@@ -53,7 +55,7 @@ func (r retry) wrap(write *flow.Call) rewrite.Fixer {
 		}
 		call, i := operands[0].Call.Syntax(), operands[0].Index
 		format := a.Text(call.Args[0])
-		verbs, ok := flow.FormatVerbs(format)
+		verbs, ok := errflow.FormatVerbs(format)
 		if _, isLiteral := call.Args[0].(*ast.BasicLit); !isLiteral || !ok || i < 1 || i > len(verbs) || strings.Contains(format, "%w") || strings.Contains(format, "\n") ||
 			!slices.Contains([]string{"%v", "%s"}, format[verbs[i-1]-1:verbs[i-1]+1]) {
 			return "", errors.New("the format is no plain literal with %v or %s for the error, and no %w")
@@ -73,7 +75,7 @@ func (r retry) wrap(write *flow.Call) rewrite.Fixer {
 }
 
 // writeFresh passes the object that the retry read to the write.
-func (r retry) writeFresh(write, read *flow.Call) rewrite.Fixer {
+func (r retry) writeFresh(write, read *program.Call) rewrite.Fixer {
 	return r.fixer(write, func(a attempt) (string, error) {
 		var fresh ast.Expr
 		if checked, ok := a.CheckedCall(read.Syntax()); ok && a.Leaves(checked.Check.Body.List) && read.API.Style == write.API.Style {
@@ -120,7 +122,7 @@ func (a attempt) carriesStatus(fresh ast.Expr) bool {
 }
 
 // readsSameObject reports whether the read takes its name and namespace from the written object.
-func (a attempt) readsSameObject(read *flow.Call) bool {
+func (a attempt) readsSameObject(read *program.Call) bool {
 	old := a.Text(edit.Operand(a.expr))
 	isField := func(expr ast.Expr, field string) bool {
 		return slices.Contains([]string{old + "." + field, old + ".Get" + field + "()", old + ".ObjectMeta." + field}, a.Text(expr)) && a.Mentions(a.object.Var, expr)
@@ -150,10 +152,10 @@ func (a attempt) readsSameObject(read *flow.Call) bool {
 }
 
 // firstRead returns the one Get before the retry that the written object comes from, or nil.
-func (a attempt) firstRead() *flow.Call {
+func (a attempt) firstRead() *program.Call {
 	outer := a.call.In
-	versions := outer.Versions(a.written(a.write), a.call.Instr)
-	if len(versions) == 0 || slices.ContainsFunc(versions, func(s flow.Source) bool { return s.Via != versions[0].Via || s.Sharing != flow.Same }) {
+	versions := memory.Versions(outer, a.written(a.write), a.call.Instr)
+	if len(versions) == 0 || slices.ContainsFunc(versions, func(s memory.Provenance) bool { return s.Via != versions[0].Via || s.Sharing != memory.Same }) {
 		return nil
 	}
 	if read := versions[0].Via; read != nil && read.API.Verb == kube.Get && read.API.Style != kube.Cache && read.In == outer && read.Syntax() != nil {

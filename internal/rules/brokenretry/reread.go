@@ -13,14 +13,14 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // addRead starts the body with a Get of the written object. The Get wipes any change from outside the body, so
 // the object must be as it was read. A test of it counts as a change: after a conflict it may no longer hold.
-func (r retry) addRead(write *flow.Call) rewrite.Fixer {
+func (r retry) addRead(write *program.Call) rewrite.Fixer {
 	return r.fixer(write, func(a attempt) (string, error) {
 		if a.firstRead() == nil || write.API.Verb != kube.Update {
 			return "", errors.New("the object may come with changes, which a Get would wipe")
@@ -67,7 +67,7 @@ func (a attempt) spellRead(pos token.Pos) (string, error) {
 }
 
 // moveAfterRead moves a change from before the retry to after the Get that wipes it.
-func (r retry) moveAfterRead(write *flow.Call, read ir.Instruction) rewrite.Fixer {
+func (r retry) moveAfterRead(write *program.Call, read ir.Instruction) rewrite.Fixer {
 	return r.fixer(write, func(a attempt) (string, error) {
 		get := r.body.CallOf(read)
 		if get == nil || get.API.Style != kube.Runtime || write.API.Verb != kube.Update {

@@ -1,7 +1,8 @@
 package brokenretry
 
 import (
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
@@ -22,14 +23,14 @@ var grades = map[controller.Outcome]struct {
 }
 
 // grade makes a silent fault an error, since no caller can make up for it. In a test, any fault is a plain warning: it makes the test flaky.
-func (r retry) grade(f fault, write *flow.Call) (level finding.Level, message string, trace []finding.Step) {
+func (r retry) grade(f fault, write *program.Call) (level finding.Level, message string, trace []finding.Step) {
 	switch {
 	case r.body.Package.InTestCode(write.Instr.Pos()):
 		level = finding.Warning
 	case f.silent:
 		level = finding.Error
 	default:
-		failure := controller.Failure{Passage: r.call.Passage(), Kind: controller.KindOf(write)}
+		failure := controller.Failure{Passage: errflow.PassageOf(r.call), Kind: controller.KindOf(write)}
 		course := controller.Worst(controller.Follow(r.call, failure, nil).Courses)
 		g := grades[course.Outcome]
 		level, f.what, f.steps = g.level, f.what+", and "+g.consequence, append(f.steps, course.Steps...)

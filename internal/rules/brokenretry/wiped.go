@@ -5,25 +5,28 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // wipedChange returns a change made before the retry that every attempt reads over and does not make again.
-func (r retry) wipedChange(write *flow.Call) (change *flow.Event, read ir.Instruction) {
+func (r retry) wipedChange(write *program.Call) (change *object.Event, read ir.Instruction) {
 	outer := r.call.In
-	for _, object := range r.written(write) {
-		inside := r.body.Events(object)
-		before := []flow.Ref{object}
-		if reads := r.body.First(object, func(e *flow.Event) bool { return e.Kind == flow.Read || e.Kind == flow.Write }, never); len(reads) == 1 && reads[0].Kind == flow.Read {
+	for _, obj := range r.written(write) {
+		inside := object.Events(r.body, obj)
+		before := []memory.Location{obj}
+		if reads := object.First(r.body, obj, func(e *object.Event) bool { return e.Kind == object.Read || e.Kind == object.Write }, never); len(reads) == 1 && reads[0].Kind == object.Read {
 			read = reads[0].Here()
-		} else if before, read = r.replacedByGet(write, object); before == nil {
+		} else if before, read = r.replacedByGet(write, obj); before == nil {
 			continue
 		}
 		for _, old := range before {
 			for _, change := range r.pendingChanges(old) {
-				if !change.Tidies && change.Field.In(kube.Status) == write.API.Status && !r.body.Escapes(object) &&
-					!slices.ContainsFunc(inside, func(e *flow.Event) bool { return e.Alters(change.Field) }) && outer == r.body.Parent {
+				if !change.Normalizes && change.Field.In(kube.Status) == write.API.Status && !object.Escapes(r.body, obj) &&
+					!slices.ContainsFunc(inside, func(e *object.Event) bool { return e.Alters(change.Field) }) && outer == r.body.Parent {
 					return change, read
 				}
 			}
@@ -33,7 +36,7 @@ func (r retry) wipedChange(write *flow.Call) (change *flow.Event, read ir.Instru
 }
 
 // replacedByGet returns what a captured variable held before the retry, if the body always assigns it the result of a Get.
-func (r retry) replacedByGet(write *flow.Call, object flow.Ref) (before []flow.Ref, read ir.Instruction) {
+func (r retry) replacedByGet(write *program.Call, object memory.Location) (before []memory.Location, read ir.Instruction) {
 	get := r.body.CallOf(object.Root.Node)
 	if write.API.Object == 0 || get == nil || get.API.Verb != kube.Get || len(r.written(write)) != 1 {
 		return nil, nil
@@ -42,22 +45,22 @@ func (r retry) replacedByGet(write *flow.Call, object flow.Ref) (before []flow.R
 	if !ok {
 		return nil, nil
 	}
-	return r.body.Follow(r.body.Refs(variable.X), flow.Deref, r.call.Instr), get.Instr
+	return memory.Follow(r.body, memory.Locations(r.body, variable.X), memory.Deref, r.call.Instr), get.Instr
 }
 
 // pendingChanges returns the changes to an object that the server has not seen when the retry starts.
-func (r retry) pendingChanges(object flow.Ref) []*flow.Event {
+func (r retry) pendingChanges(obj memory.Location) []*object.Event {
 	f := r.call.In
-	sends := f.Select(object, func(e *flow.Event) bool {
-		return e.Instr != r.call.Instr && (e.Kind == flow.Write || e.Kind == flow.Read || e.Kind == flow.Escape)
+	sends := object.Select(f, obj, func(e *object.Event) bool {
+		return e.Instr != r.call.Instr && (e.Kind == object.Write || e.Kind == object.Read || e.Kind == object.Escape)
 	})
-	return f.Select(object, func(e *flow.Event) bool {
-		return e.Kind == flow.Change && e.IsContent() && !e.Initial && e.Instr != r.call.Instr && flow.Reaches(e.Instr, r.call.Instr) &&
-			!slices.ContainsFunc(sends, func(s *flow.Event) bool {
+	return object.Select(f, obj, func(e *object.Event) bool {
+		return e.Kind == object.Change && e.IsContent() && !e.Initial && e.Instr != r.call.Instr && paths.Reaches(e.Instr, r.call.Instr) &&
+			!slices.ContainsFunc(sends, func(s *object.Event) bool {
 				// One call, to a helper or to another retry, may both make the change and send it.
-				return (s.Instr == e.Instr && s.Kind == flow.Write || flow.Reaches(e.Instr, s.Instr)) && flow.Reaches(s.Instr, r.call.Instr)
+				return (s.Instr == e.Instr && s.Kind == object.Write || paths.Reaches(e.Instr, s.Instr)) && paths.Reaches(s.Instr, r.call.Instr)
 			})
 	})
 }
 
-func never(*flow.Event) bool { return false }
+func never(*object.Event) bool { return false }

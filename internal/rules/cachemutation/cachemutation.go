@@ -9,7 +9,10 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
@@ -18,12 +21,12 @@ import (
 // Rule is the cachemutation rule.
 var Rule = &finding.Rule{
 	Name:     "cachemutation",
-	Requires: []*analysis.Analyzer{flow.Analyzer},
+	Requires: []*analysis.Analyzer{engine.Analyzer},
 	Check: func(pass *finding.Pass) {
-		flow.Check(pass, func(pkg *flow.Package) {
+		engine.Check(pass, func(pkg *program.Package) {
 			callers := findCallers(pkg)
 			handouts := findHandouts(pkg, callers)
-			pkg.Each(func(f *flow.Func) { check(pass, f, handouts, callers) })
+			pkg.Each(func(f *program.Func) { check(pass, f, handouts, callers) })
 		})
 	},
 }
@@ -31,10 +34,10 @@ var Rule = &finding.Rule{
 // A loan is an object that a function got from a cache, with the mutations of it in source order.
 type loan struct {
 	// The mutation to report, and what it changes: the first that does more than fill in the kind.
-	worst     flow.Mutation
-	source    flow.Source
+	worst     memory.Mutation
+	source    memory.Provenance
 	from      ir.Node // the call or the parameter that it came by
-	mutations []flow.Mutation
+	mutations []memory.Mutation
 	// Filling in the kind or a default, sorting, or dropping the managed fields misleads no reader.
 	doesMoreThanTidy bool
 	setsVersion      bool // on an object that is still the cache's current one
@@ -47,16 +50,16 @@ func (l *loan) isEvent() bool {
 	return ok
 }
 
-func (l *loan) object() flow.Ref {
-	object, _, _ := l.source.Ref.Split()
+func (l *loan) object() memory.Location {
+	object, _, _ := l.source.Location.Split()
 	return object
 }
 
 // objects returns the names under which the code knows the object: the cache's own, and any shallow copy that shares the changed memory.
-func (l *loan) objects() []flow.Ref {
-	objects := []flow.Ref{l.object()}
+func (l *loan) objects() []memory.Location {
+	objects := []memory.Location{l.object()}
 	for _, m := range l.mutations {
-		for _, place := range m.Places {
+		for _, place := range m.Locations {
 			if object, _, _ := place.Split(); !slices.Contains(objects, object) {
 				objects = append(objects, object)
 			}
@@ -65,7 +68,7 @@ func (l *loan) objects() []flow.Ref {
 	return objects
 }
 
-func check(pass *finding.Pass, f *flow.Func, handouts handouts, callers callers) {
+func check(pass *finding.Pass, f *program.Func, handouts handouts, callers callers) {
 	for _, l := range loansOf(f, handouts) {
 		if !mayNotBeCached(f, l.from) {
 			report(pass, f, l, handouts.traceTo(f, l.source), callers.culprit(f, l))
@@ -73,15 +76,15 @@ func check(pass *finding.Pass, f *flow.Func, handouts handouts, callers callers)
 	}
 }
 
-func loansOf(f *flow.Func, handouts handouts) (loans []*loan) {
+func loansOf(f *program.Func, handouts handouts) (loans []*loan) {
 	byNode := map[ir.Node]*loan{}
-	mutations := slices.Clone(f.Mutations())
-	slices.SortStableFunc(mutations, func(a, b flow.Mutation) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) })
+	mutations := slices.Clone(memory.Mutations(f))
+	slices.SortStableFunc(mutations, func(a, b memory.Mutation) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) })
 	for _, m := range mutations {
 		if m.Call != nil && handouts.getsObjects(m.Call.Body) {
 			continue
 		}
-		for _, s := range f.Shared(m) {
+		for _, s := range memory.Shared(f, m) {
 			from := handouts.lender(s)
 			if from == nil || !changesAnObject(m, s) {
 				continue
@@ -91,7 +94,7 @@ func loansOf(f *flow.Func, handouts handouts) (loans []*loan) {
 				loans = append(loans, byNode[from])
 			}
 			l := byNode[from]
-			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Tidies && !fieldOf(s).In(kube.ManagedFields)
+			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Normalizes && !fieldOf(s).In(kube.ManagedFields)
 			l.mutations = append(l.mutations, m)
 			setsVersion := fieldOf(s).In(kube.ResourceVersion) && !handouts.of(s).isOld
 			if fillsKind(l.source) && !fillsKind(s) || setsVersion && !l.setsVersion {
@@ -104,7 +107,7 @@ func loansOf(f *flow.Func, handouts handouts) (loans []*loan) {
 }
 
 // report puts the finding at the change in f, or at the culprit in a helper if that is not nil.
-func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence, culprit *flow.Mutation) {
+func report(pass *finding.Pass, f *program.Func, l *loan, trace object.Evidence, culprit *memory.Mutation) {
 	level, harm := grade(f, l)
 	trace.AddMutation(f, l.worst, "it is changed here")
 	if m := l.mapWrite(); m != nil && !l.worst.InMap {
@@ -126,7 +129,7 @@ func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence, culp
 	}
 	what, origin := "the object", "that this event handler is given"
 	switch {
-	case l.source.Origin != nil:
+	case l.source.Read != nil:
 		origin = "read at " + f.Where(f.Package.PosOf(l.from.Pos()), at)
 	case l.call != nil:
 		origin = "passed at " + f.Where(f.Package.PosOf(l.call.Instr.Pos()), at)
@@ -136,32 +139,32 @@ func report(pass *finding.Pass, f *flow.Func, l *loan, trace flow.Evidence, culp
 	if field := fieldOf(l.source); field != "" {
 		what = field.String() + " of the object"
 	}
-	found.At, found.Level, found.Trace = flow.SiteSyntax(at), max(level, f.Package.Level(l.worst.Instr.Pos())), trace
+	found.At, found.Level, found.Trace = program.SiteSyntax(at), max(level, f.Package.Level(l.worst.Instr.Pos())), trace
 	found.Message = fmt.Sprintf("%s changes %s %s, %s; change a DeepCopy", who, what, origin, harm)
 	pass.Add(found)
 }
 
 // fieldOf returns the field of an object that a source is, or "".
-func fieldOf(s flow.Source) flow.Path {
-	if s.Origin != nil {
-		s.Ref.Path = s.Origin.Path
+func fieldOf(s memory.Provenance) memory.Path {
+	if s.Read != nil {
+		s.Location.Path = s.Read.Path
 	}
-	_, field, _ := s.Ref.Split()
+	_, field, _ := s.Location.Split()
 	return field
 }
 
 // fillsKind reports whether a change is to the kind or API version, which decoding clears and every writer sets alike.
-func fillsKind(s flow.Source) bool { return fieldOf(s).In(kube.TypeMeta) }
+func fillsKind(s memory.Provenance) bool { return fieldOf(s).In(kube.TypeMeta) }
 
 // changesAnObject reports whether a mutation changes a Kubernetes object. Stores also hold things of the project's own, which are its to change.
 // The server refuses to create an object that has a version, so only a template inside one gets an answer.
-func changesAnObject(m flow.Mutation, s flow.Source) bool {
+func changesAnObject(m memory.Mutation, s memory.Provenance) bool {
 	return fieldOf(s) != "" || changesWholeObject(m) && !m.Creates
 }
 
-func changesWholeObject(m flow.Mutation) bool {
+func changesWholeObject(m memory.Mutation) bool {
 	if store, ok := m.Instr.(*ir.Store); ok {
 		return kube.IsObject(store.Val.Type())
 	}
-	return m.Call != nil && slices.ContainsFunc(m.Call.Operands(), func(v ir.Value) bool { return kube.IsObject(flow.Unwrap(v).Type()) })
+	return m.Call != nil && slices.ContainsFunc(m.Call.Operands(), func(v ir.Value) bool { return kube.IsObject(program.Unwrap(v).Type()) })
 }

@@ -7,7 +7,10 @@ import (
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
@@ -17,7 +20,7 @@ import (
 //	node, err := lister.Get(name)
 //	if err != nil { ... }
 //	node = node.DeepCopy()
-func fix(f *flow.Func, l *loan) rewrite.Fixer {
+func fix(f *program.Func, l *loan) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		if f.Owner(l.from) != f {
 			return "", errors.New("the object is read outside the closure that changes it")
@@ -45,22 +48,22 @@ func fix(f *flow.Func, l *loan) rewrite.Fixer {
 
 // mayBeForOthers reports whether a change that is not sent may be of use only because the cache's readers get it:
 // it is made by an event handler, or it went to the cached object although there is a copy.
-func mayBeForOthers(f *flow.Func, l *loan) bool {
-	hasCopy := slices.ContainsFunc(f.Events(l.object()), func(e *flow.Event) bool {
-		return e.Kind == flow.Copy && flow.Dominates(e.Instr, l.mutations[len(l.mutations)-1].Instr)
+func mayBeForOthers(f *program.Func, l *loan) bool {
+	hasCopy := slices.ContainsFunc(object.Events(f, l.object()), func(e *object.Event) bool {
+		return e.Kind == object.Copy && paths.Dominates(e.Instr, l.mutations[len(l.mutations)-1].Instr)
 	})
 	return (l.isEvent() || hasCopy) && !isSent(f, l)
 }
 
 // livesOnlyInTheCache reports whether a change is one that the server does not store, so that the next run finds it only
 // as long as it is made in the cache: a field that JSON leaves out, or a status that goes to the main resource.
-func livesOnlyInTheCache(f *flow.Func, object flow.Ref, kind types.Type) bool {
-	hasSubresource := kube.IsBuiltIn(kind) || slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool { return e.API.Status })
-	changes := f.Select(object, func(e *flow.Event) bool { return e.Kind == flow.Change })
-	if slices.ContainsFunc(changes, func(e *flow.Event) bool { return kube.IsNeverSent(kind, e.Field.Fields()) }) {
+func livesOnlyInTheCache(f *program.Func, obj memory.Location, kind types.Type) bool {
+	hasSubresource := kube.IsBuiltIn(kind) || slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool { return e.API.Status })
+	changes := object.Select(f, obj, func(e *object.Event) bool { return e.Kind == object.Change })
+	if slices.ContainsFunc(changes, func(e *object.Event) bool { return kube.IsNeverSent(kind, e.Field.Fields()) }) {
 		return true
 	}
-	ofStatus := slices.DeleteFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Status) })
-	return hasSubresource && f.Next(ofStatus, func(e *flow.Event) bool { return sends(e) && !e.API.Status },
-		func(e *flow.Event) bool { return e.API.Status }) != nil
+	ofStatus := slices.DeleteFunc(changes, func(e *object.Event) bool { return !e.Field.In(kube.Status) })
+	return hasSubresource && object.Next(f, ofStatus, func(e *object.Event) bool { return sends(e) && !e.API.Status },
+		func(e *object.Event) bool { return e.API.Status }) != nil
 }

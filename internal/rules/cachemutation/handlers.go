@@ -7,24 +7,26 @@ import (
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // A handout says how a parameter gets an informer's objects.
 type handout struct {
-	isGone bool          // it only gets ones that have left the cache
-	isOld  bool          // it gets the earlier state of an updated object
-	call   *flow.Call    // the call of an interface's method that passes them; nil if the informer does
-	trace  flow.Evidence // the steps before the parameter
+	isGone bool            // it only gets ones that have left the cache
+	isOld  bool            // it gets the earlier state of an updated object
+	call   *program.Call   // the call of an interface's method that passes them; nil if the informer does
+	trace  object.Evidence // the steps before the parameter
 }
 
 // handouts holds the parameters of a package that get an informer's objects.
 type handouts map[*ir.Parameter]handout
 
-func findHandouts(pkg *flow.Package, callers callers) handouts {
+func findHandouts(pkg *program.Package, callers callers) handouts {
 	all := handouts{}
-	pkg.Each(func(f *flow.Func) {
+	pkg.Each(func(f *program.Func) {
 		if obj := f.Object(); obj != nil && kube.IsHandlerMethod(obj) {
 			all.addHandler(f, kube.HandlesDeletion(obj.Name()), nil)
 		}
@@ -34,7 +36,7 @@ func findHandouts(pkg *flow.Package, callers callers) handouts {
 	})
 	// Summaries follow every other call, but not one that has several implementations.
 	passed := handouts{}
-	pkg.Each(func(f *flow.Func) {
+	pkg.Each(func(f *program.Func) {
 		for _, c := range f.Calls() {
 			if c.Instr.Common().IsInvoke() && c.Opaque() && !pkg.InTestCode(c.Instr.Pos()) {
 				passed.addImplementations(c, all, callers)
@@ -50,10 +52,10 @@ func findHandouts(pkg *flow.Package, callers callers) handouts {
 }
 
 // addRegistered adds the functions that instr puts in a struct of handlers, or passes to a wrapper along with an informer.
-func (all handouts) addRegistered(f *flow.Func, instr ir.Instruction) {
+func (all handouts) addRegistered(f *program.Func, instr ir.Instruction) {
 	add := func(v ir.Value, isGone bool) {
 		if handler := f.Function(v); handler != nil {
-			var trace flow.Evidence
+			var trace object.Evidence
 			if handler.Parent == nil {
 				trace.AddAt(f, instr, "the function is made an event handler here")
 			}
@@ -97,7 +99,7 @@ func isUntypedHandler(t types.Type) bool {
 	})
 }
 
-func (all handouts) addHandler(handler *flow.Func, isGone bool, trace flow.Evidence) {
+func (all handouts) addHandler(handler *program.Func, isGone bool, trace object.Evidence) {
 	params := handler.IR.Params
 	if handler.IR.Signature.Recv() != nil {
 		params = params[1:]
@@ -111,7 +113,7 @@ func (all handouts) addHandler(handler *flow.Func, isGone bool, trace flow.Evide
 }
 
 // addImplementations adds the parameters to which a call of an interface's method gives the cache's own objects.
-func (all handouts) addImplementations(c *flow.Call, handlers handouts, callers callers) {
+func (all handouts) addImplementations(c *program.Call, handlers handouts, callers callers) {
 	methods, ok := c.Args[0].Type().Underlying().(*types.Interface)
 	for i := 1; ok && i < len(c.Args); i++ {
 		if !kube.IsObjectLike(c.Args[i].Type()) {
@@ -137,17 +139,17 @@ func (all handouts) addImplementations(c *flow.Call, handlers handouts, callers 
 const maxParameters = 8
 
 // passedBy reports whether the i'th argument of a call can only be the cache's own object, or is a parameter for which a caller passes one.
-func (all handouts) passedBy(c *flow.Call, i int, callers callers, seen map[*ir.Parameter]bool) (h handout, ok bool) {
+func (all handouts) passedBy(c *program.Call, i int, callers callers, seen map[*ir.Parameter]bool) (h handout, ok bool) {
 	f := c.In
-	sources := f.Sources(f.Refs(c.Args[i]), c.Instr)
-	if len(sources) == 0 || slices.ContainsFunc(sources, func(s flow.Source) bool { return s.Sharing != flow.Same || fieldOf(s) != "" }) {
+	sources := memory.ProvenanceOf(f, memory.Locations(f, c.Args[i]), c.Instr)
+	if len(sources) == 0 || slices.ContainsFunc(sources, func(s memory.Provenance) bool { return s.Sharing != memory.Same || fieldOf(s) != "" }) {
 		return handout{}, false
 	}
 	first := sources[0]
-	if ok = !slices.ContainsFunc(sources, func(s flow.Source) bool { return all.lender(s) == nil }); ok {
+	if ok = !slices.ContainsFunc(sources, func(s memory.Provenance) bool { return all.lender(s) == nil }); ok {
 		h = all.of(first)
 		h.trace = all.traceTo(f, first)
-	} else if param, isParam := first.Ref.Root.Node.(*ir.Parameter); isParam && len(sources) == 1 && first.Ref.Path == "" && first.Origin == nil &&
+	} else if param, isParam := first.Location.Root.Node.(*ir.Parameter); isParam && len(sources) == 1 && first.Location.Path == "" && first.Read == nil &&
 		!seen[param] && len(seen) < maxParameters {
 		seen[param] = true
 		for _, caller := range callers[f.Owner(param)] {
@@ -161,11 +163,11 @@ func (all handouts) passedBy(c *flow.Call, i int, callers callers, seen map[*ir.
 }
 
 // lender returns the call or parameter by which the memory of a source came from a cache, or nil.
-func (all handouts) lender(s flow.Source) ir.Node {
+func (all handouts) lender(s memory.Provenance) ir.Node {
 	if s.Cached() {
 		return s.Via.Instr
 	}
-	if param, ok := s.Ref.Root.Node.(*ir.Parameter); ok && s.Origin == nil {
+	if param, ok := s.Location.Root.Node.(*ir.Parameter); ok && s.Read == nil {
 		if _, isHandedOut := all[param]; isHandedOut || kube.IsWatchEvent(param.Type()) {
 			return param
 		}
@@ -174,31 +176,31 @@ func (all handouts) lender(s flow.Source) ir.Node {
 }
 
 // of returns how the object of a source is handed out. It is zero for one that is read from a cache.
-func (all handouts) of(s flow.Source) handout {
+func (all handouts) of(s memory.Provenance) handout {
 	param, ok := all.lender(s).(*ir.Parameter)
 	if ok && kube.IsWatchEvent(param.Type()) {
-		return handout{isGone: kube.HandlesDeletion(kube.Named(param.Type()).Name()), isOld: s.Ref.Path.Within(".ObjectOld")}
+		return handout{isGone: kube.HandlesDeletion(kube.Named(param.Type()).Name()), isOld: s.Location.Path.Within(".ObjectOld")}
 	}
 	return all[param]
 }
 
 // traceTo returns the steps by which the object of a source comes from the cache.
-func (all handouts) traceTo(f *flow.Func, s flow.Source) flow.Evidence {
+func (all handouts) traceTo(f *program.Func, s memory.Provenance) object.Evidence {
 	h := all.of(s)
 	trace := slices.Clone(h.trace)
 	switch {
-	case s.Origin != nil:
+	case s.Read != nil:
 		trace.AddRead(s, "this returns the cache's own object")
 	case h.call != nil:
-		trace.AddAt(f, s.Ref.Root.Node, "this method implements the one that is called")
+		trace.AddAt(f, s.Location.Root.Node, "this method implements the one that is called")
 	default:
-		trace.AddAt(f, s.Ref.Root.Node, "the informer passes its own object here")
+		trace.AddAt(f, s.Location.Root.Node, "the informer passes its own object here")
 	}
 	return trace
 }
 
 // getsObjects reports whether a function has findings of its own for the objects that it is given.
-func (all handouts) getsObjects(f *flow.Func) bool {
+func (all handouts) getsObjects(f *program.Func) bool {
 	return f != nil && slices.ContainsFunc(f.IR.Params, func(param *ir.Parameter) bool {
 		_, ok := all[param]
 		return ok

@@ -3,26 +3,28 @@ package cachemutation
 import (
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // mapWrite returns the first mutation that writes to a map, or nil.
-func (l *loan) mapWrite() *flow.Mutation {
-	if i := slices.IndexFunc(l.mutations, func(m flow.Mutation) bool { return m.InMap }); i >= 0 {
+func (l *loan) mapWrite() *memory.Mutation {
+	if i := slices.IndexFunc(l.mutations, func(m memory.Mutation) bool { return m.InMap }); i >= 0 {
 		return &l.mutations[i]
 	}
 	return nil
 }
 
 // isSent reports whether the object, or a copy of it, may go to the server after a change.
-func isSent(f *flow.Func, l *loan) bool { return sentBy(f, l) != nil }
+func isSent(f *program.Func, l *loan) bool { return sentBy(f, l) != nil }
 
 // sentBy returns the write that may take the object, or a copy of it, to the server after a change, or nil.
-func sentBy(f *flow.Func, l *loan) *flow.Event {
-	for _, object := range l.objects() {
-		for _, e := range f.Events(object) {
-			if write := writeFrom(f, e); write != nil && slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool { return e.MayFollow(m.Instr) }) {
+func sentBy(f *program.Func, l *loan) *object.Event {
+	for _, obj := range l.objects() {
+		for _, e := range object.Events(f, obj) {
+			if write := writeFrom(f, e); write != nil && slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool { return e.MayFollow(m.Instr) }) {
 				return write
 			}
 		}
@@ -31,16 +33,16 @@ func sentBy(f *flow.Func, l *loan) *flow.Event {
 }
 
 // writeFrom returns the event itself if it is a write, the write of the copy that it makes, or nil.
-func writeFrom(f *flow.Func, e *flow.Event) *flow.Event {
+func writeFrom(f *program.Func, e *object.Event) *object.Event {
 	if sends(e) {
 		return e
 	}
-	if e.Kind == flow.Copy && len(e.Other) > 0 {
-		if writes := f.Select(e.Other[0], func(later *flow.Event) bool { return sends(later) && later.MayFollow(e.Instr) }); writes != nil {
+	if e.Kind == object.Copy && len(e.Other) > 0 {
+		if writes := object.Select(f, e.Other[0], func(later *object.Event) bool { return sends(later) && later.MayFollow(e.Instr) }); writes != nil {
 			return writes[0]
 		}
 	}
 	return nil
 }
 
-func sends(e *flow.Event) bool { return e.Kind == flow.Write && e.API.Verb != kube.Delete }
+func sends(e *object.Event) bool { return e.Kind == object.Write && e.API.Verb != kube.Delete }

@@ -4,7 +4,8 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -12,11 +13,11 @@ import (
 const maxHelperDepth = 6
 
 // callers holds the calls to each function of a package, outside tests.
-type callers map[*flow.Func][]*flow.Call
+type callers map[*program.Func][]*program.Call
 
-func findCallers(pkg *flow.Package) callers {
+func findCallers(pkg *program.Package) callers {
 	all := callers{}
-	pkg.Each(func(f *flow.Func) {
+	pkg.Each(func(f *program.Func) {
 		for _, c := range f.Calls() {
 			if c.Body != nil && !pkg.InTestCode(c.Instr.Pos()) {
 				all[c.Body] = append(all[c.Body], c)
@@ -29,19 +30,19 @@ func findCallers(pkg *flow.Package) callers {
 // culprit returns the mutation in a helper where the fault lies, or nil if it lies with f, which reads the object.
 // That is not at fault if it does not send the change, and only asks a helper for an answer, which asks another.
 // The last one must have no other caller, whose object it may be right to change.
-func (all callers) culprit(f *flow.Func, l *loan) *flow.Mutation {
+func (all callers) culprit(f *program.Func, l *loan) *memory.Mutation {
 	if l.worst.Site == nil || isSent(f, l) || f.Package.InTestCode(l.from.Pos()) ||
-		slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool { return m.Instr != l.worst.Instr }) {
+		slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool { return m.Instr != l.worst.Instr }) {
 		return nil
 	}
-	var answering []flow.Mutation
+	var answering []memory.Mutation
 	for m, depth := l.worst, 0; m.Call != nil && m.Call.Body != nil && depth < maxHelperDepth; depth++ {
 		helper := m.Call.Body
-		i := slices.IndexFunc(helper.Mutations(), func(inner flow.Mutation) bool { return inner.Site == m.Site })
+		i := slices.IndexFunc(memory.Mutations(helper), func(inner memory.Mutation) bool { return inner.Site == m.Site })
 		if i < 0 {
 			break
 		}
-		if m = helper.Mutations()[i]; givesAnAnswer(helper) {
+		if m = memory.Mutations(helper)[i]; givesAnAnswer(helper) {
 			answering = append(answering, m)
 		}
 	}
@@ -51,6 +52,6 @@ func (all callers) culprit(f *flow.Func, l *loan) *flow.Mutation {
 	return nil
 }
 
-func givesAnAnswer(f *flow.Func) bool {
+func givesAnAnswer(f *program.Func) bool {
 	return slices.ContainsFunc(slices.Collect(f.IR.Signature.Results().Variables()), func(result *types.Var) bool { return !kube.IsError(result.Type()) })
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
@@ -24,13 +24,13 @@ type holder struct {
 	body       ast.Node
 }
 
-func findHolder(w *rewrite.Rewriter, f *flow.Func, l *loan) (h holder, ok bool) {
+func findHolder(w *rewrite.Rewriter, f *program.Func, l *loan) (h holder, ok bool) {
 	h = holder{Rewriter: w, body: f.Syntax()}
 	var handle *types.Var
 	if param, ok := l.from.(*ir.Parameter); ok {
 		handle, _ = param.Object().(*types.Var)
 		h.origin = param.Pos()
-	} else if assign, ok := w.Parent(f.CallOf(l.from).Syntax()).(*ast.AssignStmt); ok && len(assign.Rhs) == 1 && l.source.Ref.Root.Index == 0 {
+	} else if assign, ok := w.Parent(f.CallOf(l.from).Syntax()).(*ast.AssignStmt); ok && len(assign.Rhs) == 1 && l.source.Location.Root.Index == 0 {
 		handle, h.origin = w.Var(assign.Lhs[0]), assign.End()
 		if handle != nil && kube.IsObject(handle.Type()) {
 			h.variable, h.definition = handle, assign

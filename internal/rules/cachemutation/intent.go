@@ -6,17 +6,20 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // mayNotBeCached reports whether an object is read from a Store, an interface that the package implements itself.
-func mayNotBeCached(f *flow.Func, from ir.Node) bool {
+func mayNotBeCached(f *program.Func, from ir.Node) bool {
 	c := f.CallOf(from)
 	if c == nil || !c.Instr.Common().IsInvoke() || !kube.IsStore(c.Args[0].Type()) || f.CallOf(c.Args[0]) != nil {
 		return false
 	}
-	return slices.ContainsFunc(f.Package.Funcs, func(g *flow.Func) bool {
+	return slices.ContainsFunc(f.Package.Funcs, func(g *program.Func) bool {
 		obj := g.Object()
 		return obj != nil && obj.Name() == c.Callee.Name() && obj.Signature().Recv() != nil && !f.Package.InTestCode(obj.Pos()) &&
 			types.AssignableTo(obj.Signature().Recv().Type(), c.Args[0].Type())
@@ -26,18 +29,18 @@ func mayNotBeCached(f *flow.Func, from ir.Node) bool {
 // mayCountOnTheCache reports whether the code may expect to get its change back from the cache. The cache is
 // private, or the code puts the object back there, reads it in a loop that waits, or fills one object of an event
 // from the other, which the next event shows as old.
-func mayCountOnTheCache(f *flow.Func, l *loan) bool {
+func mayCountOnTheCache(f *program.Func, l *loan) bool {
 	if isPutBack(f, l) || isKeptPrivately(l) {
 		return true
 	}
 	if read, ok := l.from.(ir.Instruction); ok {
-		return flow.InCycle(read.Block()) && slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool {
+		return paths.InCycle(read.Block()) && slices.ContainsFunc(f.Calls(), func(c *program.Call) bool {
 			return kube.Waits(c.Callee) && c.Instr.Block().SCC == read.Block().SCC
 		})
 	}
-	return slices.ContainsFunc(l.mutations, func(m flow.Mutation) bool {
+	return slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool {
 		return slices.ContainsFunc(m.Instr.Operands(nil), func(operand *ir.Value) bool {
-			return slices.ContainsFunc(f.Refs(*operand), func(r flow.Ref) bool {
+			return slices.ContainsFunc(memory.Locations(f, *operand), func(r memory.Location) bool {
 				other, ok := r.Root.Node.(*ir.Parameter)
 				return ok && r.Root.Node != l.from && types.Identical(other.Type(), l.from.(*ir.Parameter).Type())
 			})
@@ -45,12 +48,12 @@ func mayCountOnTheCache(f *flow.Func, l *loan) bool {
 	})
 }
 
-func isPutBack(f *flow.Func, l *loan) bool {
-	return slices.ContainsFunc(f.Events(l.object()), func(e *flow.Event) bool { return e.Recaches })
+func isPutBack(f *program.Func, l *loan) bool {
+	return slices.ContainsFunc(object.Events(f, l.object()), func(e *object.Event) bool { return e.Recaches })
 }
 
 // isKeptPrivately reports whether the object comes from a project's own wrapper of a store, and not from a lister.
 // Such a cache mostly has one user, which leaves notes for itself there.
 func isKeptPrivately(l *loan) bool {
-	return l.source.Origin != nil && l.source.Origin.Call.Store && l.source.Via.API.Verb == 0
+	return l.source.Read != nil && l.source.Read.Call.Store && l.source.Via.API.Verb == 0
 }

@@ -1,13 +1,13 @@
 package cachemutation
 
 import (
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
 // grade is the table under "Levels" in the rule's page. The first row that fits counts.
 // The harm goes on from "this changes a field of the object".
-func grade(f *flow.Func, l *loan) (level finding.Level, harm string) {
+func grade(f *program.Func, l *loan) (level finding.Level, harm string) {
 	const cached = "which belongs to the informer's cache, so "
 	switch {
 	case l.isGone:

@@ -6,7 +6,8 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/model/admission"
 )
@@ -26,7 +27,7 @@ type injection struct {
 	onSettable     bool
 
 	// The rest is of the handler with which it does most harm.
-	owner   *flow.Func
+	owner   *program.Func
 	row     int // of levels
 	handler string
 	trace   []finding.Step
@@ -57,7 +58,7 @@ func check(pass *finding.Pass) {
 			j.Mode = max(j.Mode, found.Mode)
 		}
 	})
-	flow.Check(pass, func(pkg *flow.Package) {
+	engine.Check(pass, func(pkg *program.Package) {
 		byReconcilers := findReconciled(pass, pkg)
 		for _, j := range all {
 			f, _ := j.Site()

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/admission"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
@@ -73,7 +73,7 @@ func mendAddition(w *rewrite.Rewriter, j *injection, stmt ast.Stmt, add addition
 func guardHelper(w *rewrite.Rewriter, j *injection, site ast.Stmt) error {
 	candidates := []ast.Stmt{site}
 	helper, _ := j.Site()
-	if calls := slices.DeleteFunc(slices.Clone(j.owner.Calls()), func(c *flow.Call) bool { return c.Body != helper.Top() }); len(calls) == 1 {
+	if calls := slices.DeleteFunc(slices.Clone(j.owner.Calls()), func(c *program.Call) bool { return c.Body != helper.Top() }); len(calls) == 1 {
 		stmt, _ := w.Statement(calls[0].Syntax())
 		candidates = append(candidates, stmt)
 	}

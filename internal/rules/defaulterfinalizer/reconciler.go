@@ -10,7 +10,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -39,8 +39,8 @@ func (r reconciled) has(info *types.Info, add addition) bool {
 }
 
 // findReconciled exports what the reconcilers of this package add, and returns that with what those of its imports do.
-func findReconciled(pass *finding.Pass, pkg *flow.Package) (all reconciled) {
-	pkg.Each(func(f *flow.Func) {
+func findReconciled(pass *finding.Pass, pkg *program.Package) (all reconciled) {
+	pkg.Each(func(f *program.Func) {
 		if decl, ok := f.Syntax().(*ast.FuncDecl); ok && kube.IsReconcile(f.Object()) && !pkg.InTestFile(decl.Pos()) {
 			all.Finalizers = append(all.Finalizers, plainAdditions(pkg.Info, decl.Body.List, false)...)
 		}

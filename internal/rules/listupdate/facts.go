@@ -4,7 +4,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
@@ -30,7 +30,7 @@ func (*openLoops) AFact()         {}
 func (*openLoops) String() string { return "open loops" }
 
 // importedWrites returns the loops of other packages that f runs. What a test does with their errors says nothing about the program.
-func importedWrites(pass *finding.Pass, f *flow.Func) []write {
+func importedWrites(pass *finding.Pass, f *program.Func) []write {
 	var writes []write
 	for _, c := range f.Runs() {
 		callee := c.Callee

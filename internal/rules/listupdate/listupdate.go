@@ -8,7 +8,10 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
@@ -19,25 +22,25 @@ import (
 // Rule is the listupdate rule.
 var Rule = &finding.Rule{
 	Name:      "listupdate",
-	Requires:  []*analysis.Analyzer{flow.Analyzer},
+	Requires:  []*analysis.Analyzer{engine.Analyzer},
 	FactTypes: []analysis.Fact{new(openLoops)},
-	Check:     func(pass *finding.Pass) { flow.Check(pass, func(pkg *flow.Package) { check(pass, pkg) }) },
+	Check:     func(pass *finding.Pass) { engine.Check(pass, func(pkg *program.Package) { check(pass, pkg) }) },
 }
 
 const advice = "read it again and update it inside retry.RetryOnConflict"
 
 // A write is an update of listed items, with the ways that its conflict takes.
 type write struct {
-	site    *flow.Call // where to report it
-	own     *flow.Send // as the function of the site sees it; nil if both the List and the loop are in another package
+	site    *program.Call          // where to report it
+	own     *object.VersionedWrite // as the function of the site sees it; nil if both the List and the loop are in another package
 	loop    openLoop
 	journey controller.Journey
 }
 
-func check(pass *finding.Pass, pkg *flow.Package) {
+func check(pass *finding.Pass, pkg *program.Package) {
 	var loops groups
-	pkg.Each(func(f *flow.Func) {
-		for _, send := range f.Sends() {
+	pkg.Each(func(f *program.Func) {
+		for _, send := range object.VersionedWrites(f) {
 			if list := listOf(send); list == nil {
 				checkReread(pass, send)
 			} else if !send.Inherited && (!pkg.InTestCode(f.Syntax().Pos()) || pkg.InTestCode(send.Site.Instr.Pos())) {
@@ -63,26 +66,26 @@ func check(pass *finding.Pass, pkg *flow.Package) {
 }
 
 // listOf returns the List that a send writes the items of, or nil.
-func listOf(send flow.Send) *flow.Source {
-	if !send.Looped || send.API.Verb != kube.Update || slices.ContainsFunc(send.Versions, func(s flow.Source) bool { return s.Is(kube.Get) }) {
+func listOf(send object.VersionedWrite) *memory.Provenance {
+	if !send.Looped || send.API.Verb != kube.Update || slices.ContainsFunc(send.Versions, func(s memory.Provenance) bool { return s.Is(kube.Get) }) {
 		return nil
 	}
 	for _, s := range send.Versions {
 		// Flow does not tell the entries of a map[string]any apart, which may be the lists of several kinds.
-		if s.Is(kube.List) && s.Origin.Path.Has(flow.Entry) && (s.Origin.Kind == send.Kind || s.Origin.Kind == "" || send.Kind == "") {
+		if s.Is(kube.List) && s.Read.Path.Has(memory.Entry) && (s.Read.Kind == send.Kind || s.Read.Kind == "" || send.Kind == "") {
 			return &s
 		}
 	}
 	return nil
 }
 
-func follow(send flow.Send, list flow.Source) write {
+func follow(send object.VersionedWrite, list memory.Provenance) write {
 	w := write{site: send.Site, own: &send, loop: openLoop{
-		List: list.Origin.Place, Update: send.Place, Reported: unreported,
+		List: list.Read.Pos, Update: send.Pos, Reported: unreported,
 		Steps: slices.Concat(controller.ReadSteps(list, "the items are listed here"), controller.WriteSteps(send, "each item is updated here, with the version that was listed")),
 	}}
-	for _, own := range send.Site.In.Sends() {
-		if own.Call == send.Site && own.Place == send.Place {
+	for _, own := range object.VersionedWrites(send.Site.In) {
+		if own.Call == send.Site && own.Pos == send.Pos {
 			w.own = &own
 		}
 	}
@@ -92,7 +95,7 @@ func follow(send flow.Send, list flow.Source) write {
 
 func report(pass *finding.Pass, w write, level finding.Level, consequence string, end []finding.Step) {
 	c := w.site
-	found := finding.Finding{At: flow.SiteSyntax(c.Instr), Level: level, Trace: controller.Merge(w.loop.Steps, end), Fix: rewrite.None("the loop is in another package")}
+	found := finding.Finding{At: program.SiteSyntax(c.Instr), Level: level, Trace: controller.Merge(w.loop.Steps, end), Fix: rewrite.None("the loop is in another package")}
 	subject := "the update of an item at " + c.In.Where(w.loop.Update, c.Instr)
 	if w.own != nil {
 		own := *w.own
@@ -106,11 +109,11 @@ func report(pass *finding.Pass, w write, level finding.Level, consequence string
 }
 
 // isGivenTheItem is false for a call to a helper that finds the item by itself, whatever other object it is given.
-func isGivenTheItem(own flow.Send) bool {
+func isGivenTheItem(own object.VersionedWrite) bool {
 	c := own.Call
 	return slices.ContainsFunc(c.Operands(), func(v ir.Value) bool {
-		return kube.IsObjectLike(v.Type()) && slices.ContainsFunc(c.In.Versions(c.In.Refs(v), c.Instr), func(s flow.Source) bool {
-			return slices.ContainsFunc(own.Versions, func(written flow.Source) bool { return written.Ref == s.Ref })
+		return kube.IsObjectLike(v.Type()) && slices.ContainsFunc(memory.Versions(c.In, memory.Locations(c.In, v), c.Instr), func(s memory.Provenance) bool {
+			return slices.ContainsFunc(own.Versions, func(written memory.Provenance) bool { return written.Location == s.Location })
 		})
 	})
 }

@@ -4,19 +4,19 @@ import (
 	"go/ast"
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
 
 // loopOf returns the outermost loop around a write that does not repeat the List. For a loop in another package it returns the call.
-func loopOf(site, list *flow.Call) ast.Node {
+func loopOf(site, list *program.Call) ast.Node {
 	for _, loop := range controller.LoopsAround(site) {
 		if list.Instr.Pos() < loop.Pos() || loop.End() <= list.Instr.Pos() {
 			return loop
 		}
 	}
-	return flow.SiteSyntax(site.Instr)
+	return program.SiteSyntax(site.Instr)
 }
 
 // groups holds the writes of each loop, in the order in which they were found. One loop gives one finding.

@@ -11,7 +11,9 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
@@ -21,7 +23,7 @@ import (
 //	status := w.Status.DeepCopy()
 //	if err := c.Update(ctx, w); err != nil { ... }
 //	w.Status = *status
-func (c checker) fix(request *flow.Event, lost []*flow.Event) rewrite.Fixer {
+func (c checker) fix(request *object.Event, lost []*object.Event) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		call := c.f.CallOf(request.Instr)
 		if !request.Direct() || !request.Refills() {
@@ -32,7 +34,7 @@ func (c checker) fix(request *flow.Event, lost []*flow.Event) rewrite.Fixer {
 		if !ok || checked.Check.Else != nil || !kube.IsObject(w.Info.TypeOf(expr)) {
 			return "", errors.New("the call's error is not tested at once, or its object may be of any kind")
 		}
-		object, err := w.Object(expr)
+		obj, err := w.Object(expr)
 		selectors, fieldErr := savedFields(request, lost)
 		if err := cmp.Or(err, fieldErr); err != nil {
 			return "", err
@@ -41,15 +43,15 @@ func (c checker) fix(request *flow.Event, lost []*flow.Event) rewrite.Fixer {
 		between := w.OnTheWay(checked.First.Pos(), rewrite.After(checked.Check)).Besides(call.Syntax())
 		var saves, restores []string
 		for _, selector := range selectors {
-			field := object.Plus(effect.FieldPath(selector))
+			field := obj.Plus(effect.FieldPath(selector))
 			if err := w.Refuse(between.Writing(field.Plus(effect.Deep)), "changes what the fix would then put back"); err != nil {
 				return "", err
 			}
 			place, last := w.Text(edit.Operand(expr))+"."+selector, selector[strings.LastIndexByte(selector, '.')+1:]
 			name := w.FreshName(checked.First.Pos(), strings.ToLower(last[:1])+last[1:], "pending"+last)
-			save, restore, ok := copying(place, name, c.object.Plus(flow.FieldPath(selector)).Type())
+			save, restore, ok := copying(place, name, c.object.Plus(memory.FieldPath(selector)).Type())
 			if !ok || !token.IsExported(last) || save != place && (last != selector || !request.CarriesVersion()) {
-				return "", fmt.Errorf("putting all of %s back could undo the changes of other writers", flow.FieldPath(selector))
+				return "", fmt.Errorf("putting all of %s back could undo the changes of other writers", memory.FieldPath(selector))
 			}
 			saves, restores = append(saves, name+" := "+save), append(restores, place+" = "+restore)
 		}
@@ -62,12 +64,12 @@ func (c checker) fix(request *flow.Event, lost []*flow.Event) rewrite.Fixer {
 
 // savedFields returns the fields to save. A write that carries a version shows that the rest of the status or spec was
 // current, so all of it is. After any other request that would put old values back, so only the changed fields are.
-func savedFields(request *flow.Event, lost []*flow.Event) (selectors []string, err error) {
+func savedFields(request *object.Event, lost []*object.Event) (selectors []string, err error) {
 	for _, change := range lost {
 		fields := change.Field.Fields()
 		if request.CarriesVersion() && !change.Field.In(kube.Metadata) {
 			fields = fields[:1]
-		} else if change.Field.Has(flow.Deref) || change.Field.Has(flow.Entry) || !change.Direct() || !flow.Dominates(change.Instr, request.Instr) {
+		} else if change.Field.Has(memory.Deref) || change.Field.Has(memory.Entry) || !change.Direct() || !paths.Dominates(change.Instr, request.Instr) {
 			return nil, fmt.Errorf("putting %s back could undo the changes of other writers", change.Field)
 		}
 		if selector := strings.Join(fields, "."); !slices.Contains(selectors, selector) {

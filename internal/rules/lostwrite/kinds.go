@@ -4,7 +4,8 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -17,19 +18,19 @@ type kinds struct {
 	habit map[*types.TypeName]int
 }
 
-func findKinds(pass *finding.Pass, pkg *flow.Package) kinds {
+func findKinds(pass *finding.Pass, pkg *program.Package) kinds {
 	k := kinds{pass, map[*types.TypeName]finding.SourcePos{}, map[*types.TypeName]int{}}
-	pkg.Each(func(f *flow.Func) {
+	pkg.Each(func(f *program.Func) {
 		for _, c := range f.Calls() {
 			if c.API.Status && c.API.Object > 0 && !pkg.InTestCode(c.Instr.Pos()) {
-				k.written[kube.Named(flow.Unwrap(c.Args[c.API.Object]).Type())] = pkg.PosOf(c.Instr.Pos())
+				k.written[kube.Named(program.Unwrap(c.Args[c.API.Object]).Type())] = pkg.PosOf(c.Instr.Pos())
 			}
 		}
-		for _, object := range f.Objects() {
-			events := f.Events(object)
-			if t := object.Type(); t != nil && slices.ContainsFunc(events, isPlainWrite) &&
-				!slices.ContainsFunc(events, func(e *flow.Event) bool { return e.API.Status }) &&
-				slices.ContainsFunc(events, func(e *flow.Event) bool { return e.Direct() && e.Kind == flow.Change && e.Field.In(kube.Status) }) {
+		for _, obj := range object.Objects(f) {
+			events := object.Events(f, obj)
+			if t := obj.Type(); t != nil && slices.ContainsFunc(events, isPlainWrite) &&
+				!slices.ContainsFunc(events, func(e *object.Event) bool { return e.API.Status }) &&
+				slices.ContainsFunc(events, func(e *object.Event) bool { return e.Direct() && e.Kind == object.Change && e.Field.In(kube.Status) }) {
 				k.habit[kube.Named(t)]++
 			}
 		}
@@ -58,7 +59,7 @@ func (k kinds) lacksStatus(t types.Type) bool {
 }
 
 // hasStatus reports whether a kind has a status subresource, with the step that shows it. A built-in kind needs none.
-func (k kinds) hasStatus(t types.Type) (trace flow.Evidence, ok bool) {
+func (k kinds) hasStatus(t types.Type) (trace object.Evidence, ok bool) {
 	if t == nil || kube.Named(t) == nil || !kube.IsObject(t) || kube.IsUnstructured(t) {
 		return nil, false
 	}

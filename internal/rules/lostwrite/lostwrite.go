@@ -8,7 +8,11 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -16,15 +20,15 @@ import (
 // Rule is the lostwrite rule.
 var Rule = &finding.Rule{
 	Name:      "lostwrite",
-	Requires:  []*analysis.Analyzer{flow.Analyzer},
+	Requires:  []*analysis.Analyzer{engine.Analyzer},
 	FactTypes: []analysis.Fact{new(statusMarker)},
 	Check: func(pass *finding.Pass) {
 		exportMarkers(pass)
-		flow.Check(pass, func(pkg *flow.Package) {
+		engine.Check(pass, func(pkg *program.Package) {
 			kinds := findKinds(pass, pkg)
-			pkg.Each(func(f *flow.Func) {
-				for _, object := range f.Objects() {
-					c := checker{pass: pass, f: f, object: object, kinds: kinds}
+			pkg.Each(func(f *program.Func) {
+				for _, obj := range object.Objects(f) {
+					c := checker{pass: pass, f: f, object: obj, kinds: kinds}
 					c.check()
 				}
 			})
@@ -35,114 +39,114 @@ var Rule = &finding.Rule{
 // A checker checks one object in one function.
 type checker struct {
 	pass    *finding.Pass
-	f       *flow.Func
-	object  flow.Ref
+	f       *program.Func
+	object  memory.Location
 	kinds   kinds
-	patches []*flow.Event
+	patches []*object.Event
 }
 
 func (c checker) check() {
-	changes := c.f.Select(c.object, func(e *flow.Event) bool {
-		return e.Kind == flow.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Mirrored && !c.assignsItself(e)
+	changes := object.Select(c.f, c.object, func(e *object.Event) bool {
+		return e.Kind == object.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Copied && !c.assignsItself(e)
 	})
 	if kind := c.object.Type(); kind != nil && kube.MisnamesStatus(kind) || c.kinds.lacksStatus(kind) {
 		return
 	}
-	c.patches = c.f.Select(c.object, func(e *flow.Event) bool { return e.Kind == flow.Write && e.Other != nil })
-	for _, request := range c.f.Select(c.object, func(e *flow.Event) bool { return !e.Unsure && (e.Kind == flow.Read || isPlainWrite(e)) }) {
-		pending := c.f.Leading(changes, request, func(change, e *flow.Event) bool {
-			return e.Kind == flow.Read || e.Kind == flow.Write && (e.Refills() || c.carries(e, change)) ||
-				e.Kind == flow.Escape && e.Field == "" || e.Kind == flow.Change && e.Field == "" ||
+	c.patches = object.Select(c.f, c.object, func(e *object.Event) bool { return e.Kind == object.Write && e.Other != nil })
+	for _, request := range object.Select(c.f, c.object, func(e *object.Event) bool { return !e.Unsure && (e.Kind == object.Read || isPlainWrite(e)) }) {
+		pending := object.Leading(c.f, changes, request, func(change, e *object.Event) bool {
+			return e.Kind == object.Read || e.Kind == object.Write && (e.Refills() || c.carries(e, change)) ||
+				e.Kind == object.Escape && e.Field == "" || e.Kind == object.Change && e.Field == "" ||
 				c.handsOn(e, change)
 		})
 		if c.onlyReleases(request, pending) {
 			continue
 		}
-		if !c.checkWiped(request, pending) && !c.checkReadBack(request) && request.Kind == flow.Write {
+		if !c.checkWiped(request, pending) && !c.checkReadBack(request) && request.Kind == object.Write {
 			// A patch is not meant to send what its base already has.
-			c.checkWrongWriter(request, c.f.Leading(pending, request, func(_, e *flow.Event) bool { return e.MakesBaseOf(request) }))
+			c.checkWrongWriter(request, object.Leading(c.f, pending, request, func(_, e *object.Event) bool { return e.MakesBaseOf(request) }))
 		}
 	}
 }
 
 // onlyReleases reports whether a request is there to store the removal of a finalizer, so that the object is about to go.
-func (c checker) onlyReleases(request *flow.Event, changes []*flow.Event) bool {
+func (c checker) onlyReleases(request *object.Event, changes []*object.Event) bool {
 	stored := c.storedBy(request, changes)
-	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *flow.Event) bool { return !c.releases(e) }) ||
-		slices.ContainsFunc(stored, func(e *flow.Event) bool { return c.releases(e) && alwaysPrecedes(e, request) })
+	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *object.Event) bool { return !c.releases(e) }) ||
+		slices.ContainsFunc(stored, func(e *object.Event) bool { return c.releases(e) && alwaysPrecedes(e, request) })
 }
 
 // releases reports whether an event takes a finalizer off. No other change of a terminating object's finalizers is allowed.
-func (c checker) releases(e *flow.Event) bool {
-	return e.Releases() || e.Field.In(kube.Finalizers) && c.f.IsOnTerminating(e)
+func (c checker) releases(e *object.Event) bool {
+	return e.Releases() || e.Field.In(kube.Finalizers) && object.IsOnTerminating(c.f, e)
 }
 
-func alwaysPrecedes(a, b *flow.Event) bool {
-	return a.Site.Parent() == b.Site.Parent() && a.Site != b.Site && flow.Dominates(a.Site, b.Site)
+func alwaysPrecedes(a, b *object.Event) bool {
+	return a.Site.Parent() == b.Site.Parent() && a.Site != b.Site && paths.Dominates(a.Site, b.Site)
 }
 
 // handsOn reports whether an event gives a change to another object, which may take it to the server.
-func (c checker) handsOn(e, change *flow.Event) bool {
-	return e.Kind == flow.Copy && !slices.ContainsFunc(c.patches, e.MakesBaseOf) || mirrors(e, change)
+func (c checker) handsOn(e, change *object.Event) bool {
+	return e.Kind == object.Copy && !slices.ContainsFunc(c.patches, e.MakesBaseOf) || mirrors(e, change)
 }
 
-func mirrors(e, change *flow.Event) bool {
-	return e.Kind == flow.Mirror && e.Field.Overlaps(change.Field)
+func mirrors(e, change *object.Event) bool {
+	return e.Kind == object.FieldCopy && e.Field.Overlaps(change.Field)
 }
 
 // storedBy returns the changes that a request stores.
-func (c checker) storedBy(request *flow.Event, changes []*flow.Event) []*flow.Event {
-	return slices.DeleteFunc(slices.Clone(changes), func(change *flow.Event) bool { return !c.carries(request, change) })
+func (c checker) storedBy(request *object.Event, changes []*object.Event) []*object.Event {
+	return slices.DeleteFunc(slices.Clone(changes), func(change *object.Event) bool { return !c.carries(request, change) })
 }
 
 // leftBy returns the changes that a request does not store.
-func (c checker) leftBy(request *flow.Event, changes []*flow.Event) []*flow.Event {
-	return slices.DeleteFunc(slices.Clone(changes), func(change *flow.Event) bool { return c.carries(request, change) })
+func (c checker) leftBy(request *object.Event, changes []*object.Event) []*object.Event {
+	return slices.DeleteFunc(slices.Clone(changes), func(change *object.Event) bool { return c.carries(request, change) })
 }
 
-func isPlainWrite(e *flow.Event) bool {
-	return e.Kind == flow.Write && (e.API.Verb == kube.Update || e.API.Verb == kube.Patch)
+func isPlainWrite(e *object.Event) bool {
+	return e.Kind == object.Write && (e.API.Verb == kube.Update || e.API.Verb == kube.Patch)
 }
 
 // carries reports whether a request stores a change, taking the kind to have a status subresource.
-func (c checker) carries(request, change *flow.Event) bool {
+func (c checker) carries(request, change *object.Event) bool {
 	if kind := c.object.Type(); request.API.Status && change.Field.In(kube.Metadata) && (kind == nil || !kube.IsObject(kind) || !kube.IsCustomResource(kind)) {
 		return true
 	}
-	return request.Kind == flow.Write && (request.Patch.Helper || request.API.Status == change.Field.In(kube.Status))
+	return request.Kind == object.Write && (request.Patch.Helper || request.API.Status == change.Field.In(kube.Status))
 }
 
 // sends reports whether an event is a write that is meant for a change.
-func (c checker) sends(e, change *flow.Event) bool {
+func (c checker) sends(e, change *object.Event) bool {
 	return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
 }
 
 // checkWiped reports a request whose answer takes the place of changes that a later write is meant to send.
-func (c checker) checkWiped(request *flow.Event, pending []*flow.Event) bool {
+func (c checker) checkWiped(request *object.Event, pending []*object.Event) bool {
 	var losses []loss
 	isWiped := false
 	for _, change := range c.leftBy(request, pending) {
-		sends := func(e *flow.Event) bool { return c.sends(e, change) }
-		setAgain := func(e *flow.Event) bool { return c.setsAgain(e, change) || e.Patch.Helper || e.Releases() }
-		if request.Kind == flow.Read && (!change.Field.In(kube.Status) || !c.f.MayHaveVersion(c.object, change.Instr)) {
+		sends := func(e *object.Event) bool { return c.sends(e, change) }
+		setAgain := func(e *object.Event) bool { return c.setsAgain(e, change) || e.Patch.Helper || e.Releases() }
+		if request.Kind == object.Read && (!change.Field.In(kube.Status) || !memory.MayHaveVersion(c.f, c.object, change.Instr)) {
 			continue // code often fills an object, looks for it, and creates it if it is missing
 		}
-		var writes []*flow.Event
-		if request.Kind == flow.Read {
+		var writes []*object.Event
+		if request.Kind == object.Read {
 			// A read is meant to refresh, so only a write nearby that has nothing else to send shows a mistake.
-			writes = c.f.Next([]*flow.Event{request}, func(e *flow.Event) bool { return sends(e) && e.Depth+request.Depth <= 1 },
-				func(e *flow.Event) bool {
-					return e.Kind == flow.Write || e.Alters(flow.FieldPath(kube.Status)) && !c.assignsItself(e)
+			writes = object.Next(c.f, []*object.Event{request}, func(e *object.Event) bool { return sends(e) && e.Depth+request.Depth <= 1 },
+				func(e *object.Event) bool {
+					return e.Kind == object.Write || e.Alters(memory.FieldPath(kube.Status)) && !c.assignsItself(e)
 				})
 		} else if request.Refills() {
-			writes = c.f.Next([]*flow.Event{request}, sends, setAgain)
-		} else if call := c.f.CallOf(request.Instr); request.Direct() && request.Result == flow.ResultKept {
+			writes = object.Next(c.f, []*object.Event{request}, sends, setAgain)
+		} else if call := c.f.CallOf(request.Instr); request.Direct() && request.Result == object.ResultKept {
 			// A typed client leaves its argument alone, but code that goes on with the result is in the same spot.
-			sends = func(e *flow.Event) bool { return isPlainWrite(e) && c.carries(e, change) }
-			writes = c.f.NextAfter(call, call.ResultRef(), sends, setAgain)
+			sends = func(e *object.Event) bool { return isPlainWrite(e) && c.carries(e, change) }
+			writes = object.NextAfter(c.f, call, memory.ResultOf(call), sends, setAgain)
 		}
 		// A helper that does all three has been checked by itself.
-		writes = slices.DeleteFunc(writes, func(w *flow.Event) bool { return w.Instr == request.Instr && change.Instr == request.Instr })
+		writes = slices.DeleteFunc(writes, func(w *object.Event) bool { return w.Instr == request.Instr && change.Instr == request.Instr })
 		if len(writes) > 0 {
 			isWiped = true
 			if l := (loss{change: change, request: request, write: writes[0]}); !isForMemory(change) && !c.mayNotHappen(l) {
@@ -156,14 +160,14 @@ func (c checker) checkWiped(request *flow.Event, pending []*flow.Event) bool {
 	return isWiped
 }
 
-func (c checker) reportWiped(request *flow.Event, losses []loss) {
-	var lost []*flow.Event
+func (c checker) reportWiped(request *object.Event, losses []loss) {
+	var lost []*object.Event
 	for _, l := range losses {
 		lost = append(lost, l.change)
 	}
 	named := c.worst(losses)
 	level, condition := c.grade(named)
-	var trace flow.Evidence
+	var trace object.Evidence
 	trace.AddEvent(named.change, named.change.Field.String()+" is set here")
 	trace.AddEvent(request, "this call does not store it, and its answer takes the object's place")
 	trace.AddEvent(named.write, "this write sends the old value")
@@ -173,11 +177,11 @@ func (c checker) reportWiped(request *flow.Event, losses []loss) {
 		named.change.Field, c.f.CallOf(at).ObjectName(), c.where(named.change, at), c.where(named.write, at), condition)
 }
 
-func (c checker) where(e *flow.Event, at ir.Instruction) string {
+func (c checker) where(e *object.Event, at ir.Instruction) string {
 	return c.f.Where(c.f.Package.PosOf(e.Here().Pos()), at)
 }
 
 func (c checker) add(found finding.Finding, at ir.Instruction, format string, args ...any) {
-	found.At, found.Level, found.Message = flow.SiteSyntax(at), max(found.Level, c.f.Package.Level(c.f.Syntax().Pos())), fmt.Sprintf(format, args...)
+	found.At, found.Level, found.Message = program.SiteSyntax(at), max(found.Level, c.f.Package.Level(c.f.Syntax().Pos())), fmt.Sprintf(format, args...)
 	c.pass.Add(found)
 }

@@ -5,7 +5,9 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -15,57 +17,57 @@ func (c checker) mayNotHappen(l loss) bool {
 }
 
 // mayEndTheRun reports whether the helper that makes a change also gives a verdict on which its caller stops short of the request.
-func (c checker) mayEndTheRun(change, request *flow.Event) bool {
+func (c checker) mayEndTheRun(change, request *object.Event) bool {
 	call := c.f.CallOf(change.Instr)
-	return change.Depth > 0 && change.Instr != request.Instr && call != nil && call.MayTurnAwayFrom(request.Instr)
+	return change.Depth > 0 && change.Instr != request.Instr && call != nil && paths.MayTurnAwayFrom(call, request.Instr)
 }
 
 // isForMemory reports whether a change has nothing to tell the server, or blanks the status for the code that follows.
-func isForMemory(change *flow.Event) bool {
-	return change.SaysNothingNew() || change.Empties && change.Field == flow.FieldPath(kube.Status)
+func isForMemory(change *object.Event) bool {
+	return change.SaysNothingNew() || change.Empties && change.Field == memory.FieldPath(kube.Status)
 }
 
 // mayBeStored reports whether some path stores a change before the request. Mostly the
 // others cannot run, or skip the write because nothing has changed.
-func (c checker) mayBeStored(change, request *flow.Event) bool {
-	writes := c.f.Next([]*flow.Event{change}, func(e *flow.Event) bool { return e != request && c.carries(e, change) },
-		func(e *flow.Event) bool { return e == request })
-	return slices.ContainsFunc(writes, func(w *flow.Event) bool {
-		return w.Instr == change.Instr || c.f.Next([]*flow.Event{w}, func(e *flow.Event) bool { return e == request }, func(*flow.Event) bool { return false }) != nil
+func (c checker) mayBeStored(change, request *object.Event) bool {
+	writes := object.Next(c.f, []*object.Event{change}, func(e *object.Event) bool { return e != request && c.carries(e, change) },
+		func(e *object.Event) bool { return e == request })
+	return slices.ContainsFunc(writes, func(w *object.Event) bool {
+		return w.Instr == change.Instr || object.Next(c.f, []*object.Event{w}, func(e *object.Event) bool { return e == request }, func(*object.Event) bool { return false }) != nil
 	})
 }
 
 // mayBeRestored reports whether some path from the request to the write takes the field from a saved copy, or repeats the change.
 // Code that reads again knows that it must set the field again, so there any change will do.
-func (c checker) mayBeRestored(change, request, write *flow.Event) bool {
-	return c.f.Next([]*flow.Event{request}, func(e *flow.Event) bool {
+func (c checker) mayBeRestored(change, request, write *object.Event) bool {
+	return object.Next(c.f, []*object.Event{request}, func(e *object.Event) bool {
 		if !c.setsAgain(e, change) {
 			return false
 		}
-		if request.Kind == flow.Read || storesTheSame(e, change) || c.f.RepeatsGuard(change.Instr, e.Instr) {
+		if request.Kind == object.Read || storesTheSame(e, change) || memory.RepeatsGuard(c.f, change.Instr, e.Instr) {
 			return true
 		}
 		// A loop mostly puts back a saved list or map, entry by entry.
-		return e.Field == change.Field && c.restores(e) || flow.InCycle(e.Instr.Block()) && !flow.InCycle(request.Instr.Block())
-	}, func(e *flow.Event) bool { return e == write }) != nil
+		return e.Field == change.Field && c.restores(e) || paths.InCycle(e.Instr.Block()) && !paths.InCycle(request.Instr.Block())
+	}, func(e *object.Event) bool { return e == write }) != nil
 }
 
 // restores reports whether an event stores a saved copy of a part of the object.
-func (c checker) restores(e *flow.Event) bool {
+func (c checker) restores(e *object.Event) bool {
 	store, isStore := e.Instr.(*ir.Store)
-	return isStore && slices.ContainsFunc(c.f.Sources(c.f.Refs(store.Val), store), func(s flow.Source) bool {
-		return s.Sharing != flow.Same && s.Ref.Root == c.object.Root
+	return isStore && slices.ContainsFunc(memory.ProvenanceOf(c.f, memory.Locations(c.f, store.Val), store), func(s memory.Provenance) bool {
+		return s.Sharing != memory.Same && s.Location.Root == c.object.Root
 	})
 }
 
 // undoesAnAnswer reports whether a change only puts back what the function has already sent with the right writer.
-func (c checker) undoesAnAnswer(change *flow.Event) bool {
-	return c.restores(change) && slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
+func (c checker) undoesAnAnswer(change *object.Event) bool {
+	return c.restores(change) && slices.ContainsFunc(object.Events(c.f, c.object), func(e *object.Event) bool {
 		return c.carries(e, change) && change.MayFollow(e.Instr)
 	})
 }
 
-func storesTheSame(a, b *flow.Event) bool {
+func storesTheSame(a, b *object.Event) bool {
 	first, ok := a.Site.(*ir.Store)
 	second, alsoOK := b.Site.(*ir.Store)
 	return ok && alsoOK && first != second && first.Val == second.Val

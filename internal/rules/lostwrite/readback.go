@@ -5,27 +5,29 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkReadBack reports a field that is put back, after a request has overwritten it, from an alias of the same object.
 // That shows that the field was to outlast the request, also where its change is out of sight.
-func (c checker) checkReadBack(request *flow.Event) bool {
+func (c checker) checkReadBack(request *object.Event) bool {
 	if !request.Refills() {
 		return false
 	}
-	for _, restore := range c.f.Select(c.object, func(e *flow.Event) bool { return c.assignsItself(e) && !c.carries(request, e) }) {
-		setAgain := func(e *flow.Event) bool { return e.Refills() || c.setsAgain(e, restore) }
-		if c.f.Next([]*flow.Event{request}, func(e *flow.Event) bool { return e == restore }, setAgain) == nil {
+	for _, restore := range object.Select(c.f, c.object, func(e *object.Event) bool { return c.assignsItself(e) && !c.carries(request, e) }) {
+		setAgain := func(e *object.Event) bool { return e.Refills() || c.setsAgain(e, restore) }
+		if object.Next(c.f, []*object.Event{request}, func(e *object.Event) bool { return e == restore }, setAgain) == nil {
 			continue
 		}
-		writes := c.f.Next([]*flow.Event{restore}, func(e *flow.Event) bool { return c.sends(e, restore) }, setAgain)
+		writes := object.Next(c.f, []*object.Event{restore}, func(e *object.Event) bool { return c.sends(e, restore) }, setAgain)
 		if writes == nil {
 			continue
 		}
-		var trace flow.Evidence
+		var trace object.Evidence
 		trace.AddEvent(request, "the answer overwrites the object here")
 		trace.AddEvent(restore, "both sides are the same field of that object")
 		trace.AddEvent(writes[0], "this write sends what the answer held")
@@ -39,9 +41,9 @@ func (c checker) checkReadBack(request *flow.Event) bool {
 }
 
 // assignsItself reports whether an event stores in a field what it has just loaded from there.
-func (c checker) assignsItself(e *flow.Event) bool {
+func (c checker) assignsItself(e *object.Event) bool {
 	store, ok := e.Instr.(*ir.Store)
-	if !ok || e.Kind != flow.Change || e.Field == "" || e.Unsure {
+	if !ok || e.Kind != object.Change || e.Field == "" || e.Unsure {
 		return false
 	}
 	load, ok := store.Val.(*ir.Load)
@@ -49,8 +51,8 @@ func (c checker) assignsItself(e *flow.Event) bool {
 		return false
 	}
 	// One place stands for all entries of a list, and for all the objects that a loop makes.
-	places := c.f.Refs(store.Addr)
-	if len(places) != 1 || !slices.Equal(places, c.f.Refs(load.X)) || places[0].Path.Has(flow.Entry) || flow.InCycle(store.Block()) {
+	places := memory.Locations(c.f, store.Addr)
+	if len(places) != 1 || !slices.Equal(places, memory.Locations(c.f, load.X)) || places[0].Path.Has(memory.Entry) || paths.InCycle(store.Block()) {
 		return false
 	}
 	return !slices.ContainsFunc(store.Block().Instrs, func(between ir.Instruction) bool {
@@ -60,6 +62,6 @@ func (c checker) assignsItself(e *flow.Event) bool {
 }
 
 // setsAgain reports whether an event may give the field of a change a value of the program's.
-func (c checker) setsAgain(e, change *flow.Event) bool {
+func (c checker) setsAgain(e, change *object.Event) bool {
 	return e.Alters(change.Field) && !c.assignsItself(e)
 }

@@ -6,22 +6,24 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkWrongWriter reports a write that drops changes which no other write sends.
-func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
+func (c checker) checkWrongWriter(write *object.Event, changes []*object.Event) {
 	left := c.leftBy(write, changes)
 	sendsNothing := len(left) == len(changes)
-	left = slices.DeleteFunc(left, func(change *flow.Event) bool {
+	left = slices.DeleteFunc(left, func(change *object.Event) bool {
 		// A helper that copies a base, changes and patches has been checked by itself.
 		return change.Instr == write.Instr && write.API.Verb == kube.Patch || isForMemory(change) || c.undoesAnAnswer(change) ||
 			// Spec, and sometimes a label, is filled with a default that is only meant for the code that follows.
 			!sendsNothing && write.API.Status && (!change.Field.In(kube.Metadata) || c.isLookedUpLater(change) || c.isLentMap(change)) ||
-			slices.ContainsFunc(c.f.Events(c.object), func(e *flow.Event) bool {
+			slices.ContainsFunc(object.Events(c.f, c.object), func(e *object.Event) bool {
 				return (c.carries(e, change) || mirrors(e, change)) && e.MayFollow(change.Instr)
 			})
 	})
@@ -47,18 +49,18 @@ func (c checker) checkWrongWriter(write *flow.Event, changes []*flow.Event) {
 	trace.AddEvent(write, "this writes "+writer+", and no later write sends the change")
 	// One change that several writes drop is one defect.
 	c.add(finding.Finding{Defect: left[0].Site.Pos(), Level: level, Trace: trace, Fix: rewrite.None("a second write needs its own error handling, and perhaps another RBAC rule")}, at, "the server ignores %s of %s, set at %s, in a write to %s; %s%s",
-		change.Field, c.f.CallOf(at).ObjectName(), c.f.Where(change.Place, at), writer, condition, advice)
+		change.Field, c.f.CallOf(at).ObjectName(), c.f.Where(change.Pos, at), writer, condition, advice)
 }
 
 // isLookedUpLater reports whether the function of a change to a map goes on to read from that map.
-func (c checker) isLookedUpLater(change *flow.Event) bool {
+func (c checker) isLookedUpLater(change *object.Event) bool {
 	update, ok := change.Site.(*ir.MapUpdate)
 	if !ok {
 		return false
 	}
 	f := c.f.Owner(update)
 	for instr := range f.Instructions() {
-		if lookup, ok := instr.(*ir.MapLookup); ok && flow.Reaches(update, lookup) && slices.Equal(f.Refs(lookup.X), f.Refs(update.Map)) {
+		if lookup, ok := instr.(*ir.MapLookup); ok && paths.Reaches(update, lookup) && slices.Equal(memory.Locations(f, lookup.X), memory.Locations(f, update.Map)) {
 			return true
 		}
 	}
@@ -67,7 +69,7 @@ func (c checker) isLookedUpLater(change *flow.Event) bool {
 
 // isLentMap reports whether a helper makes a change to a map that it gets without the object, as it
 // does to fill in the labels of a child.
-func (c checker) isLentMap(change *flow.Event) bool {
+func (c checker) isLentMap(change *object.Event) bool {
 	call := c.f.CallOf(change.Site)
 	return call != nil && call.Target != nil && !slices.ContainsFunc(call.Operands(), func(v ir.Value) bool {
 		return kube.IsObjectLike(v.Type()) || kube.IsMetadata(v.Type())
@@ -79,19 +81,19 @@ func (c checker) isLentMap(change *flow.Event) bool {
 
 // isPrivate reports whether no caller can send the object later.
 func (c checker) isPrivate() bool {
-	return c.object.IsLocal() && c.f.Contains(c.object.Root.Node) && !c.f.HandsBack(c.object) && !c.f.Escapes(c.object)
+	return c.object.IsLocal() && c.f.Contains(c.object.Root.Node) && !memory.HandsBack(c.f, c.object) && !object.Escapes(c.f, c.object)
 }
 
 // seesAllChanges reports whether everything that a write sends is changed in sight: since a base was copied, or since the object was read.
-func (c checker) seesAllChanges(write *flow.Event) bool {
-	events := c.f.Events(c.object)
-	if copies := c.f.Select(c.object, func(e *flow.Event) bool { return e.MakesBaseOf(write) }); len(copies) > 0 {
-		return c.f.Next(copies, func(e *flow.Event) bool { return e.Kind == flow.Escape }, func(e *flow.Event) bool { return e == write }) == nil
+func (c checker) seesAllChanges(write *object.Event) bool {
+	events := object.Events(c.f, c.object)
+	if copies := object.Select(c.f, c.object, func(e *object.Event) bool { return e.MakesBaseOf(write) }); len(copies) > 0 {
+		return object.Next(c.f, copies, func(e *object.Event) bool { return e.Kind == object.Escape }, func(e *object.Event) bool { return e == write }) == nil
 	}
-	if write.API.Verb == kube.Patch && write.Patch.Type == 0 || slices.ContainsFunc(events, func(e *flow.Event) bool { return e.Kind == flow.Escape }) {
+	if write.API.Verb == kube.Patch && write.Patch.Type == 0 || slices.ContainsFunc(events, func(e *object.Event) bool { return e.Kind == object.Escape }) {
 		return false
 	}
-	versions := c.f.Versions([]flow.Ref{c.object}, write.Instr)
+	versions := memory.Versions(c.f, []memory.Location{c.object}, write.Instr)
 	return c.isPrivate() && len(versions) > 0 &&
-		!slices.ContainsFunc(versions, func(s flow.Source) bool { return s.Origin == nil && write.API.Verb != kube.Patch })
+		!slices.ContainsFunc(versions, func(s memory.Provenance) bool { return s.Read == nil && write.API.Verb != kube.Patch })
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
@@ -24,10 +25,10 @@ import (
 //		}
 //		return nil
 //	})
-func fix(f *flow.Func, upsert *flow.Event, fields []string) rewrite.Fixer {
+func fix(f *program.Func, upsert *object.Event, fields []string) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		c := f.CallOf(upsert.Instr)
-		if !upsert.Direct() || !upsert.Idle {
+		if !upsert.Direct() || !upsert.CallbackIsEmpty {
 			return "", errors.New("the callback does other work, or a helper makes the call")
 		}
 		expr, callback := c.ArgSyntax(c.API.Object), c.ArgSyntax(c.API.Object+1)
@@ -36,7 +37,7 @@ func fix(f *flow.Func, upsert *flow.Event, fields []string) rewrite.Fixer {
 			return "", errors.New("only labels and a ConfigMap's data can be applied without wiping what the server or the first run set")
 		}
 		stmt, _ := w.Statement(c.Syntax())
-		if slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool { return e.Field.In("Immutable") }) {
+		if slices.ContainsFunc(object.Events(f, upsert.Object), func(e *object.Event) bool { return e.Field.In("Immutable") }) {
 			return "", errors.New("the object may be immutable")
 		}
 		if err := checkUnused(w, expr, callback, stmt, fields); err != nil {

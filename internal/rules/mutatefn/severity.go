@@ -3,19 +3,20 @@ package mutatefn
 import (
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // grade is the table under "Levels" in the rule's page. The first row that fits counts.
 // A warning comes with the condition on which its advice holds.
-func grade(f *flow.Func, upsert *flow.Event, changes []*flow.Event) (level finding.Level, condition string) {
+func grade(f *program.Func, upsert *object.Event, changes []*object.Event) (level finding.Level, condition string) {
 	kind := upsert.Object.Type()
 	switch {
-	case !upsert.Idle, onlyLabelsItsOwn(f, upsert, changes):
+	case !upsert.CallbackIsEmpty, onlyLabelsItsOwn(f, upsert, changes):
 		return finding.Warning, "if the value can change, "
-	case upsert.Vets:
+	case upsert.CallbackReads:
 		return finding.Warning, "unless the callback is only to examine an existing object, "
 	case joinsTheOwners(f, upsert):
 		return finding.Warning, "unless the first of its owners is to decide, "
@@ -29,14 +30,14 @@ func grade(f *flow.Func, upsert *flow.Event, changes []*flow.Event) (level findi
 
 // onlyLabelsItsOwn reports whether only labels are at stake, on an object that has had them from
 // the start: one that the code owns, or one of a kind such as Job, which is made once.
-func onlyLabelsItsOwn(f *flow.Func, upsert *flow.Event, changes []*flow.Event) bool {
-	return !slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Labels) }) &&
+func onlyLabelsItsOwn(f *program.Func, upsert *object.Event, changes []*object.Event) bool {
+	return !slices.ContainsFunc(changes, func(e *object.Event) bool { return !e.Field.In(kube.Labels) }) &&
 		(sets(f, upsert.Object, kube.OwnerReferences) || slices.Contains(kube.ImmutableFields(upsert.Object.Type()), kube.Spec))
 }
 
 // joinsTheOwners reports whether the callback makes the caller one owner among several, who would fight over the content if each set it.
-func joinsTheOwners(f *flow.Func, upsert *flow.Event) bool {
-	return slices.ContainsFunc(f.Events(upsert.Object), func(e *flow.Event) bool {
+func joinsTheOwners(f *program.Func, upsert *object.Event) bool {
+	return slices.ContainsFunc(object.Events(f, upsert.Object), func(e *object.Event) bool {
 		c := f.CallOf(e.Site)
 		return e.Instr == upsert.Instr && c != nil && kube.AddsSharedOwner(c.Callee)
 	})

@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
@@ -19,28 +20,28 @@ import (
 //	base := w.DeepCopy()            =>   w.Spec.Size = 3
 //
 // snapshot is the late copy, or nil if the base is the object itself.
-func fix(f *flow.Func, write, snapshot *flow.Event) rewrite.Fixer {
+func fix(f *program.Func, write, snapshot *object.Event) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		c := f.CallOf(write.Instr)
 		if !write.Direct() || write.Patch.Helper || snapshot != nil && !snapshot.Direct() {
 			return "", errors.New("a helper makes the base or sends the patch")
 		}
-		diff, changes := f.DiffCall(c.Args[c.API.Object+1]), pending(f, write)
+		diff, changes := object.DiffCall(f, c.Args[c.API.Object+1]), pending(f, write)
 		switch patch := w.Var(c.ArgSyntax(c.API.Object + 1)); {
 		case diff == nil || diff.In != f || diff.Syntax() == nil || patch != nil && len(w.Uses(patch)) > 1:
 			return "", errors.New("the patch is made elsewhere, or is used more than once")
 		case len(changes) == 0 || snapshot != nil && snapshot.Object != write.Object:
 			return "", errors.New("the changes are not made in this function, to the patched object")
-		case slices.ContainsFunc(changes, func(e *flow.Event) bool { return !isSafeToSend(e, write) }):
+		case slices.ContainsFunc(changes, func(e *object.Event) bool { return !isSafeToSend(e, write) }):
 			return "", errors.New("a patch that worked would replace a shared list with no lock, or go to the wrong subresource")
 		}
-		first := slices.MinFunc(changes, func(a, b *flow.Event) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) })
+		first := slices.MinFunc(changes, func(a, b *object.Event) int { return cmp.Compare(a.Instr.Pos(), b.Instr.Pos()) })
 		r := rebase{w, c.Syntax(), c.ArgSyntax(c.API.Object), diff.Syntax(), first.Instr.Pos()}
 		return "Copy the base before the changes", r.apply()
 	}
 }
 
-func isSafeToSend(change, write *flow.Event) bool {
+func isSafeToSend(change, write *object.Event) bool {
 	return change.Field.In(kube.Status) == write.API.Status && (write.Patch.Locked || !slices.ContainsFunc(kube.SharedLists, func(l kube.SharedList) bool {
 		return change.Field.In(l.Field) && l.In(change.Object.Type())
 	}))

@@ -6,16 +6,17 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkPartial reports a change that comes before the copy that a later patch is based on.
-func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
+func checkPartial(pass *finding.Pass, f *program.Func, snapshot *object.Event) {
 	// A patch helper is there to patch, also where that call is out of sight.
-	patch := first(f.Select(snapshot.Object, snapshot.MakesBaseOf))
+	patch := first(object.Select(f, snapshot.Object, snapshot.MakesBaseOf))
 	if !snapshot.AsBase && patch == nil {
 		return
 	}
@@ -29,7 +30,7 @@ func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
 			isSentAnyway(f, change, snapshot, patch) || !snapshot.AsBase && patch.API.Status != change.Field.In(kube.Status) {
 			continue
 		}
-		var trace flow.Evidence
+		var trace object.Evidence
 		trace.AddEvent(change, "the object is changed here")
 		trace.AddEvent(snapshot, "the base is copied here, with that change in it")
 		if patch != nil {
@@ -37,7 +38,7 @@ func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
 		}
 		at := change.Here()
 		pass.Add(finding.Finding{
-			At: flow.SiteSyntax(at), Level: max(missesAChange, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Trace: trace,
+			At: program.SiteSyntax(at), Level: max(missesAChange, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Trace: trace,
 			Fix: rewrite.None("only the author knows whether the change is meant to be stored"),
 			Message: fmt.Sprintf("this change of %s is missing from the patch, whose base is copied later, at %s; if it is to be stored, take the copy first",
 				change.Field, f.Where(f.Package.PosOf(snapshot.Here().Pos()), at)),
@@ -46,48 +47,48 @@ func checkPartial(pass *finding.Pass, f *flow.Func, snapshot *flow.Event) {
 	}
 }
 
-func isAlteredBetween(f *flow.Func, snapshot, patch *flow.Event) bool {
-	return f.Next([]*flow.Event{snapshot}, func(e *flow.Event) bool { return e.Alters("") }, func(e *flow.Event) bool { return e == patch }) != nil
+func isAlteredBetween(f *program.Func, snapshot, patch *object.Event) bool {
+	return object.Next(f, []*object.Event{snapshot}, func(e *object.Event) bool { return e.Alters("") }, func(e *object.Event) bool { return e == patch }) != nil
 }
 
 // isForMemory reports whether a patch is right to leave a change out. Defaults go before the base to keep them from being stored.
-func isForMemory(change *flow.Event) bool {
-	return change.SaysNothingNew() || change.Tidies && !change.Field.In(kube.Status)
+func isForMemory(change *object.Event) bool {
+	return change.SaysNothingNew() || change.Normalizes && !change.Field.In(kube.Status)
 }
 
 // mayBeStoredFirst reports whether some path to the copy writes the object, or hands it to a copy or to unknown code that may.
 // Mostly the other paths skip the write because nothing has changed.
-func mayBeStoredFirst(f *flow.Func, change, snapshot *flow.Event) bool {
-	isSnapshot := func(e *flow.Event) bool { return e == snapshot }
-	writes := f.Next([]*flow.Event{change}, func(e *flow.Event) bool {
-		return e != snapshot && (e.Kind == flow.Write || e.Kind == flow.Copy || e.Kind == flow.Escape && e.Field == "" || e.Kind == flow.Mirror && e.Field.Overlaps(change.Field))
+func mayBeStoredFirst(f *program.Func, change, snapshot *object.Event) bool {
+	isSnapshot := func(e *object.Event) bool { return e == snapshot }
+	writes := object.Next(f, []*object.Event{change}, func(e *object.Event) bool {
+		return e != snapshot && (e.Kind == object.Write || e.Kind == object.Copy || e.Kind == object.Escape && e.Field == "" || e.Kind == object.FieldCopy && e.Field.Overlaps(change.Field))
 	}, isSnapshot)
-	return f.Next(writes, isSnapshot, func(*flow.Event) bool { return false }) != nil
+	return object.Next(f, writes, isSnapshot, func(*object.Event) bool { return false }) != nil
 }
 
 // isSentAnyway reports whether, on every way to the patch, an update stores the change or another change puts its whole field in the patch.
 // If the patch is out of sight, any update will do.
-func isSentAnyway(f *flow.Func, change, snapshot, patch *flow.Event) bool {
-	updates := func(e *flow.Event) bool {
+func isSentAnyway(f *program.Func, change, snapshot, patch *object.Event) bool {
+	updates := func(e *object.Event) bool {
 		return e.API.Verb == kube.Update && e.API.Status == change.Field.In(kube.Status)
 	}
 	if patch == nil {
-		return f.Next([]*flow.Event{snapshot}, updates, (*flow.Event).Refills) != nil
+		return object.Next(f, []*object.Event{snapshot}, updates, (*object.Event).Refills) != nil
 	}
-	return f.Next([]*flow.Event{snapshot}, snapshot.MakesBaseOf, func(e *flow.Event) bool {
-		return updates(e) || e.Kind == flow.Change && sharesField(e, change) && !(isKeyed(e, snapshot) && isKeyed(change, snapshot))
+	return object.Next(f, []*object.Event{snapshot}, snapshot.MakesBaseOf, func(e *object.Event) bool {
+		return updates(e) || e.Kind == object.Change && sharesField(e, change) && !(isKeyed(e, snapshot) && isKeyed(change, snapshot))
 	}) == nil
 }
 
 // sharesField reports whether two changes overlap, or lie in one list.
-func sharesField(a, b *flow.Event) bool {
+func sharesField(a, b *object.Event) bool {
 	x, y := a.Field.Fields(), b.Field.Fields()
 	n := min(len(x), len(y))
 	return slices.Equal(x[:n], y[:n])
 }
 
 // isKeyed reports whether a change is to one entry of something that the patch sends entry by entry.
-func isKeyed(change, snapshot *flow.Event) bool {
+func isKeyed(change, snapshot *object.Event) bool {
 	_, inMap := change.Site.(*ir.MapUpdate)
 	_, assignsAll := change.Site.(*ir.Store)
 	return inMap || !assignsAll && (change.Field.In(kube.Labels, kube.Annotations) || snapshot.AsBase && change.Field.In(kube.Conditions))

@@ -8,21 +8,25 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
 // Rule is the patchbase rule.
-var Rule = &finding.Rule{Name: "patchbase", Requires: []*analysis.Analyzer{flow.Analyzer}, Check: flow.EachFunc(check)}
+var Rule = &finding.Rule{Name: "patchbase", Requires: []*analysis.Analyzer{engine.Analyzer}, Check: engine.EachFunc(check)}
 
-func check(pass *finding.Pass, f *flow.Func) {
-	for _, object := range f.Objects() {
-		for _, e := range f.Events(object) {
+func check(pass *finding.Pass, f *program.Func) {
+	for _, obj := range object.Objects(f) {
+		for _, e := range object.Events(f, obj) {
 			switch {
 			case e.Unsure || len(e.Other) != 1:
-			case e.Kind == flow.Copy:
+			case e.Kind == object.Copy:
 				checkPartial(pass, f, e)
-			case e.Patch.Type != 0 && e.Other[0] == object:
+			case e.Patch.Type != 0 && e.Other[0] == obj:
 				checkOwnBase(pass, f, e)
 			case e.Patch.Type != 0, e.Patch.Helper && f.CallOf(e.Site).Variadic() == nil: // a helper's options add changes
 				checkLateCopy(pass, f, e)
@@ -32,26 +36,26 @@ func check(pass *finding.Pass, f *flow.Func) {
 }
 
 // checkOwnBase reports a patch whose base is the patched object.
-func checkOwnBase(pass *finding.Pass, f *flow.Func, write *flow.Event) {
+func checkOwnBase(pass *finding.Pass, f *program.Func, write *object.Event) {
 	c := f.CallOf(write.Instr)
 	// One place stands for all entries of a list, and a helper that does this by itself has been reported.
-	if write.Object.Path.Has(flow.Entry) || !write.Direct() && !passesTwice(f, c, write.Object) {
+	if write.Object.Path.Has(memory.Entry) || !write.Direct() && !passesTwice(f, c, write.Object) {
 		return
 	}
-	var trace flow.Evidence
+	var trace object.Evidence
 	trace.AddPatch(first(pending(f, write)), write, "this changes the object, and so the base", "the patch keeps the object itself as its base here", "the object is compared with itself here")
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(write.Here()), Level: max(alwaysEmpty, f.Package.Level(c.Instr.Pos())), Fix: fix(f, write, nil),
+		At: program.SiteSyntax(write.Here()), Level: max(alwaysEmpty, f.Package.Level(c.Instr.Pos())), Fix: fix(f, write, nil),
 		Trace:   trace,
 		Message: fmt.Sprintf("this patch is always empty, because its base is %s itself; take a DeepCopy as the base before changing it", c.ObjectName()),
 	})
 }
 
 // passesTwice reports whether a call gives its callee both the object and a base or patch made from it.
-func passesTwice(f *flow.Func, c *flow.Call, object flow.Ref) bool {
+func passesTwice(f *program.Func, c *program.Call, obj memory.Location) bool {
 	n := 0
 	for _, arg := range c.Operands() {
-		if f.DiffCall(arg) != nil || slices.Contains(f.Refs(arg), object) {
+		if object.DiffCall(f, arg) != nil || slices.Contains(memory.Locations(f, arg), obj) {
 			n++
 		}
 	}
@@ -59,25 +63,25 @@ func passesTwice(f *flow.Func, c *flow.Call, object flow.Ref) bool {
 }
 
 // checkLateCopy reports a patch between an object and its copy, neither of which changes after the copying.
-func checkLateCopy(pass *finding.Pass, f *flow.Func, write *flow.Event) {
+func checkLateCopy(pass *finding.Pass, f *program.Func, write *object.Event) {
 	original, copied := write.Object, write.Other[0]
-	copies := f.Select(original, func(e *flow.Event) bool { return e.MakesBaseOf(write) })
+	copies := object.Select(f, original, func(e *object.Event) bool { return e.MakesBaseOf(write) })
 	if len(copies) == 0 {
 		original, copied = copied, original
-		copies = f.Select(original, func(e *flow.Event) bool { return e.Kind == flow.Copy && e.Other[0] == copied })
+		copies = object.Select(f, original, func(e *object.Event) bool { return e.Kind == object.Copy && e.Other[0] == copied })
 	}
 	if len(copies) != 1 || copies[0].Unsure || copies[0].Instr == write.Instr {
 		return
 	}
 	snapshot := copies[0]
-	alters := func(e *flow.Event) bool { return e != write && e.Kind != flow.Copy }
-	if slices.ContainsFunc(f.Events(original), func(e *flow.Event) bool {
-		return alters(e) && (e.Instr == snapshot.Instr || flow.Reaches(snapshot.Instr, e.Instr)) && (e.Instr == write.Instr || flow.Reaches(e.Instr, write.Instr))
-	}) || slices.ContainsFunc(f.Events(copied), alters) ||
+	alters := func(e *object.Event) bool { return e != write && e.Kind != object.Copy }
+	if slices.ContainsFunc(object.Events(f, original), func(e *object.Event) bool {
+		return alters(e) && (e.Instr == snapshot.Instr || paths.Reaches(snapshot.Instr, e.Instr)) && (e.Instr == write.Instr || paths.Reaches(e.Instr, write.Instr))
+	}) || slices.ContainsFunc(object.Events(f, copied), alters) ||
 		mayChangeUnseen(f, snapshot.Instr, write.Instr) {
 		return
 	}
-	var trace flow.Evidence
+	var trace object.Evidence
 	if change := first(pending(f, snapshot)); change != nil {
 		trace.AddEvent(change, "the object is changed here")
 	}
@@ -85,28 +89,28 @@ func checkLateCopy(pass *finding.Pass, f *flow.Func, write *flow.Event) {
 	trace.AddEvent(write, "the two are still equal here")
 	at := write.Here()
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(at), Level: max(alwaysEmpty, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Fix: fix(f, write, snapshot),
+		At: program.SiteSyntax(at), Level: max(alwaysEmpty, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Fix: fix(f, write, snapshot),
 		Trace: trace,
 		Message: fmt.Sprintf("this patch is always empty, because nothing changes %s after its base is copied at %s; take the copy before the changes",
-			f.CallOf(at).ObjectName(), f.Where(snapshot.Place, at)),
+			f.CallOf(at).ObjectName(), f.Where(snapshot.Pos, at)),
 	})
 }
 
 // mayChangeUnseen reports whether code between two instructions could change an object through an alias that is out of sight.
-func mayChangeUnseen(f *flow.Func, from, to ir.Instruction) bool {
+func mayChangeUnseen(f *program.Func, from, to ir.Instruction) bool {
 	_, deferred := to.(*ir.Defer)
-	between := func(instr ir.Instruction) bool { return flow.Reaches(from, instr) && flow.Reaches(instr, to) }
-	return deferred || slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool {
+	between := func(instr ir.Instruction) bool { return paths.Reaches(from, instr) && paths.Reaches(instr, to) }
+	return deferred || slices.ContainsFunc(f.Calls(), func(c *program.Call) bool {
 		return between(c.Instr) && c.Builtin == "" && c.Effect.Action == 0
-	}) || slices.ContainsFunc(f.Mutations(), func(m flow.Mutation) bool {
-		return between(m.Instr) && slices.ContainsFunc(m.Places, func(r flow.Ref) bool {
+	}) || slices.ContainsFunc(memory.Mutations(f), func(m memory.Mutation) bool {
+		return between(m.Instr) && slices.ContainsFunc(m.Locations, func(r memory.Location) bool {
 			_, isVariable := r.Root.Node.(*ir.Alloc)
-			return !isVariable || r.Path.Has(flow.Deref)
+			return !isVariable || r.Path.Has(memory.Deref)
 		})
 	})
 }
 
-func first(events []*flow.Event) *flow.Event {
+func first(events []*object.Event) *object.Event {
 	if len(events) == 0 {
 		return nil
 	}
@@ -114,7 +118,7 @@ func first(events []*flow.Event) *flow.Event {
 }
 
 // pending returns the changes that the server has not seen when the event happens.
-func pending(f *flow.Func, at *flow.Event) []*flow.Event {
-	changes := f.Select(at.Object, func(e *flow.Event) bool { return e.Kind == flow.Change && e.IsContent() && !e.Initial })
-	return f.Leading(changes, at, func(_, e *flow.Event) bool { return e.Kind == flow.Write || e.Kind == flow.Read })
+func pending(f *program.Func, at *object.Event) []*object.Event {
+	changes := object.Select(f, at.Object, func(e *object.Event) bool { return e.Kind == object.Change && e.IsContent() && !e.Initial })
+	return object.Leading(f, changes, at, func(_, e *object.Event) bool { return e.Kind == object.Write || e.Kind == object.Read })
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
@@ -22,17 +24,17 @@ import (
 //
 // A lock on an old snapshot turns a rare loss into constant conflicts, and a conflict is an error that the code has
 // never met. So the object must come straight from a Get, and the conflict must do nothing but get that repeated.
-func fix(f *flow.Func, write *flow.Event, changes []*flow.Event) rewrite.Fixer {
+func fix(f *program.Func, write *object.Event, changes []*object.Event) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		c := f.CallOf(write.Instr)
 		if !write.Direct() {
 			return "", errors.New("the patch is sent by a helper or a closure")
 		}
-		diff := f.DiffCall(c.Args[c.API.Object+1])
+		diff := object.DiffCall(f, c.Args[c.API.Object+1])
 		if diff == nil || diff.In != f || diff.Syntax() == nil || diff.Syntax().Ellipsis.IsValid() {
 			return "", errors.New("the patch is not made by one plain call in this function")
 		}
-		if slices.ContainsFunc(changes, func(e *flow.Event) bool { return isBuiltFromAnother(f, write, e) }) {
+		if slices.ContainsFunc(changes, func(e *object.Event) bool { return isBuiltFromAnother(f, write, e) }) {
 			return "", errors.New("the new list comes from another object, which may be older than the patched one")
 		}
 		if patch := w.Var(c.ArgSyntax(c.API.Object + 1)); patch != nil && len(w.Uses(patch)) > 1 {
@@ -41,7 +43,7 @@ func fix(f *flow.Func, write *flow.Event, changes []*flow.Event) rewrite.Fixer {
 		call, kind := diff.Syntax(), w.Info.TypeOf(c.ArgSyntax(c.API.Object))
 		client := w.Import(call.Pos(), kube.ClientPath)
 		if kube.IsCore(kind, "Pod") && w.Declares(kube.ClientPath, "StrategicMergeFrom") &&
-			!slices.ContainsFunc(changes, func(e *flow.Event) bool { return !e.Field.In(kube.Conditions) || e.Empties }) {
+			!slices.ContainsFunc(changes, func(e *object.Event) bool { return !e.Field.In(kube.Conditions) || e.Empties }) {
 			return "Have the server merge the conditions by their type", w.Replace(call, edit.Replacing(call.Fun, client+"StrategicMergeFrom"))
 		}
 		if err := checkConflict(w, f, c, write, kind); err != nil {
@@ -56,8 +58,8 @@ func fix(f *flow.Func, write *flow.Event, changes []*flow.Event) rewrite.Fixer {
 }
 
 // checkConflict requires that only another writer can cause a conflict, and follows that to a requeue or a retry.
-func checkConflict(w *rewrite.Rewriter, f *flow.Func, patch *flow.Call, write *flow.Event, kind types.Type) error {
-	legs, ok := f.RerunFromRead(patch, write.Other)
+func checkConflict(w *rewrite.Rewriter, f *program.Func, patch *program.Call, write *object.Event, kind types.Type) error {
+	legs, ok := object.RerunFromRead(f, patch, write.Other)
 	if !ok {
 		return errors.New("nothing in sight reads the object again after a conflict")
 	}
@@ -87,11 +89,11 @@ func checkConflict(w *rewrite.Rewriter, f *flow.Func, patch *flow.Call, write *f
 }
 
 // objectsOf returns what the reads of an attempt fill afresh.
-func objectsOf(w *rewrite.Rewriter, leg flow.Leg) (objects []effect.Location) {
+func objectsOf(w *rewrite.Rewriter, leg object.Leg) (objects []effect.Location) {
 	for _, read := range leg.Reads {
 		if read.API.Style == kube.Runtime {
-			if object, err := w.Object(read.ArgSyntax(read.API.Object)); err == nil {
-				objects = append(objects, object)
+			if obj, err := w.Object(read.ArgSyntax(read.API.Object)); err == nil {
+				objects = append(objects, obj)
 			}
 		}
 	}
@@ -100,7 +102,7 @@ func objectsOf(w *rewrite.Rewriter, leg flow.Leg) (objects []effect.Location) {
 
 // isBuiltFromAnother reports whether a change takes its list from a second object of the kind. That one may be older
 // than the version in the lock, which would then hide the finding and save no entry.
-func isBuiltFromAnother(f *flow.Func, write, change *flow.Event) bool {
+func isBuiltFromAnother(f *program.Func, write, change *object.Event) bool {
 	var operands []ir.Value
 	if store, ok := change.Here().(*ir.Store); ok {
 		operands = append(operands, store.Val)
@@ -110,10 +112,10 @@ func isBuiltFromAnother(f *flow.Func, write, change *flow.Event) bool {
 	}
 	kind := write.Object.Type()
 	return kind != nil && slices.ContainsFunc(operands, func(v ir.Value) bool {
-		return v != nil && slices.ContainsFunc(f.Refs(v), func(place flow.Ref) bool {
-			object, field, _ := place.Split()
-			return object != write.Object && !slices.Contains(write.Other, object) && (field == "" || field.Overlaps(change.Field)) &&
-				object.Type() != nil && types.Identical(object.Type(), kind)
+		return v != nil && slices.ContainsFunc(memory.Locations(f, v), func(place memory.Location) bool {
+			obj, field, _ := place.Split()
+			return obj != write.Object && !slices.Contains(write.Other, obj) && (field == "" || field.Overlaps(change.Field)) &&
+				obj.Type() != nil && types.Identical(obj.Type(), kind)
 		})
 	})
 }

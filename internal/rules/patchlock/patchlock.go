@@ -8,7 +8,10 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -16,18 +19,18 @@ import (
 // Rule is the patchlock rule.
 var Rule = &finding.Rule{
 	Name:     "patchlock",
-	Requires: []*analysis.Analyzer{flow.Analyzer},
+	Requires: []*analysis.Analyzer{engine.Analyzer},
 	Check: func(pass *finding.Pass) {
-		flow.Check(pass, func(pkg *flow.Package) {
+		engine.Check(pass, func(pkg *program.Package) {
 			writers := findWriters(pkg)
-			pkg.Each(func(f *flow.Func) { check(pass, f, writers) })
+			pkg.Each(func(f *program.Func) { check(pass, f, writers) })
 		})
 	},
 }
 
-func check(pass *finding.Pass, f *flow.Func, writers writers) {
-	for _, object := range f.Objects() {
-		for _, write := range f.Select(object, func(e *flow.Event) bool { return e.Patch.Type != 0 && !e.Patch.Locked }) {
+func check(pass *finding.Pass, f *program.Func, writers writers) {
+	for _, obj := range object.Objects(f) {
+		for _, write := range object.Select(f, obj, func(e *object.Event) bool { return e.Patch.Type != 0 && !e.Patch.Locked }) {
 			checkDiff(pass, f, write, writers)
 		}
 	}
@@ -37,23 +40,23 @@ func check(pass *finding.Pass, f *flow.Func, writers writers) {
 }
 
 // checkDiff checks a patch that is the difference between the object and a base.
-func checkDiff(pass *finding.Pass, f *flow.Func, write *flow.Event, writers writers) {
+func checkDiff(pass *finding.Pass, f *program.Func, write *object.Event, writers writers) {
 	if slices.Contains(write.Other, write.Object) || copiesItsOwnBase(write) {
 		return
 	}
-	changes := f.Select(write.Object, func(e *flow.Event) bool {
+	changes := object.Select(f, write.Object, func(e *object.Event) bool {
 		// A helper that both changes and patches has been checked by itself.
 		return replacesList(e, write) && e.Instr != write.Instr && !isKeptFromBase(f, e, write)
 	})
-	ends := func(e *flow.Event) bool { return e.Refills() || e.MakesBaseOf(write) }
+	ends := func(e *object.Event) bool { return e.Refills() || e.MakesBaseOf(write) }
 	// One search from all of them mostly shows that none arrives.
-	if f.Next(changes, func(e *flow.Event) bool { return e == write }, ends) == nil || hasVersionInBody(f, write) {
+	if object.Next(f, changes, func(e *object.Event) bool { return e == write }, ends) == nil || hasVersionInBody(f, write) {
 		return
 	}
-	if changes = f.Leading(changes, write, func(_, e *flow.Event) bool { return ends(e) }); len(changes) == 0 {
+	if changes = object.Leading(f, changes, write, func(_, e *object.Event) bool { return ends(e) }); len(changes) == 0 {
 		return
 	}
-	var change *flow.Event
+	var change *object.Event
 	var worst replacement
 	for _, e := range changes {
 		if r := describe(f, write, e, changes, writers); !r.isHarmless() && (change == nil || r.outranks(worst)) {
@@ -69,7 +72,7 @@ func checkDiff(pass *finding.Pass, f *flow.Func, write *flow.Event, writers writ
 		when = " when it removes the last one,"
 	}
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(f, write, changes),
+		At: program.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(f, write, changes),
 		Trace: traceOf(f, change, write, worst.rival),
 		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s,%s so %s; "+
 			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
@@ -78,9 +81,9 @@ func checkDiff(pass *finding.Pass, f *flow.Func, write *flow.Event, writers writ
 }
 
 // describe gathers what the changes that a patch sends show about the list of one of them.
-func describe(f *flow.Func, write, change *flow.Event, changes []*flow.Event, writers writers) replacement {
+func describe(f *program.Func, write, change *object.Event, changes []*object.Event, writers writers) replacement {
 	r := replacement{
-		f: f, at: write.Here(), kind: write.Object.Type(), objects: []flow.Ref{write.Object}, list: listOf(change),
+		f: f, at: write.Here(), kind: write.Object.Type(), objects: []memory.Location{write.Object}, list: listOf(change),
 		onlyRemoves: true, justCreated: isJustCreated(f, write), rival: writers.rivalOf(f, change),
 	}
 	r.onlyIfLast = write.Patch.Type == kube.StrategicPatch && r.list.In(kube.Finalizers)
@@ -94,7 +97,7 @@ func describe(f *flow.Func, write, change *flow.Event, changes []*flow.Event, wr
 	}
 	// A helper that is handed both the object and the name mostly serves one reconciler.
 	r.computed = r.computed && isKnown(r.kind) &&
-		slices.ContainsFunc(f.Versions(r.objects, write.Instr), func(s flow.Source) bool { return s.Is(kube.Get) })
+		slices.ContainsFunc(memory.Versions(f, r.objects, write.Instr), func(s memory.Provenance) bool { return s.Is(kube.Get) })
 	return r
 }
 
@@ -104,9 +107,9 @@ func (r replacement) outranks(other replacement) bool {
 	return level < otherLevel
 }
 
-func traceOf(f *flow.Func, change, write, rival *flow.Event) flow.Evidence {
-	var trace flow.Evidence
-	if copies := f.Select(write.Object, func(e *flow.Event) bool { return e.MakesBaseOf(write) }); copies != nil {
+func traceOf(f *program.Func, change, write, rival *object.Event) object.Evidence {
+	var trace object.Evidence
+	if copies := object.Select(f, write.Object, func(e *object.Event) bool { return e.MakesBaseOf(write) }); copies != nil {
 		trace.AddEvent(copies[0], "the base is copied here")
 	}
 	trace.AddPatch(change, write, "the list is changed here", "the patch is made here, with no lock", "the whole list is sent here, with no resourceVersion")
@@ -117,20 +120,20 @@ func traceOf(f *flow.Func, change, write, rival *flow.Event) flow.Evidence {
 }
 
 // isKeptFromBase reports whether a change gives the object the base's own list, which keeps it out of the patch.
-func isKeptFromBase(f *flow.Func, change, write *flow.Event) bool {
-	return change.Mirrored && slices.ContainsFunc(write.Other, func(base flow.Ref) bool {
-		return slices.ContainsFunc(f.Events(base), func(e *flow.Event) bool { return e.Kind == flow.Mirror && e.Site == change.Site })
+func isKeptFromBase(f *program.Func, change, write *object.Event) bool {
+	return change.Copied && slices.ContainsFunc(write.Other, func(base memory.Location) bool {
+		return slices.ContainsFunc(object.Events(f, base), func(e *object.Event) bool { return e.Kind == object.FieldCopy && e.Site == change.Site })
 	})
 }
 
 // copiesItsOwnBase reports whether a helper takes the base and patches, so that no change of its caller is in the patch.
-func copiesItsOwnBase(write *flow.Event) bool {
+func copiesItsOwnBase(write *object.Event) bool {
 	return len(write.Other) == 1 && write.Other[0].Root.Node == ir.Node(write.Instr)
 }
 
 // replacesList reports whether a change makes the patch replace a list. Emptying one is meant to take everybody's entries.
-func replacesList(change, write *flow.Event) bool {
-	if change.Kind != flow.Change || change.Initial || change.Empties || change.Field.In(kube.Status) != write.API.Status {
+func replacesList(change, write *object.Event) bool {
+	if change.Kind != object.Change || change.Initial || change.Empties || change.Field.In(kube.Status) != write.API.Status {
 		return false
 	}
 	for _, list := range kube.SharedLists {
@@ -143,19 +146,19 @@ func replacesList(change, write *flow.Event) bool {
 }
 
 // hasVersionInBody reports whether object and base may differ in their version, which puts it in the patch and locks it.
-func hasVersionInBody(f *flow.Func, write *flow.Event) bool {
-	for _, object := range append([]flow.Ref{write.Object}, write.Other...) {
-		if slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool { return e.Field.In(kube.ResourceVersion) }) {
+func hasVersionInBody(f *program.Func, write *object.Event) bool {
+	for _, obj := range append([]memory.Location{write.Object}, write.Other...) {
+		if slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool { return e.Field.In(kube.ResourceVersion) }) {
 			return true
 		}
 	}
 	// It also does if the object is always read or written again after the base was copied.
-	isWrite := func(e *flow.Event) bool { return e == write }
-	if copies := f.Select(write.Object, func(e *flow.Event) bool { return e.MakesBaseOf(write) }); len(copies) > 0 {
-		return f.Next(copies, isWrite, (*flow.Event).Refills) == nil
+	isWrite := func(e *object.Event) bool { return e == write }
+	if copies := object.Select(f, write.Object, func(e *object.Event) bool { return e.MakesBaseOf(write) }); len(copies) > 0 {
+		return object.Next(f, copies, isWrite, (*object.Event).Refills) == nil
 	}
 	// Or after it was copied from the base.
 	made := f.CallOf(write.Object.Root.Node)
-	return made != nil && made.In == f && made.Effect.Action == kube.DeepCopies && slices.Equal(f.Refs(made.Args[0]), write.Other) &&
-		f.NextAfter(made, write.Object, isWrite, (*flow.Event).Refills) == nil
+	return made != nil && made.In == f && made.Effect.Action == kube.DeepCopies && slices.Equal(memory.Locations(f, made.Args[0]), write.Other) &&
+		object.NextAfter(f, made, write.Object, isWrite, (*object.Event).Refills) == nil
 }

@@ -9,14 +9,16 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // checkRaw checks a merge patch whose body the code writes itself.
-func checkRaw(pass *finding.Pass, c *flow.Call) {
+func checkRaw(pass *finding.Pass, c *program.Call) {
 	if c.API.Verb != kube.Patch {
 		return
 	}
@@ -25,8 +27,8 @@ func checkRaw(pass *finding.Pass, c *flow.Call) {
 	if c.API.Style == kube.Typed {
 		kind = c.Signature().Results().At(0).Type()
 	} else {
-		kind = flow.Unwrap(c.Args[c.API.Object]).Type()
-		patches := f.Refs(c.Args[c.API.Object+1])
+		kind = program.Unwrap(c.Args[c.API.Object]).Type()
+		patches := memory.Locations(f, c.Args[c.API.Object+1])
 		if len(patches) != 1 {
 			return
 		}
@@ -38,7 +40,7 @@ func checkRaw(pass *finding.Pass, c *flow.Call) {
 	if i < 0 || i+1 == len(maker.Args) {
 		return
 	}
-	patchType, body := kube.PatchTypeOf(flow.StringOf(maker.Args[i])), f.Text(maker.Args[i+1])
+	patchType, body := kube.PatchTypeOf(program.StringOf(maker.Args[i])), memory.Text(f, maker.Args[i+1])
 	if patchType == 0 || strings.Contains(body, "resourceVersion") {
 		return
 	}
@@ -50,13 +52,13 @@ func checkRaw(pass *finding.Pass, c *flow.Call) {
 		if strings.HasPrefix(value, "null") || strings.HasPrefix(value, "[]") {
 			continue // emptying the list is meant to take everybody's entries
 		}
-		r := replacement{f: f, at: c.Instr, kind: kind, list: flow.FieldPath(list.Field)}
+		r := replacement{f: f, at: c.Instr, kind: kind, list: memory.FieldPath(list.Field)}
 		if c.API.Style == kube.Runtime {
-			r.objects = f.Refs(c.Args[c.API.Object])
+			r.objects = memory.Locations(f, c.Args[c.API.Object])
 		}
 		r.literal = spellsOutEntries(value) &&
-			!slices.ContainsFunc(r.objects, func(object flow.Ref) bool { return f.IsEmptyAt(c.Instr, object, r.list) })
-		var trace flow.Evidence
+			!slices.ContainsFunc(r.objects, func(obj memory.Location) bool { return memory.IsEmptyAt(f, c.Instr, obj, r.list) })
+		var trace object.Evidence
 		if name, ok := maker.ArgSyntax(i + 1).(*ast.Ident); ok {
 			trace.Add(f.Package.PosOf(f.Package.Info.ObjectOf(name).Pos()), "the body is made here")
 		} else if maker.Instr.Pos() < c.Instr.Pos() {
@@ -65,7 +67,7 @@ func checkRaw(pass *finding.Pass, c *flow.Call) {
 		trace.AddAt(f, c.Instr, "it is sent here with the whole list, and no resourceVersion")
 		level, harm := r.grade()
 		pass.Add(finding.Finding{
-			At: flow.SiteSyntax(c.Instr), Level: max(level, f.Package.Level(c.Instr.Pos())), Trace: trace,
+			At: program.SiteSyntax(c.Instr), Level: max(level, f.Package.Level(c.Instr.Pos())), Trace: trace,
 			Fix: rewrite.None("the patch is written by hand"),
 			Message: fmt.Sprintf("this merge patch replaces all %s of %s and has no resourceVersion, so %s; "+
 				"send the whole list with metadata.resourceVersion, or use a JSON patch with a test", list.Key, c.ObjectName(), harm),

@@ -5,34 +5,36 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // A writer is a change of a list in a method of a reconciler that also sends the object.
 type writer struct {
 	reconciler *types.TypeName
-	change     *flow.Event
+	change     *object.Event
 	finalizer  string // "" unless it is a constant
 }
 
 // writers holds those of a package by kind.
 type writers map[*types.TypeName][]writer
 
-func findWriters(pkg *flow.Package) writers {
+func findWriters(pkg *program.Package) writers {
 	all := writers{}
-	pkg.Each(func(f *flow.Func) {
+	pkg.Each(func(f *program.Func) {
 		reconciler := reconcilerOf(f)
 		if reconciler == nil || pkg.InTestCode(f.Syntax().Pos()) {
 			return
 		}
-		for _, object := range f.Objects() {
-			if !isKnown(object.Type()) {
+		for _, obj := range object.Objects(f) {
+			if !isKnown(obj.Type()) {
 				continue
 			}
-			kind := kube.Named(object.Type())
-			for _, change := range f.Select(object, func(e *flow.Event) bool { return e.Kind == flow.Change && !e.Initial && !e.Unsure && isInList(e) }) {
-				if slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
+			kind := kube.Named(obj.Type())
+			for _, change := range object.Select(f, obj, func(e *object.Event) bool { return e.Kind == object.Change && !e.Initial && !e.Unsure && isInList(e) }) {
+				if slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool {
 					return (e.API.Verb == kube.Update || e.API.Verb == kube.Patch || e.Patch.Helper) && e.MayFollow(change.Instr)
 				}) {
 					all[kind] = append(all[kind], writer{reconciler, change, finalizerOf(f, change)})
@@ -45,7 +47,7 @@ func findWriters(pkg *flow.Package) writers {
 
 // rivalOf returns the change by which another reconciler writes the same list. For finalizers it must name another one.
 // Any other list counts only in the project's own kinds: each reconciler has its own Deployments.
-func (all writers) rivalOf(f *flow.Func, change *flow.Event) *flow.Event {
+func (all writers) rivalOf(f *program.Func, change *object.Event) *object.Event {
 	reconciler, name := reconcilerOf(f), finalizerOf(f, change)
 	if reconciler == nil || !isKnown(change.Object.Type()) || !change.Field.In(kube.Finalizers) && !isOwnKind(f.Package, change.Object.Type()) {
 		return nil
@@ -60,17 +62,17 @@ func (all writers) rivalOf(f *flow.Func, change *flow.Event) *flow.Event {
 }
 
 // reconcilerOf returns the type that f is a method of, if a manager can run it as a controller.
-func reconcilerOf(f *flow.Func) *types.TypeName {
+func reconcilerOf(f *program.Func) *types.TypeName {
 	if recv := f.Top().IR.Signature.Recv(); recv != nil && kube.HasReconcileMethod(recv.Type()) {
 		return kube.Named(recv.Type())
 	}
 	return nil
 }
 
-func finalizerOf(f *flow.Func, change *flow.Event) string {
+func finalizerOf(f *program.Func, change *object.Event) string {
 	if c := callOf(f, change); c != nil {
 		for _, v := range slices.Concat(c.Args, c.Variadic()) {
-			if name := flow.StringOf(v); name != "" {
+			if name := program.StringOf(v); name != "" {
 				return name
 			}
 		}
@@ -79,12 +81,12 @@ func finalizerOf(f *flow.Func, change *flow.Event) string {
 }
 
 // listOf returns the outermost list or map that a change may lie in, or else its field.
-func listOf(change *flow.Event) flow.Path {
-	head, _, _ := strings.Cut(string(change.Field), string(flow.Deref+flow.Entry))
-	return flow.Path(head)
+func listOf(change *object.Event) memory.Path {
+	head, _, _ := strings.Cut(string(change.Field), string(memory.Deref+memory.Entry))
+	return memory.Path(head)
 }
 
-func isInList(change *flow.Event) bool {
+func isInList(change *object.Event) bool {
 	if t := change.Object.Plus(listOf(change)).Type(); t != nil {
 		list, ok := t.Underlying().(*types.Slice)
 		return ok && !types.Identical(list.Elem(), types.Typ[types.Byte])

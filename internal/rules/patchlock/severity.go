@@ -5,26 +5,28 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // A replacement is a patch without a lock that sends a whole list, with what the code shows of the list's other writers.
 type replacement struct {
-	f       *flow.Func
+	f       *program.Func
 	at      ir.Instruction
-	kind    types.Type // nil if unknown
-	objects []flow.Ref // none for a typed client, which is given only a name
-	list    flow.Path
+	kind    types.Type        // nil if unknown
+	objects []memory.Location // none for a typed client, which is given only a name
+	list    memory.Path
 
 	onlyRemoves bool // entries are taken out, and none is added
 	onlyIfLast  bool // the list is replaced only when its last entry goes
 	literal     bool // the new list owes nothing to the old one
 	justCreated bool
-	kindsOwn    bool        // the finalizer is one that the package of the kind declares
-	computed    bool        // the finalizer's name differs from call to call, on an object that the function looks up
-	rival       *flow.Event // the change of the list by another reconciler, with another finalizer
+	kindsOwn    bool          // the finalizer is one that the package of the kind declares
+	computed    bool          // the finalizer's name differs from call to call, on an object that the function looks up
+	rival       *object.Event // the change of the list by another reconciler, with another finalizer
 }
 
 // What goes wrong, for each row of the table.

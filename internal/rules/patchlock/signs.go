@@ -7,15 +7,19 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // isHarmless reports whether a lock would change nothing: the code is ready for the 422 that a stale
 // removal gets, or the patch can only drop finalizers that nobody may add any more.
 func (r replacement) isHarmless() bool {
-	expectsRejection := slices.ContainsFunc(r.f.Owner(r.at).Calls(), func(c *flow.Call) bool {
-		return kube.TestsInvalid(c.Callee) && flow.Reaches(r.at, c.Instr)
+	expectsRejection := slices.ContainsFunc(r.f.Owner(r.at).Calls(), func(c *program.Call) bool {
+		return kube.TestsInvalid(c.Callee) && paths.Reaches(r.at, c.Instr)
 	})
 	return r.list.In(kube.Finalizers) && r.onlyRemoves && (expectsRejection || r.onlyIfLast && r.isTerminating())
 }
@@ -28,17 +32,17 @@ func (r replacement) isShared() bool {
 // isTerminating reports whether the code has found the object to be terminating. The server lets nobody
 // add a finalizer then, so a stale patch loses none. It fails with 422, much as it would with 409 if it were locked.
 func (r replacement) isTerminating() bool {
-	return slices.ContainsFunc(r.objects, func(object flow.Ref) bool { return r.f.LifeAt(r.at, object) == flow.Terminating })
+	return slices.ContainsFunc(r.objects, func(obj memory.Location) bool { return object.DeletionAt(r.f, r.at, obj) == object.Terminating })
 }
 
 // isAboutToGo reports whether the object is deleted beside the patch, or is likely to be terminating although no test in sight says so.
 // A project takes finalizers off its own kinds when they are deleted, but off other kinds when it is done with them.
 func (r replacement) isAboutToGo() bool {
 	f, at := r.f, r.at
-	return slices.ContainsFunc(r.objects, func(object flow.Ref) bool {
-		return r.onlyRemoves && isOwnKind(f.Package, r.kind) && f.LifeAt(at, object) != flow.Live ||
-			slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool {
-				return e.API.Verb == kube.Delete && (f.Precedes(e.Instr, at) || f.Precedes(at, e.Instr) || at.Parent() == f.IR && flow.Reaches(at, e.Instr))
+	return slices.ContainsFunc(r.objects, func(obj memory.Location) bool {
+		return r.onlyRemoves && isOwnKind(f.Package, r.kind) && object.DeletionAt(f, at, obj) != object.Live ||
+			slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool {
+				return e.API.Verb == kube.Delete && (paths.Precedes(f, e.Instr, at) || paths.Precedes(f, at, e.Instr) || at.Parent() == f.IR && paths.Reaches(at, e.Instr))
 			})
 	})
 }
@@ -52,8 +56,8 @@ func (r replacement) hasItsOwnController() bool {
 // A test in a helper does not count, as that mostly serves all errors alike.
 func (r replacement) expectsConflicts() bool {
 	f := r.f.Owner(r.at)
-	return f.RunsOnlyInRetries() || f.Fate(f.CallOf(r.at)).Has(flow.Tested) && slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool {
-		return kube.ErrorUseOf(c.Callee) == kube.TestsConflict && flow.Reaches(r.at, c.Instr)
+	return f.RunsOnlyInRetries() || errflow.UsesOf(f, f.CallOf(r.at)).Has(errflow.Tested) && slices.ContainsFunc(f.Calls(), func(c *program.Call) bool {
+		return kube.ErrorUseOf(c.Callee) == kube.TestsConflict && paths.Reaches(r.at, c.Instr)
 	})
 }
 
@@ -61,20 +65,20 @@ func isKnown(kind types.Type) bool {
 	return kind != nil && kube.IsObject(kind) && !kube.IsUnstructured(kind) && kube.Named(kind) != nil
 }
 
-func isOwnKind(pkg *flow.Package, kind types.Type) bool {
+func isOwnKind(pkg *program.Package, kind types.Type) bool {
 	return isKnown(kind) && pkg.IsOwn(kube.Named(kind).Pkg())
 }
 
 // isJustCreated reports whether the function has always created the object before, so that others have had little time to add entries.
-func isJustCreated(f *flow.Func, write *flow.Event) bool {
-	return slices.ContainsFunc(f.Events(write.Object), func(e *flow.Event) bool {
-		return e.API.Verb == kube.Create && e.Direct() && flow.Dominates(e.Instr, write.Instr)
+func isJustCreated(f *program.Func, write *object.Event) bool {
+	return slices.ContainsFunc(object.Events(f, write.Object), func(e *object.Event) bool {
+		return e.API.Verb == kube.Create && e.Direct() && paths.Dominates(e.Instr, write.Instr)
 	})
 }
 
 // isKindsOwnName reports whether a change names a finalizer that the package of the kind declares.
 // The code is then that kind's own controller, in whichever module its types are kept.
-func isKindsOwnName(f *flow.Func, change *flow.Event) bool {
+func isKindsOwnName(f *program.Func, change *object.Event) bool {
 	c, kind := callOf(f, change), change.Object.Type()
 	if c == nil || c.Syntax() == nil || !change.Field.In(kube.Finalizers) || kube.Named(kind) == nil {
 		return false
@@ -90,7 +94,7 @@ func isKindsOwnName(f *flow.Func, change *flow.Event) bool {
 }
 
 // callOf returns the call that makes a change, or whose result it stores, such as append. It may be nil.
-func callOf(f *flow.Func, change *flow.Event) *flow.Call {
+func callOf(f *program.Func, change *object.Event) *program.Call {
 	if store, ok := change.Here().(*ir.Store); ok {
 		return f.CallOf(store.Val)
 	}
@@ -98,19 +102,19 @@ func callOf(f *flow.Func, change *flow.Event) *flow.Call {
 }
 
 // startsAfresh reports whether a change assigns a literal list, which erases the others without any race.
-func startsAfresh(f *flow.Func, change *flow.Event) bool {
-	if f.Owner(change.Here()).IsEmptyAt(change.Here(), change.Object, change.Field) {
+func startsAfresh(f *program.Func, change *object.Event) bool {
+	if memory.IsEmptyAt(f.Owner(change.Here()), change.Here(), change.Object, change.Field) {
 		return false
 	}
 	if store, ok := change.Site.(*ir.Store); ok {
-		return flow.Elements(store.Val) != nil
+		return program.Elements(store.Val) != nil
 	}
 	c := f.CallOf(change.Site)
-	return c != nil && c.Effect.Action == kube.Sets && flow.Elements(c.Args[1]) != nil
+	return c != nil && c.Effect.Action == kube.Sets && program.Elements(c.Args[1]) != nil
 }
 
 // hasComputedName reports whether the finalizer's name is no constant, so that one object may get several of them.
-func hasComputedName(f *flow.Func, change *flow.Event) bool {
+func hasComputedName(f *program.Func, change *object.Event) bool {
 	c := callOf(f, change)
 	return c != nil && slices.ContainsFunc(slices.Concat(c.Args, c.Variadic()), func(v ir.Value) bool {
 		if v == nil || !types.Identical(v.Type(), types.Typ[types.String]) {

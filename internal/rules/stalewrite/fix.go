@@ -11,7 +11,9 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
@@ -26,26 +28,26 @@ import (
 // alone would let the second write erase what a webhook added to the first.
 const description = "Take what was stored from the answer"
 
-func keepResult(f *flow.Func, first *flow.Event) rewrite.Fixer {
+func keepResult(f *program.Func, first *object.Event) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		checked, err := checkedWrite(w, f, first, first.Object)
 		if err != nil {
 			return "", err
 		}
 		c := f.CallOf(first.Instr)
-		object, result := c.ArgSyntax(c.API.Object), w.Var(checked.Assign.Lhs[0])
+		obj, result := c.ArgSyntax(c.API.Object), w.Var(checked.Assign.Lhs[0])
 		if w.Text(checked.Assign.Lhs[0]) == "_" {
 			name := w.FreshName(checked.First.Pos(), "updated", "stored")
 			w.KeepResult(checked, name)
-			return description, takeFrom(w, checked, first, object, name, nil)
+			return description, takeFrom(w, checked, first, obj, name, nil)
 		} else if result == nil || checked.First == ast.Stmt(checked.Check) && checked.Assign.Tok == token.DEFINE {
 			return "", errors.New("the answer is in no variable that outlasts the test of the error")
 		}
-		return description, takeFrom(w, checked, first, object, result.Name(), result)
+		return description, takeFrom(w, checked, first, obj, result.Name(), result)
 	}
 }
 
-func keepCopy(f *flow.Func, copying, first *flow.Event) rewrite.Fixer {
+func keepCopy(f *program.Func, copying, first *object.Event) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		checked, err := checkedWrite(w, f, first, copying.Object)
 		if err != nil {
@@ -56,8 +58,8 @@ func keepCopy(f *flow.Func, copying, first *flow.Event) rewrite.Fixer {
 		}
 		c, made := f.CallOf(first.Instr), f.CallOf(copying.Instr)
 		original, written := made.ArgSyntax(0), c.ArgSyntax(c.API.Object)
-		object, err := w.Object(original)
-		if err := cmp.Or(err, w.Refuse(w.OnTheWay(made.Syntax().End(), rewrite.After(checked.Check)).Writing(object.Plus(effect.Deep)), "may change the original after it is copied")); err != nil {
+		obj, err := w.Object(original)
+		if err := cmp.Or(err, w.Refuse(w.OnTheWay(made.Syntax().End(), rewrite.After(checked.Check)).Writing(obj.Plus(effect.Deep)), "may change the original after it is copied")); err != nil {
 			return "", err
 		}
 		if !w.MeansTheSameAt(original, checked.First.Pos()) {
@@ -76,14 +78,14 @@ func keepCopy(f *flow.Func, copying, first *flow.Event) rewrite.Fixer {
 }
 
 // checkedWrite returns the statements of a write, if object may be changed after them.
-func checkedWrite(w *rewrite.Rewriter, f *flow.Func, write *flow.Event, object flow.Ref) (edit.Checked, error) {
+func checkedWrite(w *rewrite.Rewriter, f *program.Func, write *object.Event, obj memory.Location) (edit.Checked, error) {
 	if !write.Direct() {
 		return edit.Checked{}, errors.New("the first write is in a helper")
 	}
 	// A caller's object is known not to be a cache's only if the function already changes it.
-	isChanged := slices.ContainsFunc(f.Events(object), func(e *flow.Event) bool { return e.Kind == flow.Change || e.Refills() })
-	if slices.ContainsFunc(f.Versions([]flow.Ref{object}, write.Instr), func(s flow.Source) bool {
-		return s.Cached() || s.Sharing == flow.Same && s.Origin == nil && !isChanged
+	isChanged := slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool { return e.Kind == object.Change || e.Refills() })
+	if slices.ContainsFunc(memory.Versions(f, []memory.Location{obj}, write.Instr), func(s memory.Provenance) bool {
+		return s.Cached() || s.Sharing == memory.Same && s.Read == nil && !isChanged
 	}) {
 		return edit.Checked{}, errors.New("the object may belong to an informer's cache")
 	}
@@ -95,7 +97,7 @@ func checkedWrite(w *rewrite.Rewriter, f *flow.Func, write *flow.Event, object f
 }
 
 // storedFields returns the fields of an object that a write settles, or nil if they cannot be told from pending ones.
-func storedFields(kind types.Type, write *flow.Event) (fields []string) {
+func storedFields(kind types.Type, write *object.Event) (fields []string) {
 	if !kube.IsObject(kind) || kube.IsUnstructured(kind) {
 		return nil
 	} else if write.API.Status {
@@ -112,21 +114,21 @@ func storedFields(kind types.Type, write *flow.Event) (fields []string) {
 }
 
 // takeFrom gives an object the stored fields of the answer. held is the user's own variable for that, or nil.
-func takeFrom(w *rewrite.Rewriter, checked edit.Checked, write *flow.Event, expr ast.Expr, answer string, held *types.Var) error {
-	object, err := w.Object(expr)
+func takeFrom(w *rewrite.Rewriter, checked edit.Checked, write *object.Event, expr ast.Expr, answer string, held *types.Var) error {
+	obj, err := w.Object(expr)
 	fields := storedFields(w.Info.TypeOf(expr), write)
 	if err != nil || fields == nil {
 		return cmp.Or(err, errors.New("what the write stored cannot be told from what is pending in an object of this type"))
 	}
 	at, origin := rewrite.After(checked.Check), w.DeclAt(expr.Pos()).Pos()
-	later := w.Later(at, object.Var.Pos())
+	later := w.Later(at, obj.Var.Pos())
 	if held != nil && later.Visibly().Using(effect.ObjectIn(held).Plus(effect.Deep)) != nil {
-		shared := cmp.Or(later.Writing(object.Plus(effect.Deep)), later.Writing(effect.ObjectIn(held).Plus(effect.Deep)))
+		shared := cmp.Or(later.Writing(obj.Plus(effect.Deep)), later.Writing(effect.ObjectIn(held).Plus(effect.Deep)))
 		err = w.Refuse(shared, "changes one of two objects that the fix would make share their maps")
 	}
 	list := func(of string) string { return of + "." + strings.Join(fields, ", "+of+".") }
-	return cmp.Or(err, w.Refuse(later.Giving(object.Plus(effect.Deep)), "may put entries into a map that the answer lacks"), w.Overwrite(rewrite.Overwrite{
+	return cmp.Or(err, w.Refuse(later.Giving(obj.Plus(effect.Deep)), "may put entries into a map that the answer lacks"), w.Overwrite(rewrite.Overwrite{
 		At: at, Statements: list(w.Text(edit.Operand(expr))) + " = " + list(answer) + w.MakeMaps(expr, later),
-		Places: []effect.Location{object}, Origin: origin, Seen: later,
+		Places: []effect.Location{obj}, Origin: origin, Seen: later,
 	}))
 }

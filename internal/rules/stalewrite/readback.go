@@ -5,7 +5,11 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
@@ -14,31 +18,31 @@ import (
 
 // checkReadBack checks a write whose answer is dropped, where the code at once asks the
 // lister for the object again and writes that. The cache has hardly seen the first write yet.
-func checkReadBack(pass *finding.Pass, f *flow.Func, first *flow.Event) {
+func checkReadBack(pass *finding.Pass, f *program.Func, first *object.Event) {
 	c := f.CallOf(first.Instr)
 	// A helper with other results may tell its caller to stop after the write.
-	if first.Result != flow.ResultDropped || first.Unsure || first.Depth > 1 || !first.Direct() && c.Signature().Results().Len() != 1 {
+	if first.Result != object.ResultDropped || first.Unsure || first.Depth > 1 || !first.Direct() && c.Signature().Results().Len() != 1 {
 		return
 	}
-	versions := f.Versions([]flow.Ref{first.Object}, first.Instr)
-	if len(versions) != 1 || !isListerGet(versions[0]) || c.Passage().Fate != flow.Returned || waits(f) || waits(f.Owner(first.Site)) {
+	versions := memory.Versions(f, []memory.Location{first.Object}, first.Instr)
+	if len(versions) != 1 || !isListerGet(versions[0]) || errflow.PassageOf(c).Uses != errflow.Returned || waits(f) || waits(f.Owner(first.Site)) {
 		return
 	}
-	for _, second := range f.Sends() {
+	for _, second := range object.VersionedWrites(f) {
 		if len(second.Versions) != 1 || !isListerGet(second.Versions[0]) {
 			continue
 		}
 		again := second.Versions[0].Via
-		if again.In != f || !flow.Dominates(first.Instr, again.Instr) || types.ExprString(again.Syntax()) != types.ExprString(versions[0].Via.Syntax()) {
+		if again.In != f || !paths.Dominates(first.Instr, again.Instr) || types.ExprString(again.Syntax()) != types.ExprString(versions[0].Via.Syntax()) {
 			continue
 		}
 		course := controller.Worst(controller.Follow(second.Call, controller.Failure{Passage: second.Passage}, nil).Courses)
 		pass.Add(finding.Finding{
-			At: flow.SiteSyntax(first.Site), Level: max(readBack, f.Package.Level(first.Instr.Pos())),
+			At: program.SiteSyntax(first.Site), Level: max(readBack, f.Package.Level(first.Instr.Pos())),
 			Fix: rewrite.None("the code after the second read may count on what others have changed"),
 			Message: fmt.Sprintf("the result of this write is not kept, and the lister at %s has the old resourceVersion until its cache catches up, "+
 				"so the write at %s conflicts if it comes first; go on with the returned object",
-				f.Where(f.Package.PosOf(again.Instr.Pos()), first.Site), f.Where(second.Place, first.Site)),
+				f.Where(f.Package.PosOf(again.Instr.Pos()), first.Site), f.Where(second.Pos, first.Site)),
 			Trace: controller.Merge(writeSteps(f, first, "this write raises the version, and its answer is dropped"),
 				controller.ReadSteps(second.Versions[0], "the object is read back from the cache at once"),
 				controller.WriteSteps(second, "this write sends the cache's version"), course.Steps),
@@ -47,10 +51,10 @@ func checkReadBack(pass *finding.Pass, f *flow.Func, first *flow.Event) {
 	}
 }
 
-func isListerGet(s flow.Source) bool {
+func isListerGet(s memory.Provenance) bool {
 	return s.Is(kube.Get) && s.Via.API.Style == kube.Cache && s.Via.Syntax() != nil
 }
 
-func waits(f *flow.Func) bool {
-	return slices.ContainsFunc(f.Calls(), func(c *flow.Call) bool { return kube.Waits(c.Callee) || c.Runner() == kube.Polls })
+func waits(f *program.Func) bool {
+	return slices.ContainsFunc(f.Calls(), func(c *program.Call) bool { return kube.Waits(c.Callee) || c.Runner() == kube.Polls })
 }

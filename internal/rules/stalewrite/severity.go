@@ -6,7 +6,10 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
@@ -37,29 +40,31 @@ var onEveryRun = grade{finding.Error, "on every run, because this one always sto
 const readBack = finding.Warning
 
 // gradeOf returns the grade, and the steps that show it before the writes and after them.
-func gradeOf(f *flow.Func, first, second *flow.Event) (g grade, before, after []finding.Step) {
-	if count := countStoredBy(f, first); count != nil && first.Direct() && flow.Dominates(first.Instr, second.Instr) {
-		return onEveryRun, []finding.Step{{Pos: count.Place, Note: "this field differs on every run"}}, nil
+func gradeOf(f *program.Func, first, second *object.Event) (g grade, before, after []finding.Step) {
+	if count := countStoredBy(f, first); count != nil && first.Direct() && paths.Dominates(first.Instr, second.Instr) {
+		return onEveryRun, []finding.Step{{Pos: count.Pos, Note: "this field differs on every run"}}, nil
 	}
 	c := f.CallOf(second.Instr)
-	i := slices.IndexFunc(f.Sends(), func(send flow.Send) bool { return send.Call.Instr == second.Instr && send.Place == second.Place })
+	i := slices.IndexFunc(object.VersionedWrites(f), func(send object.VersionedWrite) bool {
+		return send.Call.Instr == second.Instr && send.Pos == second.Pos
+	})
 	if i < 0 {
 		return grades[controller.Unseen], nil, nil
 	}
-	course := controller.Worst(controller.Follow(c, controller.Failure{Passage: f.Sends()[i].Passage, Kind: controller.KindOf(c)}, nil).Courses)
+	course := controller.Worst(controller.Follow(c, controller.Failure{Passage: object.VersionedWrites(f)[i].Passage, Kind: controller.KindOf(c)}, nil).Courses)
 	return grades[course.Outcome], nil, course.Steps
 }
 
 // countStoredBy returns an increment that always comes before a write, in the part of the object that it stores.
-func countStoredBy(f *flow.Func, write *flow.Event) *flow.Event {
-	for _, e := range f.Events(write.Object) {
+func countStoredBy(f *program.Func, write *object.Event) *object.Event {
+	for _, e := range object.Events(f, write.Object) {
 		store, ok := e.Instr.(*ir.Store)
-		if !ok || e.Field.In(kube.Status) != write.API.Status || !flow.Dominates(store, write.Instr) {
+		if !ok || e.Field.In(kube.Status) != write.API.Status || !paths.Dominates(store, write.Instr) {
 			continue
 		}
 		if sum, ok := store.Val.(*ir.BinOp); ok && sum.Op == token.ADD {
 			old, isLoad := sum.X.(*ir.Load)
-			if _, isConstant := sum.Y.(*ir.Const); isLoad && isConstant && slices.Equal(f.Refs(old.X), f.Refs(store.Addr)) {
+			if _, isConstant := sum.Y.(*ir.Const); isLoad && isConstant && slices.Equal(memory.Locations(f, old.X), memory.Locations(f, store.Addr)) {
 				return e
 			}
 		}

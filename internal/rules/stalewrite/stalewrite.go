@@ -8,7 +8,11 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
@@ -16,16 +20,16 @@ import (
 )
 
 // Rule is the stalewrite rule.
-var Rule = &finding.Rule{Name: "stalewrite", Requires: []*analysis.Analyzer{flow.Analyzer}, Check: flow.EachFunc(check)}
+var Rule = &finding.Rule{Name: "stalewrite", Requires: []*analysis.Analyzer{engine.Analyzer}, Check: engine.EachFunc(check)}
 
-func check(pass *finding.Pass, f *flow.Func) {
-	for _, object := range f.Objects() {
-		for _, e := range f.Events(object) {
+func check(pass *finding.Pass, f *program.Func) {
+	for _, obj := range object.Objects(f) {
+		for _, e := range object.Events(f, obj) {
 			switch {
-			case e.Kind == flow.Write && e.API.Style == kube.Typed && e.API.Verb == kube.Update && f.MayHaveVersion(object, e.Instr):
+			case e.Kind == object.Write && e.API.Style == kube.Typed && e.API.Verb == kube.Update && memory.MayHaveVersion(f, obj, e.Instr):
 				checkDroppedResult(pass, f, e)
 				checkReadBack(pass, f, e)
-			case e.Kind == flow.Copy && !e.AsBase && !e.Unsure && len(e.Other) == 1:
+			case e.Kind == object.Copy && !e.AsBase && !e.Unsure && len(e.Other) == 1:
 				checkThrowawayCopy(pass, f, e)
 			}
 		}
@@ -36,25 +40,25 @@ func check(pass *finding.Pass, f *flow.Func) {
 // mostly belong to states of the object that exclude each other, which flow cannot see.
 const maxDepth = 2
 
-func conflicts(e *flow.Event) bool { return e.Kind == flow.Write && e.CarriesVersion() }
+func conflicts(e *object.Event) bool { return e.Kind == object.Write && e.CarriesVersion() }
 
 // refreshes reports whether the object may have the server's version after the event.
-func refreshes(e *flow.Event) bool {
-	return e.Refills() || e.Alters(flow.FieldPath(kube.ResourceVersion))
+func refreshes(e *object.Event) bool {
+	return e.Refills() || e.Alters(memory.FieldPath(kube.ResourceVersion))
 }
 
 // checkDroppedResult checks a typed client's write, which leaves the old version in its argument.
-func checkDroppedResult(pass *finding.Pass, f *flow.Func, first *flow.Event) {
-	for _, second := range f.Next([]*flow.Event{first}, conflicts, refreshes) {
-		if life := f.LifeAt(first.Instr, first.Object); life != 0 && life.Opposite() == f.LifeAt(second.Instr, second.Object) {
+func checkDroppedResult(pass *finding.Pass, f *program.Func, first *object.Event) {
+	for _, second := range object.Next(f, []*object.Event{first}, conflicts, refreshes) {
+		if life := object.DeletionAt(f, first.Instr, first.Object); life != 0 && life.Opposite() == object.DeletionAt(f, second.Instr, second.Object) {
 			continue // one is for a live object, and one for a deleted one
 		}
-		if f.AreExclusive(first.Instr, second.Instr) {
+		if memory.AreExclusive(f, first.Instr, second.Instr) {
 			continue
 		}
 		// If the result is kept, a variable that may hold either object holds the result on this path.
 		isSure := !second.Unsure && !first.Unsure
-		if second.Instr != first.Instr && (!first.Object.Path.Has(flow.Entry) || shareOperand(f, first, second)) && (isSure || first.Result == flow.ResultDropped && !isReassigned(f, first, second)) {
+		if second.Instr != first.Instr && (!first.Object.Path.Has(memory.Entry) || shareOperand(f, first, second)) && (isSure || first.Result == object.ResultDropped && !isReassigned(f, first, second)) {
 			add(pass, f, first, second, "the result of this write is not kept", keepResult(f, first))
 			return
 		}
@@ -62,27 +66,27 @@ func checkDroppedResult(pass *finding.Pass, f *flow.Func, first *flow.Event) {
 }
 
 // shareOperand tells two writes of one entry of a list from writes of two.
-func shareOperand(f *flow.Func, first, second *flow.Event) bool {
+func shareOperand(f *program.Func, first, second *object.Event) bool {
 	return slices.ContainsFunc(f.CallOf(first.Instr).Operands(), func(v ir.Value) bool {
 		return kube.IsObjectLike(v.Type()) && slices.Contains(f.CallOf(second.Instr).Operands(), v)
 	})
 }
 
 // isReassigned reports whether the two writes may be given different objects.
-func isReassigned(f *flow.Func, first, second *flow.Event) bool {
+func isReassigned(f *program.Func, first, second *object.Event) bool {
 	a, b := f.CallOf(first.Instr), f.CallOf(second.Instr)
-	return !first.Direct() || !second.Direct() || !slices.Equal(f.Refs(a.Args[a.API.Object]), f.Refs(b.Args[b.API.Object]))
+	return !first.Direct() || !second.Direct() || !slices.Equal(memory.Locations(f, a.Args[a.API.Object]), memory.Locations(f, b.Args[b.API.Object]))
 }
 
 // checkThrowawayCopy checks the writes of a copy, whose answers never reach the original.
-func checkThrowawayCopy(pass *finding.Pass, f *flow.Func, copying *flow.Event) {
-	for _, first := range f.Events(copying.Other[0]) {
-		isStored := first.Kind == flow.Write && (first.API.Verb == kube.Update || first.API.Verb == kube.Patch)
+func checkThrowawayCopy(pass *finding.Pass, f *program.Func, copying *object.Event) {
+	for _, first := range object.Events(f, copying.Other[0]) {
+		isStored := first.Kind == object.Write && (first.API.Verb == kube.Update || first.API.Verb == kube.Patch)
 		if !isStored || !first.Direct() || first.Unsure || renames(f, first.Object) {
 			continue
 		}
-		for _, second := range f.NextAfter(f.CallOf(first.Instr), copying.Object, conflicts, refreshes) {
-			if !second.Unsure && !f.AreExclusive(first.Instr, second.Instr) && f.MayHaveVersion(copying.Object, copying.Instr) {
+		for _, second := range object.NextAfter(f, f.CallOf(first.Instr), copying.Object, conflicts, refreshes) {
+			if !second.Unsure && !memory.AreExclusive(f, first.Instr, second.Instr) && memory.MayHaveVersion(f, copying.Object, copying.Instr) {
 				add(pass, f, first, second, "this writes a copy", keepCopy(f, copying, first))
 				return
 			}
@@ -91,27 +95,27 @@ func checkThrowawayCopy(pass *finding.Pass, f *flow.Func, copying *flow.Event) {
 }
 
 // renames reports whether a copy may be made into another object, or into a later version of this one.
-func renames(f *flow.Func, copied flow.Ref) bool {
-	return slices.ContainsFunc(f.Events(copied), func(e *flow.Event) bool {
-		return e.Kind == flow.Change && !e.IsContent() || e.Kind == flow.Write && e.API.Verb == kube.Create
+func renames(f *program.Func, copied memory.Location) bool {
+	return slices.ContainsFunc(object.Events(f, copied), func(e *object.Event) bool {
+		return e.Kind == object.Change && !e.IsContent() || e.Kind == object.Write && e.API.Verb == kube.Create
 	})
 }
 
 // isDoubtful reports whether the second write may well never run, or not find the object: one that was released is gone.
-func isDoubtful(f *flow.Func, first, second *flow.Event) bool {
-	return first.Depth+second.Depth > maxDepth || slices.ContainsFunc(f.Events(first.Object), func(e *flow.Event) bool {
-		return e.Releases() && flow.Dominates(e.Instr, first.Instr)
+func isDoubtful(f *program.Func, first, second *object.Event) bool {
+	return first.Depth+second.Depth > maxDepth || slices.ContainsFunc(object.Events(f, first.Object), func(e *object.Event) bool {
+		return e.Releases() && paths.Dominates(e.Instr, first.Instr)
 	})
 }
 
-func add(pass *finding.Pass, f *flow.Func, first, second *flow.Event, cause string, fix rewrite.Fixer) {
+func add(pass *finding.Pass, f *program.Func, first, second *object.Event, cause string, fix rewrite.Fixer) {
 	if isDoubtful(f, first, second) {
 		return
 	}
 	at := first.Here()
 	g, before, after := gradeOf(f, first, second)
 	pass.Add(finding.Finding{
-		At: flow.SiteSyntax(at), Level: max(g.level, f.Package.Level(at.Pos())), Fix: fix,
+		At: program.SiteSyntax(at), Level: max(g.level, f.Package.Level(at.Pos())), Fix: fix,
 		Message: fmt.Sprintf("%s, so %s still has the old resourceVersion at %s, and that write conflicts %s; go on with the returned object",
 			cause, f.CallOf(second.Here()).ObjectName(), f.Where(f.Package.PosOf(second.Here().Pos()), at), g.consequence),
 		Trace: controller.Merge(before,
@@ -119,9 +123,9 @@ func add(pass *finding.Pass, f *flow.Func, first, second *flow.Event, cause stri
 	})
 }
 
-func writeSteps(f *flow.Func, write *flow.Event, note string) []finding.Step {
-	steps := []finding.Step{{Pos: write.Place, Note: note}}
-	if call := f.Package.PosOf(write.Here().Pos()); call != write.Place {
+func writeSteps(f *program.Func, write *object.Event, note string) []finding.Step {
+	steps := []finding.Step{{Pos: write.Pos, Note: note}}
+	if call := f.Package.PosOf(write.Here().Pos()); call != write.Pos {
 		steps = slices.Insert(steps, 0, finding.Step{Pos: call, Note: "this call leads to a write"})
 	}
 	return steps

@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // A listing is the List that the loop goes through.
 type listing struct {
-	call     *flow.Call
+	call     *program.Call
 	variable *types.Var
 	// usedLater is set if other code may look at the items after the write.
 	usedLater bool
@@ -26,7 +27,7 @@ func (l *loop) findList() error {
 	if call == nil || call.API.Verb != kube.List || call.In != l.send.Call.In || call.Syntax() == nil || call.Syntax().End() > l.stmt.Pos() {
 		return errors.New("the List is in another function, or does not come before the loop")
 	}
-	if slices.ContainsFunc(l.send.Versions, func(s flow.Source) bool { return s.Via != call }) {
+	if slices.ContainsFunc(l.send.Versions, func(s memory.Provenance) bool { return s.Via != call }) {
 		return errors.New("the items can come from more than one place")
 	}
 	l.list.call = call

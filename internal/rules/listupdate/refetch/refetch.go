@@ -38,7 +38,7 @@ import (
 	"errors"
 	"go/ast"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/flow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
@@ -46,7 +46,7 @@ import (
 // A loop is the code around one write. Each phase fills in one of its parts.
 type loop struct {
 	*rewrite.Rewriter
-	send  flow.Send
+	send  object.VersionedWrite
 	write *ast.CallExpr
 
 	route
@@ -57,7 +57,7 @@ type loop struct {
 }
 
 // Fix returns the fix for a write in a loop over the items of a List.
-func Fix(send flow.Send) rewrite.Fixer {
+func Fix(send object.VersionedWrite) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		l := &loop{Rewriter: w, send: send, write: send.Call.Syntax()}
 		if l.write == nil || send.Call.API.Verb == 0 {

@@ -1,0 +1,183 @@
+package memory
+
+import (
+	"go/token"
+	"slices"
+	"sort"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// Sharing says how much of its memory a place has in common with its source.
+type Sharing uint8
+
+// The degrees of sharing, from all to nothing.
+const (
+	Same    Sharing = iota // it is the same memory
+	Shallow                // a copy whose maps, slices and pointers are the source's
+	Deep                   // a copy that shares nothing
+)
+
+// An Assignment records that an instruction fills a place.
+type Assignment struct {
+	To       Location
+	at       ir.Instruction
+	Sharing  Sharing
+	Sources  func() []Location // lazy, because a source may depend on links that come later
+	Read     *APIRead          // the content comes from the API server or a cache
+	fresh    bool              // the content comes from nowhere that matters
+	Repoints bool              // to ends in a pointer that is assigned, not followed
+	replaces bool              // whatever the place held before is gone
+}
+
+var versionPath = FieldPath(kube.ResourceVersion)
+
+// A model is the memory of a top-level function and its closures.
+type model struct {
+	assignments map[Location][]*Assignment // by destination, in source order
+	rooted      map[Root][]*Assignment     // by the root of the destination
+	locations   map[ir.Value][]Location
+	pointees    map[moment][]Location
+}
+
+func modelOf(f *program.Func) *model {
+	f.ResolveCalls()
+	return program.Memo[model](&f.Top().Memos)
+}
+
+// AssignmentsInto returns the assignments to all that lies in root, or is reached through it.
+func AssignmentsInto(f *program.Func, root Root) []*Assignment { return modelOf(f).rooted[root] }
+
+// Scan builds the model of a top-level function and its closures.
+func Scan(top *program.Func) {
+	m := modelOf(top)
+	*m = model{map[Location][]*Assignment{}, map[Root][]*Assignment{}, map[ir.Value][]Location{}, map[moment][]Location{}}
+	for _, f := range top.Group() {
+		for instr := range f.Instructions() {
+			recordInstruction(f, instr)
+		}
+	}
+	// Answers given so far saw only part of the assignments.
+	clear(m.locations)
+	clear(m.pointees)
+}
+
+func recordInstruction(f *program.Func, instr ir.Instruction) {
+	switch instr := instr.(type) {
+	case *ir.Store:
+		if !program.IsBasic(instr.Val.Type()) || isVersionField(instr.Addr) {
+			recordValue(f, Locations(f, instr.Addr), instr.Val, instr)
+		}
+	case *ir.MapUpdate:
+		if !program.IsBasic(instr.Value.Type()) {
+			recordValue(f, Extend(Locations(f, instr.Map), Entry), instr.Value, instr)
+		}
+	case *ir.CompositeValue:
+		for i, v := range instr.Values {
+			if _, isConstant := v.(ir.Constant); !isConstant {
+				if step := FieldStep(instr.Type(), i); !program.IsBasic(v.Type()) || step == ".ResourceVersion" {
+					recordValue(f, []Location{RootOf(instr, 0).Plus(step)}, v, instr)
+				}
+			}
+		}
+	case ir.CallInstruction:
+		recordCall(f, f.CallOf(instr))
+	}
+}
+
+func isVersionField(addr ir.Value) bool {
+	field, ok := addr.(*ir.FieldAddr)
+	return ok && kube.IsMetadata(field.X.Type()) && program.VariableAt(addr).Name() == "ResourceVersion"
+}
+
+// recordValue records that at stores v in one of the places.
+func recordValue(f *program.Func, places []Location, v ir.Value, at ir.Instruction) {
+	l := Assignment{at: at, Sharing: Shallow, Sources: func() []Location { return Locations(f, v) }, replaces: true}
+	if program.IsReference(v.Type()) {
+		places, l.Sharing, l.Repoints = Extend(places, Deref), Same, true
+	}
+	record(f, places, l)
+}
+
+func record(f *program.Func, places []Location, l Assignment) {
+	for _, place := range places {
+		l := l
+		l.To = place
+		// A store to one of many entries leaves the others. A read is taken to refresh the entry in use.
+		l.replaces = l.replaces && len(places) == 1 && (!place.Path.Has(Entry) || l.Read != nil)
+		list := modelOf(f).assignments[place]
+		modelOf(f).assignments[place] = slices.Insert(list, firstAfter(list, l.at.Pos()), &l)
+		modelOf(f).rooted[place.Root] = append(AssignmentsInto(f, place.Root), &l)
+	}
+}
+
+func firstAfter(links []*Assignment, pos token.Pos) int {
+	return sort.Search(len(links), func(i int) bool { return links[i].at.Pos() > pos })
+}
+
+func recordCall(f *program.Func, c *program.Call) {
+	result := []Location{RootOf(c.Instr, 0)}
+	copyOf := func(arg ir.Value, sharing Sharing, replaces bool) Assignment {
+		return Assignment{at: c.Instr, Sharing: sharing, Sources: func() []Location { return Locations(f, arg) }, replaces: replaces}
+	}
+	switch action := c.Effect.Action; {
+	case c.Builtin == "append":
+		for _, arg := range c.Args {
+			record(f, result, copyOf(arg, Shallow, false))
+		}
+	case c.Builtin == "copy":
+		record(f, Locations(f, c.Args[0]), copyOf(c.Args[1], Shallow, false))
+	case action == kube.Clones:
+		record(f, result, copyOf(c.Args[0], Shallow, true))
+	case action == kube.DeepCopies:
+		record(f, result, copyOf(c.Args[0], Deep, true))
+	case action == kube.DeepCopiesInto:
+		record(f, Locations(f, c.Args[1]), copyOf(c.Args[0], Deep, true))
+	case action == kube.Sets && !kube.IsUnstructured(c.Args[0].Type()) && !program.IsBasic(c.Args[1].Type()) ||
+		action == kube.Sets && c.Effect.Field == kube.ResourceVersion:
+		recordValue(f, Extend(Locations(f, c.Args[0]), FieldPath(c.Effect.Field)), c.Args[1], c.Instr)
+	case c.API.Verb != 0:
+		recordAnswer(f, c)
+	case c.Summary != nil:
+		recordSummary(f, c)
+	}
+}
+
+// recordAnswer records where the answer to an API call goes.
+func recordAnswer(f *program.Func, c *program.Call) {
+	l := Assignment{at: c.Instr, replaces: true, Read: &APIRead{Call: c.API, Pos: f.Package.PosOf(c.Instr.Pos()), Kind: c.Kind()}}
+	switch {
+	case c.API.Style != kube.Runtime:
+		record(f, []Location{RootOf(c.Instr, 0)}, l)
+	case c.API.Verb == kube.Get || c.API.Verb == kube.List || c.API.Verb == kube.CreateOrUpdate:
+		record(f, Locations(f, c.Args[c.API.Object]), l)
+	}
+}
+
+func recordSummary(f *program.Func, c *program.Call) {
+	for _, from := range EffectsIn(c.Summary).Transfers {
+		// For a returned argument, Refs gives the argument itself.
+		if from.returnsArgument() || paths.RulesOut(c, from.When) {
+			continue
+		}
+		l := Assignment{at: c.Instr, Sharing: from.Sharing, Read: from.Read, fresh: from.From.Kind == nowhere && from.Read == nil}
+		l.Sources = func() []Location { return Locate(c, from.From) }
+		if c.IsLister && from.Read != nil {
+			l.Read = new(*from.Read)
+			l.Read.Call.Store = false
+		}
+		// A helper that reads into an argument is trusted to do so.
+		l.replaces = from.Read != nil && from.To.Kind == InParam && !from.Repoints
+		if l.Repoints = from.Repoints; l.Repoints {
+			holder := from.To
+			holder.Path = holder.Path[:len(holder.Path)-len(Deref)]
+			record(f, Extend(Locate(c, holder), Deref), l)
+		} else {
+			record(f, Locate(c, from.To), l)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package memory
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// An APIRead is a call that got an object or a list from the API server or from a cache.
+type APIRead struct {
+	Call kube.Call
+	Pos  finding.SourcePos
+	Kind string // see [kube.KindName]
+	// Path leads from the call's answer to the part of it that a helper handed on.
+	Path Path
+}
+
+// A Provenance is where the content of a place came from.
+type Provenance struct {
+	// Location is the memory that the search ended in: a parameter, a variable, the
+	// result of unknown code, or the place that an origin filled.
+	Location Location
+	Sharing  Sharing
+	Read     *APIRead      // nil unless it came from the API server or a cache
+	Via      *program.Call // the call in this family that is the origin or leads to it
+}
+
+// Is reports whether s comes from an API call with the given verb.
+func (s Provenance) Is(verb kube.Verb) bool { return s.Read != nil && s.Read.Call.Verb == verb }
+
+// Cached reports whether s is memory inside an object that belongs to an informer's cache.
+// The slice that a lister returns is the caller's own.
+func (s Provenance) Cached() bool {
+	return s.Sharing == Same && s.Read != nil && s.Read.Call.Style == kube.Cache &&
+		(s.Read.Call.Verb == kube.Get || s.Read.Path.Within(Entry+Deref))
+}
+
+// ProvenanceOf returns where the content of the places may have come from when at
+// runs. Unlike [Locations] it also follows copies, and stores into objects.
+func ProvenanceOf(f *program.Func, refs []Location, at ir.Instruction) []Provenance {
+	var sources []Provenance
+	traceBack(f, refs, at, func(Location, ir.Instruction, Sharing) {}, func(s Provenance) {
+		if len(sources) < MaxLocations {
+			sources = append(sources, s)
+		}
+	})
+	return sources
+}
+
+// Versions returns where the resourceVersion of the objects came from when at runs.
+func Versions(f *program.Func, objects []Location, at ir.Instruction) []Provenance {
+	return ProvenanceOf(f, Extend(objects, versionPath), at)
+}
+
+// MayHaveVersion reports whether the object may have a resourceVersion when at runs. One that the code builds itself has none.
+func MayHaveVersion(f *program.Func, object Location, at ir.Instruction) bool {
+	return slices.ContainsFunc(Versions(f, []Location{object}, at), func(s Provenance) bool {
+		return s.Read != nil || s.Via == nil && !startsEmpty(f, s.Location.Root)
+	})
+}
+
+// traceBack follows links back from refs. It tells of each place that it passes, and each source that it ends in.
+func traceBack(f *program.Func, refs []Location, at ir.Instruction, passes func(Location, ir.Instruction, Sharing), ends func(Provenance)) {
+	type state struct {
+		moment
+		sharing Sharing
+	}
+	var queue []state
+	push := func(refs []Location, at ir.Instruction, sharing Sharing) {
+		for _, r := range refs {
+			if s := (state{moment{r, at}, sharing}); len(queue) < 4*MaxLocations && !slices.Contains(queue, s) {
+				queue = append(queue, s)
+			}
+		}
+	}
+	push(refs, at, Same)
+	for i := 0; i < len(queue); i++ {
+		s := queue[i]
+		passes(s.location, s.at, s.sharing)
+		links, overwritten := reaching(f, s.location, s.at)
+		for _, l := range links {
+			rest := s.location.Path[len(l.To.Path):]
+			sharing := l.Sharing
+			if sharing == Shallow && rest.Has(Deref) {
+				sharing = Same
+			}
+			sharing = max(sharing, s.sharing)
+			switch {
+			case l.Read != nil:
+				origin := *l.Read
+				origin.Path += rest
+				ends(Provenance{s.location, sharing, &origin, f.CallOf(l.at)})
+			case l.fresh:
+				ends(Provenance{Location: s.location, Sharing: sharing, Via: f.CallOf(l.at)})
+			default:
+				push(Follow(f, l.Sources(), rest, l.at), l.at, sharing)
+			}
+		}
+		if !overwritten && (len(links) == 0 || !startsEmpty(f, s.location.Root)) {
+			ends(Provenance{Location: s.location, Sharing: s.sharing})
+		}
+	}
+}

@@ -1,0 +1,240 @@
+package memory
+
+import (
+	"slices"
+	"strings"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// Effects is the part of a function's summary that is about memory.
+type Effects struct {
+	Transfers []Transfer
+	Changes   []Changed // memory that it changes in place
+}
+
+func (e *Effects) effects() *Effects { return e }
+
+// EffectsIn returns the part of a summary that this package has made.
+func EffectsIn(s program.Summary) *Effects { return s.(interface{ effects() *Effects }).effects() }
+
+// Summarise works out what f does to the memory that its callers can see.
+func Summarise(f *program.Func) Effects { return Effects{summariseTransfers(f), summariseMutations(f)} }
+
+// Portable returns a copy of e without what only its own package can use.
+func (e Effects) Portable() Effects {
+	e.Changes = slices.Clone(e.Changes)
+	for i := range e.Changes {
+		e.Changes[i].site = nil
+	}
+	return e
+}
+
+type LocationKind uint8
+
+const (
+	nowhere LocationKind = iota
+	InParam              // counts a receiver as 0
+	InResult
+	InLocal // memory that the function made and kept, numbered so that it can be recognised
+	InOuter // memory of the function around a closure
+)
+
+// A SummaryLocation is a [Location] in terms that a caller can translate.
+type SummaryLocation struct {
+	Kind  LocationKind
+	Index int
+	Path  Path
+	Outer Root
+}
+
+// Changed is memory that a function changes, and one line that does so.
+type Changed struct {
+	Location                            SummaryLocation
+	Pos                                 finding.SourcePos
+	Via                                 *program.CallPath
+	When                                paths.ParamCondition
+	Normalizes, Empties, InMap, Creates bool // see [Mutation]
+
+	site ir.Instruction // the store or call at Place; known only in its own package
+}
+
+// A Transfer says that a function fills a result or a parameter: from a parameter, from an origin, or afresh.
+type Transfer struct {
+	To, From SummaryLocation
+	Read     *APIRead
+	Sharing  Sharing
+	Repoints bool
+	When     paths.ParamCondition // of the return statement
+}
+
+func (l Transfer) returnsArgument() bool {
+	return l.To.Kind == InResult && l.To.Path == "" && l.From.Kind == InParam && l.Sharing == Same
+}
+
+// Locate translates a slot of the callee into places of the caller.
+func Locate(c *program.Call, s SummaryLocation) []Location {
+	switch {
+	case s.Kind == InParam && s.Index < len(c.Args):
+		return Follow(c.In, Locations(c.In, c.Args[s.Index]), s.Path, c.Instr)
+	case s.Kind == InResult && c.PassedTo() == nil:
+		return []Location{{Root{c.Instr, s.Index}, s.Path}}
+	case s.Kind == InLocal:
+		return []Location{{Root{c.Instr, -1 - s.Index}, s.Path}}
+	case s.Kind == InOuter:
+		return []Location{{s.Outer, s.Path}}
+	}
+	return nil
+}
+
+// AsParameter returns the slot of a place that is reached through one of f's parameters.
+func AsParameter(f *program.Func, r Location) (SummaryLocation, bool) {
+	if param, ok := r.Root.Node.(*ir.Parameter); ok && param.Parent() == f.IR {
+		return SummaryLocation{Kind: InParam, Index: slices.Index(f.IR.Params, param), Path: r.Path}, true
+	}
+	return SummaryLocation{}, false
+}
+
+// AsVisible returns the slot of a place that existed before f was called.
+func AsVisible(f *program.Func, r Location) (SummaryLocation, bool) {
+	if f.Parent != nil && !f.Contains(r.Root.Node) {
+		return SummaryLocation{Kind: InOuter, Path: r.Path, Outer: r.Root}, true
+	}
+	return AsParameter(f, r)
+}
+
+// summariseTransfers describes what f returns and what it stores in its arguments.
+func summariseTransfers(f *program.Func) []Transfer {
+	if f.Parent != nil {
+		return nil // a closure's links are its family's
+	}
+	d := describer{f: f}
+	for ret := range f.Returns() {
+		if i := program.ErrorIndex(f.IR.Signature); i >= 0 && paths.ZeronessOf(f, ret.Results[i], paths.FactsAt(f, ret)) == paths.NonZero {
+			continue // callers drop what comes with an error
+		}
+		for i, v := range ret.Results {
+			if t := v.Type(); !kube.IsError(t) && !program.IsBasic(t) && !paths.IsNilIn(f, v, ret.Block(), paths.MaxBranches) {
+				sharing := Same
+				if !program.IsReference(t) {
+					sharing = Shallow
+				}
+				d.describe(Transfer{To: SummaryLocation{Kind: InResult, Index: i}, Sharing: sharing, When: paths.ParamConditionOf(f, ret)}, Locations(f, v), ret, 0)
+			}
+		}
+	}
+	for i, param := range f.IR.Params {
+		for _, l := range AssignmentsInto(f, Root{param, 0}) {
+			if _, field, inObject := l.To.Split(); !inObject || field == versionPath {
+				d.describeLink(SummaryLocation{Kind: InParam, Index: i, Path: l.To.Path}, l, Same, 0)
+			}
+		}
+	}
+	return d.transfers
+}
+
+// A describer turns a function's links into those of its summary.
+type describer struct {
+	f         *program.Func
+	transfers []Transfer
+	seen      map[described]bool
+}
+
+type described struct {
+	link *Assignment
+	to   SummaryLocation
+}
+
+// maxNesting is how many containers deep a summary describes what a function returns.
+const maxNesting = 4
+
+// describe adds links that say that to holds the content of refs.
+func (d *describer) describe(to Transfer, refs []Location, at ir.Instruction, depth int) {
+	patched := false // a field of a copied object was replaced, which the summary does not record
+	passes := func(r Location, at ir.Instruction, sharing Sharing) {
+		if _, isParam := AsParameter(d.f, r); isParam || depth >= maxNesting {
+			return
+		}
+		inner := AssignmentsInto(d.f, r.Root)
+		for _, l := range inner[:min(len(inner), program.MaxSummary)] {
+			if l.To == r || !l.To.Within(r) {
+				continue
+			}
+			if _, _, inObject := l.To.Split(); inObject {
+				patched = true
+			} else if ir.Node(l.at) == r.Root.Node || paths.MayPrecede(d.f, l.at, at, nil) {
+				slot := to.To
+				slot.Path += l.To.Path[len(r.Path):]
+				d.describeLink(slot, l, max(sharing, to.Sharing), depth+1)
+			}
+		}
+	}
+	traceBack(d.f, refs, at, passes, func(s Provenance) {
+		l := to
+		l.Sharing, l.Read = max(to.Sharing, s.Sharing), s.Read
+		if patched && l.Sharing == Shallow {
+			l.Sharing = Deep
+		}
+		if s.Read == nil {
+			l.From, _ = AsParameter(d.f, s.Location)
+		}
+		d.add(l)
+	})
+}
+
+// describeLink adds the content of l, which lies in a container that is copied as outer says.
+func (d *describer) describeLink(to SummaryLocation, l *Assignment, outer Sharing, depth int) {
+	if d.seen == nil {
+		d.seen = map[described]bool{}
+	}
+	if d.seen[described{l, to}] || len(d.transfers) >= program.MaxSummary || len(d.seen) > 4*program.MaxSummary {
+		return
+	}
+	d.seen[described{l, to}] = true
+	link := Transfer{To: to, Read: l.Read, Sharing: l.Sharing, Repoints: l.Repoints && strings.HasSuffix(string(to.Path), string(Deref))}
+	if outer == Deep {
+		link.Sharing = Deep
+	}
+	if l.Read != nil || l.fresh {
+		d.add(link)
+	} else {
+		d.describe(link, l.Sources(), l.at, depth)
+	}
+}
+
+func (d *describer) add(l Transfer) {
+	copiesEntries := l.Repoints && l.Sharing == Deep && l.To.Path.Has(Entry)
+	isNews := l.Read != nil || l.From.Kind != nowhere && (l.From != l.To || copiesEntries)
+	if !isNews {
+		// Fresh memory matters only as another thing that a pointer may point to.
+		if l.From.Kind != nowhere || l.To.Path != "" && !l.Repoints || l.To.Kind == InParam && l.To.Path == "" {
+			return
+		}
+		l.Sharing = Deep
+	}
+	if i := slices.IndexFunc(d.transfers, l.equal); i < 0 && len(d.transfers) < program.MaxSummary {
+		d.transfers = append(d.transfers, l)
+	} else if i >= 0 && d.transfers[i].When != l.When {
+		d.transfers[i].When = paths.ParamCondition{}
+	}
+}
+
+// equal leaves the guards out.
+func (l Transfer) equal(m Transfer) bool {
+	sameOrigin := l.Read == m.Read || l.Read != nil && m.Read != nil && *l.Read == *m.Read
+	l.Read, m.Read, l.When = nil, nil, m.When
+	return sameOrigin && l == m
+}
+
+// AddLocation adds a slot to a bounded set.
+func AddLocation(set []SummaryLocation, s SummaryLocation) []SummaryLocation {
+	if len(set) < program.MaxSummary && !slices.Contains(set, s) {
+		return append(set, s)
+	}
+	return set
+}

@@ -1,0 +1,257 @@
+package memory
+
+import (
+	"slices"
+	"strings"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// Locations returns the places that v may denote. It sees through variables, closures,
+// containers and helpers, but not into the fields of a Kubernetes object: what is
+// reached through an object counts as part of it. [ProvenanceOf] goes further.
+func Locations(f *program.Func, v ir.Value) []Location {
+	if v == nil {
+		return nil
+	}
+	refs, known := modelOf(f).locations[v]
+	if !known {
+		modelOf(f).locations[v] = nil // a cycle adds nothing
+		refs = slices.Clip(denote(f, v))
+		modelOf(f).locations[v] = refs
+	}
+	return refs
+}
+
+func denote(f *program.Func, v ir.Value) []Location {
+	switch v := v.(type) {
+	case ir.Constant:
+		return nil
+	case *ir.FreeVar:
+		closure := f.Owner(v)
+		if i := slices.Index(closure.IR.FreeVars, v); i < len(closure.Site.Bindings) {
+			return Locations(f, closure.Site.Bindings[i])
+		}
+	case *ir.MakeInterface, *ir.ChangeInterface, *ir.ChangeType: // not Convert, which copies a string's bytes
+		return Locations(f, *v.Operands(nil)[0])
+	case *ir.TypeAssert:
+		return Locations(f, v.X)
+	case *ir.Slice:
+		return Locations(f, v.X)
+	case *ir.Phi:
+		return merge(f, v)
+	case *ir.FieldAddr:
+		return Extend(Locations(f, v.X), FieldStep(v.X.Type(), v.Field))
+	case *ir.IndexAddr:
+		return Extend(Locations(f, v.X), Entry)
+	case *ir.Load:
+		return readFrom(f, v, v.X, "")
+	case *ir.Field:
+		return readFrom(f, v, v.X, FieldStep(v.X.Type(), v.Field))
+	case *ir.Index:
+		return readFrom(f, v, v.X, Entry)
+	case *ir.MapLookup:
+		return readFrom(f, v, v.X, Entry)
+	case *ir.Call:
+		return resultOf(f, f.CallOf(v), 0)
+	case *ir.Extract:
+		return component(f, v)
+	}
+	return []Location{RootOf(v, 0)}
+}
+
+func component(f *program.Func, v *ir.Extract) []Location {
+	const mapValue = 2 // Next yields ok, the key and the value
+	switch tuple := v.Tuple.(type) {
+	case *ir.Call:
+		return resultOf(f, f.CallOf(tuple), v.Index)
+	case *ir.TypeAssert:
+		if v.Index == 0 {
+			return Locations(f, tuple.X)
+		}
+	case *ir.TypeSwitch:
+		if v.Index > 0 {
+			return Locations(f, tuple.Tag)
+		}
+	case *ir.MapLookup:
+		if v.Index == 0 {
+			return readFrom(f, v, tuple.X, Entry)
+		}
+	case *ir.Next:
+		if v.Index == mapValue {
+			return readFrom(f, v, tuple.Iter.(*ir.Range).X, Entry)
+		}
+	}
+	return []Location{RootOf(v, 0)}
+}
+
+// merge collects the leaves of a web of phis.
+func merge(f *program.Func, phi *ir.Phi) []Location {
+	var refs []Location
+	web := []*ir.Phi{phi}
+	for i := 0; i < len(web) && len(refs) < MaxLocations; i++ {
+		for j, edge := range web[i].Edges {
+			if paths.IsNilAcross(f, edge, web[i].Block().Preds[j], web[i].Block()) {
+				continue
+			}
+			if inner, ok := edge.(*ir.Phi); !ok || modelOf(f).locations[inner] != nil {
+				refs = Union(refs, Locations(f, edge)...)
+			} else if len(web) < 2*MaxLocations && !slices.Contains(web, inner) {
+				web = append(web, inner)
+			}
+		}
+	}
+	return refs
+}
+
+// readFrom returns what the value v denotes, which was read one step away from the places of base.
+func readFrom(f *program.Func, v, base ir.Value, step Path) []Location {
+	if program.IsReference(v.Type()) {
+		step += Deref
+	}
+	return Follow(f, Locations(f, base), step, v.(ir.Instruction))
+}
+
+// Follow returns the places that path leads to from refs, when at runs.
+func Follow(f *program.Func, refs []Location, path Path, at ir.Instruction) []Location {
+	for {
+		head, rest, derefs := strings.Cut(string(path), string(Deref))
+		refs, path = Extend(refs, Path(head)), Path(rest)
+		if !derefs {
+			return refs
+		}
+		var pointees []Location
+		for _, r := range refs {
+			pointees = Union(pointees, pointeesOf(f, r, at)...)
+		}
+		refs = pointees
+	}
+}
+
+// A moment is a place at a point of the program.
+type moment struct {
+	location Location
+	at       ir.Instruction
+}
+
+// pointeesOf returns where the pointer, map, slice or interface stored at holder points.
+func pointeesOf(f *program.Func, holder Location, at ir.Instruction) []Location {
+	target := holder.Plus(Deref)
+	if _, _, inObject := holder.Split(); inObject || len(AssignmentsInto(f, holder.Root)) == 0 {
+		return []Location{target}
+	}
+	key := moment{holder, at}
+	refs, known := modelOf(f).pointees[key]
+	if known {
+		return refs
+	}
+	modelOf(f).pointees[key] = nil
+	links, overwritten := reaching(f, target, at)
+	for _, l := range links {
+		if l.Sharing == Deep || l.Read != nil || l.fresh {
+			refs = Union(refs, target)
+		} else {
+			refs = Union(refs, Follow(f, l.Sources(), target.Path[len(l.To.Path):], l.at)...)
+		}
+	}
+	if !overwritten && (len(links) == 0 || !startsEmpty(f, holder.Root)) {
+		refs = Union(refs, target)
+	}
+	modelOf(f).pointees[key] = refs
+	return refs
+}
+
+// startsEmpty reports whether root holds nothing but what links put there.
+func startsEmpty(f *program.Func, root Root) bool {
+	switch node := root.Node.(type) {
+	case *ir.Alloc, *ir.MakeMap, *ir.MakeSlice, *ir.CompositeValue:
+		return true
+	case *ir.Call:
+		call := f.CallOf(node)
+		return call.Builtin != "" || call.Summary != nil
+	}
+	return false
+}
+
+// resultOf returns what the i'th result of a call denotes.
+func resultOf(f *program.Func, c *program.Call, i int) []Location {
+	own := []Location{RootOf(c.Instr, i)}
+	switch {
+	case c.Effect.Action == kube.Returns && c.Effect.Field != "" && c.Effect.Field != kube.Content && c.Args[0] != nil && kube.IsUnstructured(program.Unwrap(c.Args[0]).Type()):
+		return own // its getters copy, also behind an interface
+	case c.Effect.Action == kube.Returns && i == 0:
+		var path Path
+		if c.Effect.Field != "" {
+			path = FieldPath(c.Effect.Field)
+			if c.Effect.Field != kube.Metadata && program.IsReference(c.Signature().Results().At(0).Type()) {
+				path += Deref
+			}
+		}
+		return Extend(Locations(f, c.Args[c.Effect.Arg]), path)
+	case c.Effect.Action == kube.ChangesEntries:
+		return Locations(f, c.Args[c.Effect.Arg])
+	case c.RunsClosure():
+		return closureResult(f, c, i)
+	case c.Summary == nil:
+		return own
+	}
+	var refs []Location
+	for _, l := range EffectsIn(c.Summary).Transfers {
+		if l.To == (SummaryLocation{Kind: InResult, Index: i}) && !paths.RulesOut(c, l.When) {
+			if l.returnsArgument() {
+				refs = Union(refs, Locate(c, l.From)...)
+			} else {
+				refs = Union(refs, own...)
+			}
+		}
+	}
+	if refs == nil {
+		return own
+	}
+	return refs
+}
+
+// closureResult needs no summary, because a closure's values live in its caller's model of memory.
+func closureResult(f *program.Func, c *program.Call, i int) []Location {
+	own := RootOf(c.Instr, i)
+	if kube.IsError(c.Signature().Results().At(i).Type()) {
+		return []Location{own} // an error has a fate for each function that it leaves
+	}
+	var refs []Location
+	for ret := range c.Body.Returns() {
+		for _, r := range Locations(f, ret.Results[i]) {
+			if slot, ok := AsParameter(c.Body, r); ok {
+				refs = Union(refs, Locate(c, slot)...)
+			} else {
+				refs = Union(refs, r)
+			}
+		}
+	}
+	if refs == nil {
+		return []Location{own}
+	}
+	return refs
+}
+
+// Definition returns the one value that v is, however it got there, or nil.
+func Definition(f *program.Func, v ir.Value) ir.Value {
+	if refs := Locations(f, v); len(refs) == 1 && refs[0].Path == "" {
+		value, _ := refs[0].Root.Node.(ir.Value)
+		return value
+	}
+	return nil
+}
+
+// HandsBack reports whether f may return the object.
+func HandsBack(f *program.Func, object Location) bool {
+	for ret := range f.Returns() {
+		if slices.ContainsFunc(ret.Results, func(v ir.Value) bool { return slices.Contains(Locations(f, v), object) }) {
+			return true
+		}
+	}
+	return false
+}

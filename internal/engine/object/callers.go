@@ -1,0 +1,59 @@
+package object
+
+import (
+	"slices"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// maxCallerDepth is how far up a chain of callers a search for evidence goes.
+const maxCallerDepth = 4
+
+// A Leg is a call that the error of a write passes on its way to a reconciler or a retry.
+type Leg struct {
+	Call *program.Call
+	// Reads holds the calls in its function that the write's version comes from. Given is set if that may come from a parameter.
+	Reads []*program.Call
+	Given bool
+}
+
+// RerunFromRead returns the way of an error of c, if the objects that it writes come straight from a read, and
+// the error makes a reconciler or a retry repeat that read. That must hold at every call, and all must be in sight.
+func RerunFromRead(f *program.Func, c *program.Call, objects []memory.Location) (legs []Leg, ok bool) {
+	ok = isRerun(f, c, memory.Versions(f, objects, c.Instr), maxCallerDepth, &legs)
+	return legs, ok
+}
+
+func isRerun(f *program.Func, c *program.Call, versions []memory.Provenance, depth int, legs *[]Leg) bool {
+	var given []memory.SummaryLocation
+	var reads []*program.Call
+	for _, s := range versions {
+		if slot, ok := memory.AsParameter(f, s.Location); ok && s.Read == nil {
+			given = append(given, slot)
+		} else if reads = append(reads, s.Via); !s.Is(kube.Get) || !f.Contains(s.Via.Instr) {
+			return false
+		}
+	}
+	*legs = append(*legs, Leg{c, reads, given != nil})
+	fate := errflow.UsesOf(f, c)
+	if depth == 0 || !fate.Has(errflow.Returned|errflow.CauseLost|errflow.Requeued) {
+		return false
+	}
+	if f.Parent != nil {
+		return given == nil && f.IsRetryBody() && fate.Has(errflow.Returned)
+	}
+	callers := f.Callers()
+	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) && obj.Name() == "Reconcile" && len(callers) == 0 {
+		return true // a framework that calls a reconciler with the object has just read it
+	}
+	return len(callers) > 0 && len(callers) == len(f.Uses()) && len(f.Exports()) == 0 && !slices.ContainsFunc(callers, func(caller *program.Call) bool {
+		var outer []memory.Provenance
+		for _, slot := range given {
+			outer = append(outer, memory.ProvenanceOf(caller.In, memory.Locate(caller, slot), caller.Instr)...)
+		}
+		return given != nil && outer == nil || !isRerun(caller.In, caller, outer, depth-1, legs)
+	})
+}

@@ -1,0 +1,54 @@
+package object
+
+import (
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A Patch describes a patch that controller-runtime works out from a base. Its zero value is any other patch.
+type Patch struct {
+	Type   kube.PatchType
+	Made   finding.SourcePos // the call to MergeFrom or its kin
+	Locked bool              // it may carry the base's resourceVersion
+	Helper bool              // Cluster API's patch helper sends it, with status and conditions each where they belong
+	Given  bool              // it is a parameter, so only callers can tell; Other holds the patch, not its base
+}
+
+// DiffCall returns the one call to MergeFrom or its kin that made the patch v, or nil.
+func DiffCall(f *program.Func, v ir.Value) *program.Call {
+	if refs := memory.Locations(f, v); len(refs) == 1 {
+		return diffCall(f, refs[0])
+	}
+	return nil
+}
+
+func diffCall(f *program.Func, r memory.Location) *program.Call {
+	if c := f.CallOf(r.Root.Node); c != nil && r.Path == "" {
+		if _, ok := kube.DiffPatch(c.Callee); ok {
+			return c
+		}
+	}
+	return nil
+}
+
+// patchAt describes the patch that is stored in one of the places, and returns its base.
+func patchAt(f *program.Func, places []memory.Location) (patch Patch, base []memory.Location) {
+	for _, place := range places {
+		c := diffCall(f, place)
+		if c == nil {
+			if _, given := place.Root.Node.(*ir.Parameter); given && len(places) == 1 {
+				return Patch{Given: true}, places
+			}
+			return Patch{}, nil
+		}
+		patch.Type, _ = kube.DiffPatch(c.Callee)
+		patch.Made = f.Package.PosOf(c.Instr.Pos())
+		patch.Locked = patch.Locked || len(c.Variadic()) > 0 // the lock is the only option
+		base = memory.Union(base, memory.Locations(f, c.Args[0])...)
+	}
+	return patch, base
+}

@@ -1,0 +1,288 @@
+package object
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// maxGraphs bounds the objects whose events a summary keeps in order.
+const maxGraphs = 16
+
+// An EventGraph is the graph of what a function does to one object.
+type EventGraph struct {
+	Object memory.SummaryLocation
+	Steps  []Step
+	Entry  Edges
+}
+
+// A Step is an event in a trace.
+type Step struct {
+	Action
+	Other []memory.SummaryLocation
+	Next  Edges
+	site  ir.Instruction // known only in its own package
+}
+
+// splice adds the events of a callee at its call.
+func (t *timeline) splice(c *program.Call) {
+	summary := historyIn(c.CalleeSummary())
+	t.spliceParts(c)
+	for i, trace := range summary.Graphs {
+		objects := memory.Locate(c, trace.Object)
+		// A result that is one of several objects has a trace for each.
+		isOneOfSeveral := slices.ContainsFunc(slices.Concat(summary.Graphs[:i], summary.Graphs[i+1:]), func(other EventGraph) bool { return other.Object == trace.Object })
+		unsure := len(objects) > 1 || trace.Object.Path.Has(memory.Entry) || isOneOfSeveral
+		for _, object := range objects {
+			if outer, field, nested := object.Split(); !nested {
+				t.add(instantiate(c, trace, object, unsure))
+			} else if field == memory.FieldPath(kube.Metadata) { // the callee took the metadata for the object
+				t.add(instantiate(c, trace, outer, unsure))
+			}
+		}
+	}
+	for _, slot := range summary.Escapes {
+		t.addEscape(c, memory.Locate(c, slot))
+	}
+}
+
+// spliceParts adds the changes of a helper that is given a part of an object, such as its labels, and so has no
+// trace for it. If the helper is also given the whole, their order is unknown, and they are put first.
+func (t *timeline) spliceParts(c *program.Call) {
+	if len(memory.EffectsIn(c.CalleeSummary()).Changes) == 0 {
+		return
+	}
+	var traced []memory.Location
+	for _, trace := range historyIn(c.CalleeSummary()).Graphs {
+		for _, place := range memory.Locate(c, trace.Object) {
+			if object, field, nested := place.Split(); !nested || field == memory.FieldPath(kube.Metadata) {
+				traced = append(traced, object)
+			}
+		}
+	}
+	for _, changed := range memory.EffectsIn(c.CalleeSummary()).Changes {
+		if paths.RulesOut(c, changed.When) {
+			continue
+		}
+		places := memory.Locate(c, changed.Location)
+		for _, place := range places {
+			object, field, inObject := place.Split()
+			hasTrace := slices.Contains(traced, object)
+			if inObject && (!hasTrace || isPart(c, changed.Location.Index)) {
+				tidies := changed.Normalizes || memory.IsDefault(t.f, c.Instr, places)
+				t.addOne(c.Instr, object, Action{
+					Kind: Change, Field: field, Pos: changed.Pos, Via: c.Before(changed.Via),
+					Normalizes: tidies, Empties: tidies && changed.Empties, Unsure: len(places) > 1 || hasTrace,
+				}, nil)
+			}
+		}
+	}
+}
+
+// isPart reports whether the i'th argument lies inside an object, and is more than its metadata.
+func isPart(c *program.Call, i int) bool {
+	return slices.ContainsFunc(memory.Locations(c.In, c.Args[i]), func(r memory.Location) bool {
+		_, field, inObject := r.Split()
+		return inObject && field != memory.FieldPath(kube.Metadata)
+	})
+}
+
+func instantiate(c *program.Call, trace EventGraph, object memory.Location, unsure bool) *sequence {
+	s := &sequence{instr: c.Instr, object: object, entry: trace.Entry}
+	// A retry runs its function at least once and returns its error. Of other runners nothing is known.
+	keepsOutcome := true
+	if _, isGo := c.Instr.(*ir.Go); isGo || c.PassedTo() != nil {
+		runner := kube.Runner(0)
+		if c.PassedTo() != nil {
+			runner = kube.RunnerOf(c.PassedTo().Callee)
+		}
+		keepsOutcome = runner == kube.RetriesConflicts || runner == kube.RetriesChosen
+		s.optional = !keepsOutcome
+	}
+	edges := func(e Edges) Edges {
+		if !keepsOutcome && e.Exits != nil {
+			e.Exits = []paths.Outcome{{}}
+		}
+		return e
+	}
+	s.entry = edges(s.entry)
+	empty := slices.Collect(memory.EmptyAt(c.In, c.Instr))
+	for _, step := range trace.Steps {
+		e := &Event{Action: step.Action, Object: object, Instr: c.Instr, Site: step.site, run: s, next: edges(step.Next)}
+		if e.Site == nil {
+			e.Site = c.Instr
+		}
+		e.Unsure = e.Unsure || unsure
+		if !c.RunsClosure() {
+			e.Depth++
+		}
+		e.Via = c.Before(e.Via)
+		e.Normalizes = e.Normalizes || e.Kind == Change && slices.Contains(empty, object.Plus(e.Field))
+		for _, slot := range step.Other {
+			e.Other = memory.Union(e.Other, memory.Locate(c, slot)...)
+		}
+		if e.Patch.Given {
+			e.Patch, e.Other = patchAt(c.In, e.Other)
+		}
+		if e.Result == resultReturned {
+			if e.Result = ResultKept; c.PassedTo() == nil {
+				e.Result = resultUse(c)
+			}
+		}
+		s.events = append(s.events, e)
+	}
+	return s
+}
+
+func summariseGraphs(f *program.Func) []EventGraph {
+	returned := map[memory.Location]int{}
+	for ret := range f.Returns() {
+		for i, v := range ret.Results {
+			for _, r := range memory.Locations(f, v) {
+				returned[r] = i
+			}
+		}
+	}
+	var locals []memory.Root
+	slotOf := func(r memory.Location) (slot memory.SummaryLocation, visible bool) {
+		if slot, ok := memory.AsVisible(f, r); ok {
+			return slot, true
+		}
+		if i, ok := returned[r]; ok && f.Parent == nil {
+			return memory.SummaryLocation{Kind: memory.InResult, Index: i}, true
+		}
+		if f.Parent != nil {
+			_, ok := returned[r]
+			return memory.SummaryLocation{Kind: memory.InOuter, Path: r.Path, Outer: r.Root}, ok
+		}
+		return memory.SummaryLocation{Kind: memory.InLocal, Path: r.Path}, false
+	}
+	number := func(r memory.Location) memory.SummaryLocation {
+		slot, _ := slotOf(r)
+		if slot.Kind == memory.InLocal {
+			if !slices.Contains(locals, r.Root) {
+				locals = append(locals, r.Root)
+			}
+			slot.Index = slices.Index(locals, r.Root)
+		}
+		return slot
+	}
+	var traces []EventGraph
+	for _, object := range Objects(f) {
+		if slot, visible := slotOf(object); visible && len(traces) < maxGraphs {
+			// Where a write's answer is returned in place of its argument, the caller need not get the object that was written.
+			isSuperseded := func(e *Event) bool {
+				if e.Kind != Write || e.API.Style != kube.Typed || slot.Kind != memory.InResult || f.CallOf(e.Instr) == nil {
+					return false
+				}
+				i, ok := returned[memory.ResultOf(f.CallOf(e.Instr))]
+				return ok && i == slot.Index
+			}
+			traces = append(traces, graphOf(f, object, slot, number, isSuperseded))
+		}
+	}
+	return traces
+}
+
+func graphOf(f *program.Func, object memory.Location, slot memory.SummaryLocation, slotOf func(memory.Location) memory.SummaryLocation, isUnsure func(*Event) bool) EventGraph {
+	events := Events(f, object)
+	trace := EventGraph{Object: slot}
+	stepOf := func(e *Event) Step {
+		step := Step{Action: e.Action, site: e.Site}
+		step.Unsure = step.Unsure || isUnsure(e)
+		for _, other := range e.Other {
+			step.Other = append(step.Other, slotOf(other))
+		}
+		return step
+	}
+	if len(events) > program.MaxSummary {
+		// Too many to keep in order. Callers still learn what may happen, and a walk sees unknown code.
+		trace.Entry.Steps = []int{0}
+		trace.Steps = []Step{{Action: Action{Kind: Escape}, Next: Edges{Exits: []paths.Outcome{{}}}}}
+		for _, e := range events {
+			if len(trace.Steps) < program.MaxSummary/2 && !slices.ContainsFunc(trace.Steps, func(s Step) bool {
+				return s.Kind == e.Kind && s.Field == e.Field && s.API == e.API
+			}) {
+				trace.Steps = append(trace.Steps, stepOf(e))
+			}
+		}
+		return trace
+	}
+	collect := func(edges *Edges) Visitor {
+		return Visitor{
+			Event: func(e *Event) bool {
+				if i := slices.Index(events, e); !slices.Contains(edges.Steps, i) {
+					edges.Steps = append(edges.Steps, i)
+				}
+				return false
+			},
+			Exit: func(o paths.Outcome) {
+				if !slices.Contains(edges.Exits, o) {
+					edges.Exits = append(edges.Exits, o)
+				}
+			},
+		}
+	}
+	WalkFromEntry(f, object, collect(&trace.Entry))
+	for _, e := range events {
+		step := stepOf(e)
+		Walk(f, []*Event{e}, collect(&step.Next))
+		trace.Steps = append(trace.Steps, step)
+	}
+	return trace
+}
+
+func summariseEscapes(f *program.Func) []memory.SummaryLocation {
+	var slots []memory.SummaryLocation
+	for _, e := range timelineOf(f).escapes {
+		if slot, ok := memory.AsVisible(f, e.location); ok {
+			slots = memory.AddLocation(slots, slot)
+		}
+	}
+	return slots
+}
+
+// History is the part of a function's summary that is about objects.
+type History struct {
+	Graphs   []EventGraph
+	Escapes  []memory.SummaryLocation // memory that it hands to unknown code
+	Writes   []WriteSummary
+	Deletion DeletionTest
+}
+
+func (h *History) history() *History { return h }
+
+func historyIn(s program.Summary) *History { return s.(interface{ history() *History }).history() }
+
+// Summarise works out what f does to the objects that its callers can see.
+func Summarise(f *program.Func) History {
+	return History{summariseGraphs(f), summariseEscapes(f), summariseWrites(f), summariseDeletionTest(f)}
+}
+
+// Portable returns a copy of h without what only its own package can use.
+func (h History) Portable() History {
+	h.Graphs = slices.Clone(h.Graphs)
+	for i := range h.Graphs {
+		steps := slices.Clone(h.Graphs[i].Steps)
+		for j := range steps {
+			steps[j].site = nil
+		}
+		h.Graphs[i].Steps = steps
+	}
+	all := h.Writes
+	h.Writes = nil
+	for _, send := range all {
+		// A write whose error and object both stay inside has been judged here.
+		if len(send.From) > 0 || send.Uses.Has(errflow.Returned|errflow.CauseLost) {
+			send.site = nil
+			h.Writes = append(h.Writes, send)
+		}
+	}
+	return h
+}

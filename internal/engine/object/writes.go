@@ -1,0 +1,174 @@
+package object
+
+import (
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A VersionedWrite is a write that conflicts if its resourceVersion is old, made by a function or by a helper of it.
+type VersionedWrite struct {
+	WriteContext
+	Call *program.Call // in the function that was asked
+	// Site is where to report it: the call in the loop if it is Looped in this package, else Call.
+	// A closure counts as part of its function.
+	Site     *program.Call
+	Versions []memory.Provenance
+	Between  []finding.SourcePos // the calls that lie between Call and the API call, outermost first
+	// Inherited is set if the callee has both the read and the loop, so that it is the one to be asked about them.
+	Inherited bool
+}
+
+// A WriteContext says how a write is run and what becomes of its error, as seen from one function.
+type WriteContext struct {
+	errflow.Passage
+	API    kube.Call
+	Kind   string            // see [kube.KindName]
+	Pos    finding.SourcePos // of the API call
+	Looped bool              // it runs for many objects after one read
+}
+
+// A WriteSummary is a Send in a summary.
+type WriteSummary struct {
+	WriteContext
+	From     []memory.SummaryLocation // the parameters that its version may come from
+	Reads    []memory.APIRead         // the reads that it may come from
+	Other    bool                     // it may come from elsewhere
+	Between  []finding.SourcePos      // the calls that lead to the API call
+	Complete bool                     // it is Looped over what the function itself listed
+
+	site *program.Call
+	kept []memory.Provenance // a closure's sources, which its family understands as they are
+}
+
+// VersionedWrites returns the sends of f, of the helpers that it calls, and of the functions that it passes on.
+func VersionedWrites(f *program.Func) []VersionedWrite {
+	all := program.Memo[[]VersionedWrite](&f.Memos)
+	if *all != nil {
+		return *all
+	}
+	*all = []VersionedWrite{}
+	for _, c := range f.Calls() {
+		if !f.CanRun(c.Instr) {
+			continue
+		}
+		if versioned := versionedBy(f, c); versioned != nil {
+			delivery := WriteContext{Passage: errflow.Passage{Uses: errflow.Returned}, API: c.API, Kind: c.Kind(), Pos: f.Package.PosOf(c.Instr.Pos())}
+			addWrite(f, c, VersionedWrite{WriteContext: delivery, Versions: memory.Versions(f, versioned, c.Instr)})
+		}
+		for _, callee := range append(c.Passed(), c) {
+			if summary := callee.CalleeSummary(); summary != nil {
+				for _, inner := range historyIn(summary).Writes {
+					addWrite(f, callee, VersionedWrite{WriteContext: inner.WriteContext, Site: inner.site, Versions: versionsOf(callee, inner),
+						Between: inner.Between, Inherited: inner.Complete})
+				}
+			}
+		}
+	}
+	return *all
+}
+
+// versionedBy returns the object whose version an API call sends, or nil.
+func versionedBy(f *program.Func, c *program.Call) []memory.Location {
+	switch {
+	case c.API.Verb == kube.Update:
+		return memory.Locations(f, c.Args[c.API.Object])
+	case c.API.Verb == kube.Patch && c.API.Style == kube.Runtime:
+		if patch, base := patchAt(f, memory.Locations(f, c.Args[c.API.Object+1])); patch.Locked {
+			return base
+		}
+	}
+	return nil
+}
+
+func versionsOf(c *program.Call, inner WriteSummary) []memory.Provenance {
+	versions := slices.Clone(inner.kept)
+	for _, slot := range inner.From {
+		places := memory.Locate(c, slot)
+		versions = append(versions, memory.ProvenanceOf(c.In, places, c.Instr)...)
+		inner.Other = inner.Other || len(places) == 0
+	}
+	inside := memory.RootOf(c.Instr, -1)
+	for _, origin := range inner.Reads {
+		versions = append(versions, memory.Provenance{Location: inside, Sharing: memory.Deep, Read: &origin, Via: c})
+	}
+	if inner.Other {
+		versions = append(versions, memory.Provenance{Location: inside, Sharing: memory.Deep, Via: c})
+	}
+	return versions
+}
+
+// addWrite adds a send of the callee of c, or c itself, with what f does around it.
+func addWrite(f *program.Func, c *program.Call, send VersionedWrite) {
+	send.Call = c
+	if send.Site == nil || !send.Looped && !c.RunsClosure() {
+		send.Site = c
+	}
+	send.Looped = send.Looped || paths.InLoop(f, c.Instr) && slices.ContainsFunc(send.Versions, func(s memory.Provenance) bool { return outlastsRound(f, s, c.Instr) })
+	send.Passage = errflow.Carry(c, send.Passage)
+	all := program.Memo[[]VersionedWrite](&f.Memos)
+	*all = append(*all, send)
+}
+
+// outlastsRound reports whether instr, which is in a loop, can run twice with one read of the source.
+func outlastsRound(f *program.Func, s memory.Provenance, instr ir.Instruction) bool {
+	if s.Via == nil {
+		return true
+	}
+	read, write, ok := paths.Meet(f, s.Via.Instr, instr)
+	return !ok || write.Nested || read.At != instr && paths.ReachesAvoiding(instr, instr, read.At)
+}
+
+func summariseWrites(f *program.Func) []WriteSummary {
+	var summaries []WriteSummary
+	for _, send := range VersionedWrites(f) {
+		s := WriteSummary{WriteContext: send.WriteContext, site: send.Site}
+		if send.Call.API.Verb == 0 {
+			s.Between = append([]finding.SourcePos{f.Package.PosOf(send.Call.Instr.Pos())}, send.Between...)
+		}
+		for _, source := range send.Versions {
+			s.Complete = s.Complete || send.Looped && source.Is(kube.List)
+			slot, isParam := memory.AsParameter(f, source.Location)
+			switch {
+			case isParam && source.Read == nil:
+				s.From = memory.AddLocation(s.From, slot)
+			case f.Parent != nil:
+				s.kept = append(s.kept, source)
+			case source.Read == nil:
+				s.Other = true
+			case !slices.Contains(s.Reads, *source.Read):
+				s.Reads = append(s.Reads, *source.Read)
+			}
+		}
+		// Callers care if the object is theirs, or if they cannot see its conflicts.
+		hidden := s.Uses.Has(errflow.CauseLost) && !s.Uses.Has(errflow.Returned|errflow.Tested|errflow.Retried)
+		if len(s.From) == 0 && !hidden && f.Parent == nil {
+			continue
+		}
+		if len(summaries) < 4*program.MaxSummary && !slices.ContainsFunc(summaries, s.equal) {
+			summaries = append(summaries, s)
+		}
+	}
+	// What is looped comes first, as only a caller can tell whether its objects are listed.
+	slices.SortStableFunc(summaries, func(a, b WriteSummary) int { return rank(b.Looped) - rank(a.Looped) })
+	return summaries[:min(len(summaries), program.MaxSummary)]
+}
+
+func (s WriteSummary) equal(t WriteSummary) bool {
+	return s.WriteContext == t.WriteContext && (s.site == t.site || !s.Looped && s.kept == nil && t.kept == nil) &&
+		slices.Equal(s.From, t.From) && slices.Equal(s.Reads, t.Reads)
+}
+
+func rank(first bool) int {
+	if first {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,60 @@
+package paths
+
+import (
+	"go/types"
+	"slices"
+
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+)
+
+// MayTurnAwayFrom reports whether the caller can leave the way to instr on a result of c that beliefs
+// cannot follow: a field of a struct, or one of several constants. Which of the helper's paths go on is then unknown.
+func MayTurnAwayFrom(c *program.Call, instr ir.Instruction) bool {
+	var derived []ir.Value
+	for i := range c.Signature().Results().Len() {
+		if result := c.Result(i); result != nil && isVerdict(result.Type()) {
+			derived = append(derived, result)
+		}
+	}
+	leaves := func(arm *ir.BasicBlock) bool { return arm != instr.Block() && !arm.Reaches(instr.Block()) }
+	for i := 0; i < len(derived) && i < program.MaxSummary; i++ {
+		for _, user := range *derived[i].Referrers() {
+			if next := user.Block().Succs; user == user.Block().Control() && len(next) > 1 && Reaches(user, instr) && slices.ContainsFunc(next, leaves) {
+				return true
+			}
+			if v := derivedBy(user); v != nil && !slices.Contains(derived, v) {
+				derived = append(derived, v)
+			}
+		}
+	}
+	return false
+}
+
+func isVerdict(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Struct:
+		return true
+	case *types.Basic:
+		return t.Info()&(types.IsInteger|types.IsString) != 0
+	}
+	return false
+}
+
+// derivedBy returns the value in which instr keeps, takes apart or tests its operand, or nil.
+func derivedBy(instr ir.Instruction) ir.Value {
+	switch instr := instr.(type) {
+	case *ir.Store:
+		if variable, ok := instr.Addr.(*ir.Alloc); ok {
+			return variable
+		}
+	case *ir.Field, *ir.FieldAddr, *ir.Load, *ir.BinOp, *ir.UnOp, *ir.Phi, *ir.ConstantSwitch:
+		return instr.(ir.Value)
+	case *ir.Call:
+		if len(instr.Call.Args) == 1 && types.Identical(instr.Type(), types.Typ[types.Bool]) {
+			return instr // such as IsZero
+		}
+	}
+	return nil
+}

@@ -1,0 +1,243 @@
+package program
+
+import (
+	"go/types"
+	"iter"
+
+	"honnef.co/go/tools/go/ir"
+	"honnef.co/go/tools/go/types/typeutil"
+
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+)
+
+// A Callable is what a function value or an interface method stands for.
+type Callable struct {
+	Name     types.Object // the function, or the variable that holds it; where its fact is looked up
+	fn       *types.Func
+	body     *Func
+	bound    bool     // a method value, which takes no receiver argument
+	receiver ir.Value // the receiver of a method value, if it is in sight
+}
+
+// indirection resolves the calls that do not name their callee.
+type indirection struct {
+	// bindings holds the function that the package stores in a field or a global
+	// variable. An entry with no name and no body means that there are several.
+	bindings        map[types.Object]Callable
+	implementations map[*types.TypeName]types.Type
+	candidates      []types.Type
+}
+
+// Resolve works out which function the value v is.
+func (f *Func) Resolve(v ir.Value) Callable {
+	p := f.Package
+	if known, ok := p.literal(v); ok {
+		return known
+	}
+	if known, ok := p.literal(p.hooks.Definition(f, v)); ok {
+		return known
+	}
+	var holder types.Object
+	switch v := v.(type) {
+	case *ir.Load:
+		holder = VariableAt(v.X)
+	case *ir.Field:
+		holder = FieldOf(v.X.Type(), v.Field)
+	}
+	if holder == nil {
+		return Callable{}
+	}
+	target := p.indirect.bindings[holder]
+	if fact := p.hooks.NewSummary(); holder.Pkg() != p.Types && p.pass.ImportObjectFact(holder, fact) {
+		target = Callable{bound: fact.Control().Bound}
+	}
+	target.Name, target.receiver = holder, nil
+	return target
+}
+
+// Function returns the function or closure of this package that the value v is, or nil.
+func (f *Func) Function(v ir.Value) *Func { return f.Resolve(Unwrap(v)).body }
+
+// literal resolves a value that is plainly a function, a closure or a method value.
+func (p *Package) literal(v ir.Value) (Callable, bool) {
+	var result Callable
+	v = Unwrap(v)
+	if made, ok := v.(*ir.MakeClosure); ok {
+		if v = made.Fn; v.(*ir.Function).Parent() == nil && len(made.Bindings) == 1 {
+			result.bound, result.receiver = true, made.Bindings[0]
+		}
+	}
+	fn, ok := v.(*ir.Function)
+	if !ok {
+		return Callable{}, false
+	}
+	if obj, ok := fn.Object().(*types.Func); ok {
+		result.Name, result.fn, result.body = obj.Origin(), obj.Origin(), p.FuncOf(obj)
+	} else {
+		result.body = p.funcs[fn]
+	}
+	return result, true
+}
+
+// VariableAt returns the field or global variable with the given address, or nil.
+func VariableAt(addr ir.Value) types.Object {
+	switch addr := addr.(type) {
+	case *ir.Global:
+		return addr.Object()
+	case *ir.FieldAddr:
+		return FieldOf(addr.X.Type(), addr.Field)
+	}
+	return nil
+}
+
+func FieldOf(t types.Type, i int) types.Object {
+	if fields, ok := typeutil.CoreType(typeutil.Dereference(t)).(*types.Struct); ok {
+		return fields.Field(i).Origin()
+	}
+	return nil
+}
+
+// findBindings notes the functions that the package stores in its own fields and
+// variables. Tests are left out: what they store is a fake.
+func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
+	x.bindings = map[types.Object]Callable{}
+	bind := func(instr ir.Instruction, holder types.Object, v ir.Value) {
+		if _, ok := v.Type().Underlying().(*types.Signature); !ok || holder == nil || IsNil(v) || p.InTestFile(instr.Pos()) {
+			return
+		}
+		target, _ := p.literal(v)
+		if target.body != nil {
+			target.body.holders = append(target.body.holders, holder)
+		}
+		if holder.Pkg() != p.Types {
+			return
+		}
+		target.receiver = nil
+		if earlier, ok := x.bindings[holder]; ok && earlier != target || target.body != nil && target.body.Parent != nil {
+			target = Callable{}
+		}
+		x.bindings[holder] = target
+	}
+	scan := func(fn *ir.Function) {
+		for _, block := range fn.Blocks {
+			for _, instr := range block.Instrs {
+				switch instr := instr.(type) {
+				case *ir.Store:
+					bind(instr, VariableAt(instr.Addr), instr.Val)
+				case *ir.CompositeValue:
+					for i, v := range instr.Values {
+						bind(instr, FieldOf(instr.Type(), i), v)
+					}
+				}
+			}
+		}
+	}
+	scan(initializer)
+	for _, f := range p.Funcs {
+		scan(f.IR)
+	}
+}
+
+// implementation resolves a method of a first-party interface that has one implementation in sight.
+func (x *indirection) implementation(p *Package, recv types.Type, method *types.Func) Callable {
+	result := Callable{Name: method.Origin()}
+	name := kube.Named(recv)
+	if name == nil || name.Pkg() == nil || name.Pkg() != p.Types && !p.pass.ImportPackageFact(name.Pkg(), new(summarised)) {
+		return result
+	}
+	only, known := x.implementations[name]
+	if !known {
+		only = x.onlyImplementation(p, recv)
+		x.implementations[name] = only
+	}
+	if only == nil {
+		return result
+	}
+	// A promoted method belongs to another type, whose summary does not fit this receiver.
+	found, path, _ := types.LookupFieldOrMethod(only, true, method.Pkg(), method.Name())
+	if fn, ok := found.(*types.Func); ok && len(path) == 1 && (name.Pkg() == p.Types || !p.pass.ImportObjectFact(result.Name, p.hooks.NewSummary())) {
+		return Callable{Name: fn, fn: fn, body: p.FuncOf(fn)}
+	}
+	return result
+}
+
+func (x *indirection) onlyImplementation(p *Package, t types.Type) types.Type {
+	if x.implementations == nil {
+		x.implementations = map[*types.TypeName]types.Type{}
+		x.candidates = concreteTypes(p, p.Types)
+		for _, imported := range p.Types.Imports() {
+			if p.pass.ImportPackageFact(imported, new(summarised)) {
+				x.candidates = append(x.candidates, concreteTypes(p, imported)...)
+			}
+		}
+	}
+	methods, ok := t.Underlying().(*types.Interface)
+	if !ok || kube.IsObjectLike(t) {
+		return nil
+	}
+	var only types.Type
+	for _, candidate := range x.candidates {
+		if types.Implements(candidate, methods) {
+			if only != nil {
+				return nil
+			}
+			only = candidate
+		}
+	}
+	return only
+}
+
+// concreteTypes returns pointers to the types of a package that have methods and are not for tests.
+// Of another package it takes the exported ones, which are all that every driver shows.
+func concreteTypes(p *Package, of *types.Package) []types.Type {
+	var result []types.Type
+	for _, name := range of.Scope().Names() {
+		obj, ok := of.Scope().Lookup(name).(*types.TypeName)
+		if !ok || of != p.Types && !obj.Exported() {
+			continue
+		}
+		named, ok := obj.Type().(*types.Named)
+		if ok && named.NumMethods() > 0 && named.TypeParams() == nil && !p.isTestDouble(obj) {
+			result = append(result, types.NewPointer(named))
+		}
+	}
+	return result
+}
+
+// exported yields the interface methods, fields and variables of the package that other packages can call through.
+func (x *indirection) exported(p *Package) iter.Seq2[types.Object, Callable] {
+	return func(yield func(types.Object, Callable) bool) {
+		for holder, target := range x.bindings {
+			if holder.Exported() && !yield(holder, target) {
+				return
+			}
+		}
+		for _, name := range p.Types.Scope().Names() {
+			t := p.Types.Scope().Lookup(name).Type()
+			methods, ok := t.Underlying().(*types.Interface)
+			if !ok || kube.Named(t) != p.Types.Scope().Lookup(name) {
+				continue
+			}
+			for method := range methods.ExplicitMethods() {
+				if target := x.implementation(p, t, method); method.Exported() && method.Pkg() == p.Types && target.fn != nil && !yield(method, target) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// SummaryOf returns the summary of a function outside the caller's family, or nil.
+func (p *Package) SummaryOf(target Callable) Summary {
+	if target.body != nil {
+		return target.body.summary()
+	}
+	obj := target.Name
+	if target.fn != nil {
+		obj = target.fn
+	}
+	if fact := p.hooks.NewSummary(); obj != nil && obj.Pkg() != nil && obj.Pkg() != p.Types && p.pass.ImportObjectFact(obj, fact) {
+		return fact
+	}
+	return nil
+}
