@@ -4,13 +4,11 @@
 package analyzers
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/config"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/suite"
 )
 
 // CategoryUnchecked is the category of a diagnostic which says that a function
@@ -27,7 +25,8 @@ const (
 )
 
 // Options selects rules by name, and their findings. In each list, "all" stands
-// for every rule. The zero value gives the errors and warnings of every rule.
+// for every rule. A field that is set wins over .ctrlvet.yaml. Without that file,
+// the zero value gives the errors and warnings of every rule.
 type Options struct {
 	Enable  []string // run only these; empty means all
 	Disable []string // do not run these, even if enabled
@@ -46,34 +45,19 @@ func All() []*analysis.Analyzer {
 // New returns an analyzer for each selected rule, followed by one named
 // "ctrlvet" that reports faulty ignore comments and unchecked functions.
 // The analyzers of one call work together: do not mix those of two.
+// They read each .ctrlvet.yaml and .ctrlvet-baseline above the code once.
 // It fails if a name or the severity is unknown, or no rule is left.
 func New(opts Options) ([]*analysis.Analyzer, error) {
-	if !slices.Contains([]Severity{"", SeverityError, SeverityWarning}, opts.Severity) {
-		return nil, fmt.Errorf("unknown severity %q; the severities are %s and %s", opts.Severity, SeverityError, SeverityWarning)
+	given := config.Settings{Enable: opts.Enable, Disable: opts.Disable, Severity: config.Level(opts.Severity)}
+	if len(opts.Strict) > 0 {
+		given.Strict = opts.Strict
 	}
-	var names []string
-	for _, rule := range suite {
-		names = append(names, rule.Name)
+	if err := suite.Parser().Check(given); err != nil {
+		return nil, err
 	}
-	for _, name := range slices.Concat(opts.Enable, opts.Disable, opts.Strict) {
-		if name != "all" && !slices.Contains(names, name) {
-			return nil, fmt.Errorf("unknown rule %q; the rules are %s", name, strings.Join(names, ", "))
-		}
+	project, err := suite.Open(given)
+	if err != nil {
+		return nil, err
 	}
-	var choices []finding.Choice
-	for _, rule := range suite {
-		in := func(list []string) bool { return slices.Contains(list, rule.Name) || slices.Contains(list, "all") }
-		choice := finding.Choice{Rule: rule, Level: finding.Warning, Enabled: (len(opts.Enable) == 0 || in(opts.Enable)) && !in(opts.Disable)}
-		switch {
-		case opts.Severity == SeverityError:
-			choice.Level = finding.Error
-		case in(opts.Strict):
-			choice.Level = finding.Strict
-		}
-		choices = append(choices, choice)
-	}
-	if !slices.ContainsFunc(choices, func(c finding.Choice) bool { return c.Enabled }) {
-		return nil, fmt.Errorf("every rule is disabled, so nothing would be checked")
-	}
-	return finding.Analyzers(choices), nil
+	return suite.Analyzers(project), nil
 }

@@ -2,52 +2,41 @@
 package plugin
 
 import (
-	"fmt"
-
 	"github.com/golangci/plugin-module-register/register"
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/ctrlvet/ctrlvet/analyzers"
+	"github.com/ctrlvet/ctrlvet/internal/suite"
 )
 
 func init() { register.Plugin("ctrlvet", newLinter) }
 
-// settings is linters.settings.custom.ctrlvet.settings in .golangci.yml.
-type settings struct {
-	Enable  []string `json:"enable"`
-	Disable []string `json:"disable"`
-	// Strict is a boolean or a list of rules, like the -strict flag.
-	Strict   any                `json:"strict"`
-	Severity analyzers.Severity `json:"severity"`
-}
-
-func (s settings) strictRules() ([]string, error) {
-	switch s.Strict {
-	case true:
-		return []string{"all"}, nil
-	case false:
-		return nil, nil
-	}
-	rules, err := register.DecodeSettings[[]string](s.Strict)
-	if err != nil {
-		return nil, fmt.Errorf("strict must be true, false or a list of rules, not %v", s.Strict)
-	}
-	return rules, nil
-}
-
 type linter []*analysis.Analyzer
 
-func newLinter(raw any) (register.LinterPlugin, error) {
-	s, err := register.DecodeSettings[settings](raw)
-	if err != nil {
-		return nil, fmt.Errorf("%w; ctrlvet takes the lists enable and disable, strict and severity", err)
-	}
-	strict, err := s.strictRules()
+// newLinter is given linters.settings.custom.ctrlvet.settings of .golangci.yml.
+func newLinter(settings any) (register.LinterPlugin, error) {
+	given, err := suite.Parser().Plugin(settings)
 	if err != nil {
 		return nil, err
 	}
-	suite, err := analyzers.New(analyzers.Options{Enable: s.Enable, Disable: s.Disable, Strict: strict, Severity: s.Severity})
-	return linter(suite), err
+	project, err := suite.Open(given)
+	if err != nil {
+		return nil, err
+	}
+	project.DriverReadsNolint = true
+	key, err := suite.CacheKey(project)
+	if err != nil {
+		return nil, err
+	}
+	analyzers := suite.Analyzers(project)
+	if key != "" {
+		// The names of its analyzers are all that a plugin can add to the key of golangci-lint's cache.
+		analyzers = append(analyzers, &analysis.Analyzer{
+			Name: "ctrlvetfiles" + key,
+			Doc:  "stand for the configuration and the baseline in the cache's key",
+			Run:  func(*analysis.Pass) (any, error) { return nil, nil },
+		})
+	}
+	return linter(analyzers), nil
 }
 
 func (l linter) BuildAnalyzers() ([]*analysis.Analyzer, error) { return l, nil }

@@ -6,20 +6,20 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/ctrlvet/ctrlvet/analyzers"
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/output"
+	"github.com/ctrlvet/ctrlvet/internal/config"
+	"github.com/ctrlvet/ctrlvet/internal/suite"
 )
 
 // options is the standalone command line.
 type options struct {
-	dir, tags          string
+	dir                string
 	tests, hook        bool
-	rules              analyzers.Options
-	exclude            []*regexp.Regexp
+	settings           config.Settings
+	record, prune      bool // "ctrlvet baseline", and its flag
 	format             string
 	fix, diff, version bool
 	args               []string
@@ -29,18 +29,10 @@ func (o *options) flagSet() *flag.FlagSet {
 	flags := flag.NewFlagSet("ctrlvet", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&o.dir, "C", ".", "run in `dir`")
-	flags.StringVar(&o.tags, "tags", "", "comma-separated build `tags`")
 	flags.BoolVar(&o.tests, "test", true, "check test files too")
 	flags.BoolVar(&o.hook, "hook", false, "for commit hooks: skip the named files that a run with no arguments passes over")
-	addRuleFlags(flags, &o.rules)
-	flags.Func("exclude", "neither report nor fix files whose relative path matches `regexp`; may be repeated", func(text string) error {
-		pattern, err := regexp.Compile(text)
-		if text == "" {
-			return errors.New("it would exclude every file")
-		}
-		o.exclude = append(o.exclude, pattern)
-		return err
-	})
+	suite.Parser().AddFlags(flags, config.CommandFlags, &o.settings)
+	flags.BoolVar(&o.prune, "prune", false, `with "ctrlvet baseline": remove the stale entries, and add none`)
 	flags.StringVar(&o.format, "format", "text", "print findings in this `format`: "+formatNames())
 	flags.Bool("json", false, "short for -format=json")
 	flags.BoolVar(&o.fix, "fix", false, "apply the fixes, and report what remains")
@@ -56,6 +48,12 @@ func parseOptions(args []string) (*options, error) {
 	flags := o.flagSet()
 	if err := flags.Parse(args); err != nil {
 		return nil, err
+	}
+	if o.record = flags.Arg(0) == "baseline"; o.record {
+		args = flags.Args()[1:]
+		if err := flags.Parse(args); err != nil {
+			return nil, err
+		}
 	}
 	o.args = flags.Args()
 	if flags.Lookup("json").Value.String() == "true" {
@@ -78,31 +76,16 @@ func parseOptions(args []string) (*options, error) {
 	if len(o.args) > 0 && args[0] != o.args[0] && args[len(args)-len(o.args)-1] == "-strict" && findRule(strings.Split(o.args[0], ",")[0]) != nil {
 		return nil, fmt.Errorf("write -strict=%s, with an equals sign", o.args[0])
 	}
-	return o, nil
+	return o, o.checkBaselineCall()
 }
 
-// addRuleFlags defines the flags that mean the same standalone and under go vet.
-func addRuleFlags(flags *flag.FlagSet, rules *analyzers.Options) {
-	appendTo := func(list *[]string) func(string) error {
-		return func(names string) error {
-			for name := range strings.SplitSeq(names, ",") {
-				*list = append(*list, strings.TrimSpace(name))
-			}
-			return nil
-		}
+// checkBaselineCall refuses what "ctrlvet baseline" would pass over, and what only it heeds.
+func (o *options) checkBaselineCall() error {
+	switch {
+	case o.prune && !o.record:
+		return errors.New(`-prune belongs to "ctrlvet baseline"`)
+	case o.record && (o.fix || o.diff || o.format != "text" || !o.settings.UsesBaseline()):
+		return errors.New(`"ctrlvet baseline" does not go with -fix, -diff, -format or -baseline=false`)
 	}
-	flags.Func("enable", "run only these comma-separated `rules`", appendTo(&rules.Enable))
-	flags.Func("disable", "do not run these comma-separated `rules`", appendTo(&rules.Disable))
-	flags.StringVar((*string)(&rules.Severity), "severity", "", "report and fix only findings of this `level` or above: error, or warning (the default)")
-	flags.BoolFunc("strict", "also warn of tests, and of designs that many teams accept; -strict=rule,rule does so for some rules", func(value string) error {
-		switch value {
-		case "true":
-			rules.Strict = []string{"all"}
-		case "false":
-			rules.Strict = nil
-		default:
-			return appendTo(&rules.Strict)(value)
-		}
-		return nil
-	})
+	return nil
 }

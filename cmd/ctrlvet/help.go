@@ -21,7 +21,10 @@ Usage:
   ctrlvet [flags]              check every module at or below the current folder
   ctrlvet [flags] packages     check packages, such as ./...
   ctrlvet [flags] file.go...   check the files' packages, and report on those files
+  ctrlvet baseline [flags]     record today's findings, so that only new ones are reported
   ctrlvet help [rule]          print this text, or explain a rule
+
+Settings are also read from .ctrlvet.yaml, at or above the code. Flags win.
 
 The exit code is 0 when clean, 1 with errors or warnings, and 2 when something
 could not be checked or the call is wrong.

@@ -4,6 +4,7 @@
 // Usage:
 //
 //	ctrlvet [flags] [packages | files]
+//	ctrlvet baseline [-prune] [flags] [packages | files]
 //	ctrlvet help [rule]
 //	go vet -vettool=$(which ctrlvet) [flags] [packages]
 //	go fix -fixtool=$(which ctrlvet) [flags] [packages]
@@ -13,7 +14,7 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/ctrlvet/ctrlvet/analyzers"
+	"github.com/ctrlvet/ctrlvet/internal/suite"
 )
 
 func main() {
@@ -24,5 +25,5 @@ func main() {
 		// Most of the heap is types that live to the end, so frequent collections free little.
 		debug.SetGCPercent(200)
 	}
-	os.Exit(int(run(os.Args[1:], analyzers.New, os.Stdout, os.Stderr)))
+	os.Exit(int(run(os.Args[1:], suite.Analyzers, os.Stdout, os.Stderr)))
 }

@@ -1,18 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/paths"
 	"github.com/ctrlvet/ctrlvet/internal/workspace"
 )
 
 // newRequest returns the code that the command line asks about.
-func newRequest(opts *options) (workspace.Request, error) {
+func newRequest(opts *options, project finding.Project) (workspace.Request, error) {
 	dir, err := filepath.Abs(opts.dir)
 	if err != nil {
 		return workspace.Request{}, err
@@ -22,10 +25,14 @@ func newRequest(opts *options) (workspace.Request, error) {
 	}
 	return workspace.Request{
 		Dir: dir, Args: opts.args, Tests: opts.tests, Hook: opts.hook,
-		Tags: func(string) (string, error) { return opts.tags, nil },
+		Tags: func(dir string) (string, error) {
+			tags, err := project.Config.Tags(dir)
+			return strings.Join(tags, ","), cmp.Or(err, project.Read(dir))
+		},
 		Excludes: func(file string) bool {
 			path := filepath.ToSlash(paths.Relative(dir, file))
-			return slices.ContainsFunc(opts.exclude, func(pattern *regexp.Regexp) bool { return pattern.MatchString(path) })
+			policy, _ := project.Config.For(file) // project.Err keeps the error
+			return policy.Excluded || slices.ContainsFunc(opts.settings.Exclude, func(pattern *regexp.Regexp) bool { return pattern.MatchString(path) })
 		},
-	}, nil
+	}, project.Read(dir)
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ctrlvet/ctrlvet/analyzers"
+	"github.com/ctrlvet/ctrlvet/internal/suite"
 	"github.com/ctrlvet/ctrlvet/internal/testmodule"
 )
 
@@ -18,7 +18,7 @@ import (
 func withRules(t *testing.T, want exitCode, args ...string) string {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	if code := run(args, analyzers.New, &stdout, &stderr); code != want {
+	if code := run(args, suite.Analyzers, &stdout, &stderr); code != want {
 		t.Fatalf("ctrlvet %q exited with %d, want %d\n%s%s", args, code, want, &stdout, &stderr)
 	}
 	return stdout.String()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -9,10 +10,11 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/ctrlvet/ctrlvet/analyzers"
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/fix"
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/output"
 	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/suite"
 	"github.com/ctrlvet/ctrlvet/internal/workspace"
 )
 
@@ -24,8 +26,8 @@ const (
 	exitTrouble
 )
 
-// A suiteMaker is [analyzers.New], or a stand-in with which tests provoke faults.
-type suiteMaker func(analyzers.Options) ([]*analysis.Analyzer, error)
+// A suiteMaker is [suite.Analyzers], or a stand-in with which tests provoke faults.
+type suiteMaker func(finding.Project) []*analysis.Analyzer
 
 // run is the standalone command.
 func run(args []string, newSuite suiteMaker, stdout, stderr io.Writer) exitCode {
@@ -55,11 +57,12 @@ func fail(stderr io.Writer, err error) exitCode {
 }
 
 func lint(opts *options, newSuite suiteMaker, stdout, stderr io.Writer) (exitCode, error) {
-	suite, err := newSuite(opts.rules)
+	project, err := suite.Open(opts.settings)
 	if err != nil {
 		return 0, err
 	}
-	request, err := newRequest(opts)
+	rules := newSuite(project)
+	request, err := newRequest(opts, project)
 	if err != nil {
 		return 0, err
 	}
@@ -74,13 +77,14 @@ func lint(opts *options, newSuite suiteMaker, stdout, stderr io.Writer) (exitCod
 		}
 		progress := output.StartProgress(stderr, purpose)
 		defer progress.Stop()
-		return code.Check(suite, overlay, progress.Update)
+		result, err := code.Check(rules, overlay, progress.Update)
+		return result, cmp.Or(project.Err(), err)
 	}
 	result, err := checkWith(nil)
 	if err != nil {
 		return 0, err
 	}
-	report := &output.Report{Result: result, Dir: request.Dir, Rules: suite, Version: version()}
+	report := &output.Report{Result: result, Dir: request.Dir, Rules: rules, Version: version()}
 
 	if opts.fix || opts.diff {
 		plan, err := fix.NewPlan(result, checkWith)
@@ -94,6 +98,10 @@ func lint(opts *options, newSuite suiteMaker, stdout, stderr io.Writer) (exitCod
 			}
 			report.Result = plan.After
 		}
+	}
+	report.Baselines = reviewBaselines(project, request, report.Result)
+	if opts.record {
+		return writeBaselines(project, report, opts.prune, stderr)
 	}
 	printReport := output.Formats[opts.format]
 	if opts.diff {

@@ -16,12 +16,11 @@ import (
 
 // toySuite stands in for the rules, which cannot be made to fail on demand. It
 // reports calls by the name of the function; see toyRule.
-func toySuite(opts analyzers.Options) ([]*analysis.Analyzer, error) {
-	_, err := analyzers.New(opts)
+func toySuite(finding.Project) []*analysis.Analyzer {
 	return []*analysis.Analyzer{{
 		Name: "toy", Doc: "Reports bad calls.\n\nMore.", FactTypes: []analysis.Fact{new(callsBad)}, Run: toyRule,
 		ResultType: reflect.TypeFor[[]finding.Report](),
-	}}, err
+	}}
 }
 
 // callsBad marks a function whose doc comment says "is bad".

@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/astutil"
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -31,9 +31,12 @@ type Entry struct {
 	Context string
 }
 
-// Describe returns the entry, without file and fingerprint, of a finding on the code from pos to end.
-func Describe(info *types.Info, file *ast.File, rule string, pos, end token.Pos) Entry {
-	path, _ := astutil.PathEnclosingInterval(file, pos, end)
+// Describe returns the entry, without file and fingerprint, of a finding on some code or on a comment.
+func Describe(info *types.Info, file *ast.File, rule string, at analysis.Range) Entry {
+	path, _ := astutil.PathEnclosingInterval(file, at.Pos(), at.End())
+	if comment, ok := at.(*ast.Comment); ok {
+		return Entry{Kind: Kind{functionOf(path), rule, "comment"}, Context: hash(strings.Fields(comment.Text)...)[:6]}
+	}
 	return Entry{Kind: Kind{functionOf(path), rule, subjectOf(info, path[0])}, Context: contextOf(info, path)}
 }
 
@@ -135,8 +138,8 @@ func nearbyStatements(path []ast.Node) []ast.Stmt {
 	return nil
 }
 
-// Number gives a fingerprint to each of a package's findings that has none, passing over those that are reserved.
-func Number(importPath string, findings []*Entry, reserved []Entry) {
+// number gives a fingerprint to each of a package's findings that has none, passing over those that are reserved.
+func number(importPath string, findings []*Entry, reserved []Entry) {
 	taken := map[string]bool{}
 	for _, e := range reserved {
 		taken[e.Fingerprint] = true

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/ctrlvet/ctrlvet/internal/baseline"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
 )
@@ -40,11 +41,12 @@ func Run(cfg load.Config, analyzers []*analysis.Analyzer, progress func(done, to
 		progress(0, total)
 	}
 	program.Visit(func(unit *load.Unit) {
-		findings, errs := checkUnit(unit, analyzers, facts)
+		findings, matches, errs := checkUnit(unit, analyzers, facts)
 
 		mu.Lock()
 		defer mu.Unlock()
 		result.Findings = append(result.Findings, findings...)
+		result.Matches = append(result.Matches, matches...)
 		for _, name := range unit.GoFiles {
 			loaded[name] = true
 		}
@@ -86,16 +88,16 @@ func addDependents(failures []Failure, checked []*packages.Package) {
 	}
 }
 
-func checkUnit(unit *load.Unit, analyzers []*analysis.Analyzer, facts *factStore) (findings []Finding, errs []Error) {
+func checkUnit(unit *load.Unit, analyzers []*analysis.Analyzer, facts *factStore) (findings []Finding, matches []baseline.Match, errs []Error) {
 	for _, e := range unit.Errors {
 		errs = append(errs, Error{e.Pos, e.Msg})
 	}
 	if unit.Root && unit.Module != nil && !unit.FirstParty && !unit.IllTyped && len(unit.GoFiles) > 0 {
 		// The rules pass over dependencies, which must not look like a clean result.
-		return nil, []Error{{Message: "it belongs to a dependency; run ctrlvet in a checkout of " + unit.Module.Path}}
+		return nil, nil, []Error{{Message: "it belongs to a dependency; run ctrlvet in a checkout of " + unit.Module.Path}}
 	}
 	if unit.IllTyped {
-		return nil, errs
+		return nil, nil, errs
 	}
 	run := &unitRun{unit: unit, facts: facts, results: map[*analysis.Analyzer]any{}}
 	files := map[string]*File{}
@@ -107,15 +109,16 @@ func checkUnit(unit *load.Unit, analyzers []*analysis.Analyzer, facts *factStore
 			err = run.exportFacts(analyzer)
 		}
 		if err != nil {
-			return nil, []Error{{Message: err.Error()}}
+			return nil, nil, []Error{{Message: err.Error()}}
 		}
 	}
 	if unit.Root {
 		for _, d := range run.diagnostics {
 			findings = append(findings, resolve(d, unit, files))
 		}
+		matches = run.matches
 	}
-	return findings, nil
+	return findings, matches, nil
 }
 
 // resolve turns a diagnostic into a finding, which outlives the unit.
@@ -136,7 +139,7 @@ func resolve(d diagnostic, unit *load.Unit, files map[string]*File) Finding {
 	finding := Finding{
 		Package: unit.ID, Rule: d.analyzer.Name, Category: d.Category, Message: d.Message, Level: d.Level, NoFix: d.NoFix,
 		Start: unit.Fset.Position(d.Pos), End: unit.Fset.Position(max(d.Pos, d.End)),
-		Fingerprint: d.Entry.Fingerprint,
+		Fingerprint: d.Entry.Fingerprint, Entry: d.Entry,
 	}
 	for _, step := range d.Trace {
 		finding.Trace = append(finding.Trace, Step{Step: step})

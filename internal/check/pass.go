@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/baseline"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 )
@@ -15,6 +16,7 @@ type unitRun struct {
 	facts       *factStore
 	results     map[*analysis.Analyzer]any
 	diagnostics []diagnostic
+	matches     []baseline.Match
 }
 
 type diagnostic struct {
@@ -57,7 +59,11 @@ func (r *unitRun) analyze(analyzer *analysis.Analyzer) (err error) {
 	}
 	reports, _ := r.results[analyzer].([]finding.Report)
 	for i, report := range reports {
-		r.diagnostics[first+i].Report = report
+		if report.Recorded != nil {
+			r.matches = append(r.matches, *report.Recorded)
+		} else {
+			r.diagnostics[first+i].Report = report
+		}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctrlvet/ctrlvet/internal/baseline"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
@@ -18,6 +19,7 @@ type Result struct {
 	Findings  []Finding
 	Failures  []Failure
 	Omissions []Omission
+	Matches   []baseline.Match // the findings that a baseline records, which are not among the others
 }
 
 // A Finding is a diagnostic of an analyzer.
@@ -36,6 +38,7 @@ type Finding struct {
 	NoFix string // why a rule has no fix for it
 	// Fingerprint identifies the finding across edits. It is empty for a function that was not checked.
 	Fingerprint string
+	Entry       baseline.Entry // what a baseline would record of it
 }
 
 // A Fix is a set of edits to one file.
@@ -77,6 +80,7 @@ func (r *Result) Add(other *Result) {
 	r.Files = append(r.Files, other.Files...)
 	r.Inputs = append(r.Inputs, other.Inputs...)
 	r.Findings = append(r.Findings, other.Findings...)
+	r.Matches = append(r.Matches, other.Matches...)
 	r.Failures = append(r.Failures, other.Failures...)
 	r.sort()
 }

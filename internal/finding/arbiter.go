@@ -3,89 +3,182 @@ package finding
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"go/token"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/ctrlvet/ctrlvet/internal/baseline"
+	"github.com/ctrlvet/ctrlvet/internal/config"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
-type ruleFinding struct {
+// A claim is a candidate that no comment silences.
+type claim struct {
 	Finding
-	rule string
+	rule     string
+	category string
+	file     *sourceFile
+	wanted   bool // by the settings
+	entry    baseline.Entry
 }
 
-// settle decides which candidates become diagnostics and works out the fixes of those.
-func settle(pass *analysis.Pass, choices []Choice, candidatesOf func(*Rule) *candidates) verdicts {
-	names := make([]string, len(choices))
-	for i, c := range choices {
-		names[i] = c.Rule.Name
-	}
-	ignored, complaints := readIgnores(pass, names)
-	generated := map[*token.File]bool{}
-	for _, file := range pass.Files {
-		generated[pass.Fset.File(file.FileStart)] = IsGenerated(file)
-	}
-	quiet := func(rule string, pos token.Pos) bool {
-		return generated[pass.Fset.File(pos)] || ignored.covers(rule, pos)
-	}
+// An arbiter judges the candidates of one package.
+type arbiter struct {
+	pass    *analysis.Pass
+	project Project
+	files   map[*token.File]*sourceFile
+	ignores ignores
 
-	var findings []ruleFinding
-	var failures []Failure
-	for _, c := range choices {
-		if !c.Enabled {
+	claims   []claim
+	failures []Failure
+	nolinted []claim // for a driver that reads those comments itself
+}
+
+// settle decides which candidates become diagnostics and works out the fixes
+// of those. It returns them by rule. A rule that has not run is not in found.
+func settle(pass *analysis.Pass, project Project, rules []*Rule, found map[*Rule]*candidates) (map[string][]Report, error) {
+	files, err := project.sourceFiles(pass)
+	if err != nil {
+		return nil, err
+	}
+	var names, idle []string
+	for _, rule := range rules {
+		if names = append(names, rule.Name); found[rule] == nil {
+			idle = append(idle, rule.Name)
+		}
+	}
+	ignores, complaints := readIgnores(pass, names)
+	a := &arbiter{pass: pass, project: project, files: files, ignores: ignores}
+	for _, rule := range rules {
+		if found[rule] != nil {
+			a.hear(rule.Name, found[rule])
+		}
+	}
+	a.claims = onePerDefect(a.claims)
+	for _, c := range complaints {
+		a.complain(c, Error, func(config.Policy) bool { return true })
+	}
+	for _, i := range a.ignores {
+		// Under golangci-lint, nolintlint has this job for its comments.
+		if i.isUnused() && !(i.isNolint && project.DriverReadsNolint) {
+			certain := len(a.failures) == 0 && !slices.ContainsFunc(idle, i.names)
+			a.complain(i.complaint(), Warning, func(p config.Policy) bool { return certain && p.ReportsUnusedIgnores() })
+		}
+	}
+	return a.reports()
+}
+
+// reported returns the file at pos, unless nothing in it is reported.
+func (a *arbiter) reported(pos token.Pos) *sourceFile {
+	if file := a.files[a.pass.Fset.File(pos)]; file != nil && !file.quiet {
+		return file
+	}
+	return nil
+}
+
+func (a *arbiter) hear(rule string, found *candidates) {
+	for _, f := range found.failures {
+		file := a.reported(f.Pos)
+		if file != nil && a.ignores.silence(rule, f.Pos) == nil && file.policy.Runs(rule) &&
+			!slices.ContainsFunc(a.failures, func(g Failure) bool { return g.Pos == f.Pos }) {
+			a.failures = append(a.failures, f)
+		}
+	}
+	for _, f := range found.findings {
+		file, comment := a.reported(f.At.Pos()), a.ignores.silence(rule, f.At.Pos())
+		if file == nil || !file.policy.Runs(rule) {
 			continue
 		}
-		found := candidatesOf(c.Rule)
-		for _, f := range found.failures {
-			if !quiet(c.Rule.Name, f.Pos) && !slices.ContainsFunc(failures, func(g Failure) bool { return g.Pos == f.Pos }) {
-				failures = append(failures, f)
-			}
-		}
-		for _, f := range found.findings {
-			if f.Level <= c.Level && !quiet(c.Rule.Name, f.At.Pos()) {
-				findings = append(findings, ruleFinding{f, c.Rule.Name})
-			}
+		c := claim{Finding: f, rule: rule, file: file}
+		c.Level, c.wanted = grade(file.policy, rule, f.Level)
+		if comment == nil {
+			a.claims = append(a.claims, c)
+		} else if comment.isNolint && c.wanted && a.project.DriverReadsNolint {
+			a.nolinted = append(a.nolinted, c)
 		}
 	}
+}
 
-	result := verdicts{}
-	fixes := rewrite.NewSession(pass)
-	for _, f := range onePerDefect(findings) {
-		// go vet names no analyzer in its text output, so the message does.
-		d := analysis.Diagnostic{Pos: f.At.Pos(), End: f.At.End(), Message: f.Message + " (" + f.rule + ")"}
-		report := Report{Diagnostic: d, Level: f.Level, Trace: f.Trace}
-		report.addFix(fixes, f.Fix)
-		result[f.rule] = append(result[f.rule], report)
+// grade returns the level that a policy gives to a finding, and whether it wants to see it.
+func grade(policy config.Policy, rule string, own Level) (level Level, wanted bool) {
+	switch level = own; policy.Level(rule) {
+	case config.Error:
+		level = Error
+	case config.Warning:
+		level = max(own, Warning)
 	}
-	for _, d := range complaints {
-		if !generated[pass.Fset.File(d.Pos)] {
-			result[SelfName] = append(result[SelfName], Report{Diagnostic: d})
-		}
+	return level, (own != Strict || policy.IsStrict(rule)) && (level == Error || policy.ShowsWarnings())
+}
+
+func (a *arbiter) complain(c complaint, level Level, wanted func(config.Policy) bool) {
+	if file := a.reported(c.comment.Pos()); file != nil {
+		f := Finding{At: c.comment, Level: level, Message: c.message}
+		a.claims = append(a.claims, claim{Finding: f, rule: SelfName, category: CategoryIgnore, file: file, wanted: wanted(file.policy)})
 	}
-	var entries []*baseline.Entry
-	for rule, reports := range result {
-		for i, r := range reports {
-			for _, file := range pass.Files {
-				if file.FileStart <= r.Pos && r.Pos <= file.FileEnd {
-					reports[i].Entry = baseline.Describe(pass.TypesInfo, file, rule, r.Pos, r.End)
-					entries = append(entries, &reports[i].Entry)
-				}
+}
+
+func (a *arbiter) reports() (map[string][]Report, error) {
+	recorded, err := a.matchBaseline()
+	if err != nil {
+		return nil, err
+	}
+	shown, hidden := map[string][]Report{}, map[string][]Report{}
+	fixes := rewrite.NewSession(a.pass)
+	for i, c := range a.claims {
+		report := c.report()
+		if entry, ok := recorded[&a.claims[i].entry]; ok {
+			report.Recorded = &baseline.Match{Was: entry, Is: c.entry, Wanted: c.wanted}
+			hidden[c.rule] = append(hidden[c.rule], report)
+		} else if c.wanted {
+			if c.rule != SelfName {
+				report.addFix(fixes, c.Fix)
 			}
+			shown[c.rule] = append(shown[c.rule], report)
 		}
 	}
-	baseline.Number(pass.Pkg.Path(), entries, nil)
-	for _, f := range failures {
-		result[SelfName] = append(result[SelfName], Report{Diagnostic: analysis.Diagnostic{
+	for _, c := range a.nolinted {
+		shown[c.rule] = append(shown[c.rule], c.report())
+	}
+	for _, f := range a.failures {
+		shown[SelfName] = append(shown[SelfName], Report{Diagnostic: analysis.Diagnostic{
 			Pos: f.Pos, Category: CategoryUnchecked,
 			Message: fmt.Sprintf("%s was not checked: %s (%s)", f.Function, f.Cause, SelfName),
 		}})
 	}
-	return result
+	for rule, reports := range hidden {
+		shown[rule] = append(shown[rule], reports...)
+	}
+	return shown, nil
+}
+
+func (c claim) report() Report {
+	// go vet names no analyzer in its text output, so the message does.
+	d := analysis.Diagnostic{Pos: c.At.Pos(), End: c.At.End(), Category: c.category, Message: c.Message + " (" + c.rule + ")"}
+	return Report{Diagnostic: d, Level: c.Level, Trace: c.Trace, Entry: c.entry}
+}
+
+// matchBaseline identifies the claims, and returns the entries that record some of them.
+func (a *arbiter) matchBaseline() (map[*baseline.Entry]baseline.Entry, error) {
+	pkg := baseline.Package{ImportPath: a.pass.Pkg.Path()}
+	var file *baseline.File
+	for _, source := range a.files {
+		pkg.Files = append(pkg.Files, source.path)
+		if !source.quiet && a.project.Config.Given.UsesBaseline() {
+			var err error
+			if file, err = a.project.Baselines.For(filepath.Dir(source.path)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	entries := make([]*baseline.Entry, len(a.claims))
+	for i := range a.claims {
+		c := &a.claims[i]
+		c.entry = baseline.Describe(a.pass.TypesInfo, c.file.syntax, c.rule, c.At)
+		c.entry.File, entries[i] = c.file.path, &c.entry
+	}
+	return file.Match(pkg, entries), nil
 }
 
 // addFix works out the fix, or why there is none. A panic costs only the fix.
@@ -101,33 +194,32 @@ func (r *Report) addFix(fixes *rewrite.Session, fixer rewrite.Fixer) {
 	}
 }
 
-// IsGenerated is like ast.IsGenerated, but sees through the header that cgo
-// puts on its translation of a user's file.
-func IsGenerated(file *ast.File) bool {
-	header := *file
-	header.Comments = slices.DeleteFunc(slices.Clone(file.Comments), func(c *ast.CommentGroup) bool {
-		return strings.HasPrefix(c.List[0].Text, "// Code generated by cmd/cgo;")
-	})
-	return ast.IsGenerated(&header)
-}
-
-// onePerDefect keeps one finding for each defect and each place, and returns
-// them in source order. The gravest finding wins; after that the
-// order of the suite decides.
-func onePerDefect(findings []ruleFinding) []ruleFinding {
-	slices.SortStableFunc(findings, func(a, b ruleFinding) int { return cmp.Compare(a.Level, b.Level) })
+// onePerDefect keeps one claim for each defect and each place, and returns them
+// in source order. A wanted claim wins, then the gravest; after that the order
+// of the suite decides.
+func onePerDefect(claims []claim) []claim {
+	rank := func(c claim) Level {
+		if c.wanted {
+			return c.Level
+		}
+		return Strict + 1 + c.Level
+	}
+	slices.SortStableFunc(claims, func(a, b claim) int { return cmp.Compare(rank(a), rank(b)) })
 	type place struct {
 		rule string
 		pos  token.Pos
 	}
 	defects, places := map[token.Pos]bool{}, map[place]bool{}
-	var kept []ruleFinding
-	for _, f := range findings {
-		if at := (place{f.rule, f.At.Pos()}); !defects[f.Defect] && !places[at] {
-			defects[f.Defect], places[at] = true, true
-			kept = append(kept, f)
+	var kept []claim
+	for _, c := range claims {
+		if at := (place{c.rule, c.At.Pos()}); !defects[c.Defect] && !places[at] {
+			defects[c.Defect], places[at] = true, true
+			kept = append(kept, c)
 		}
 	}
-	slices.SortStableFunc(kept, func(a, b ruleFinding) int { return cmp.Compare(a.At.Pos(), b.At.Pos()) })
+	// Drivers parse a package's files in any order, so positions alone would not number findings alike.
+	slices.SortStableFunc(kept, func(a, b claim) int {
+		return cmp.Or(cmp.Compare(a.file.path, b.file.path), cmp.Compare(a.At.Pos(), b.At.Pos()))
+	})
 	return kept
 }

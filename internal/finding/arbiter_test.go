@@ -6,7 +6,6 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,9 +14,12 @@ import (
 	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/ctrlvet/ctrlvet/internal/baseline"
+	"github.com/ctrlvet/ctrlvet/internal/config"
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
+	"github.com/ctrlvet/ctrlvet/internal/testmodule"
 )
 
 const source = `package p
@@ -28,15 +30,31 @@ func a() { _ = 0 }
 func b() {}
 `
 
-// verdict runs the rules on source and returns their messages, with a star on those that have a fix.
-func verdict(t *testing.T, choices ...finding.Choice) []string {
+// A trial is a run of some rules on one file.
+type trial struct {
+	source      string
+	rules       []*finding.Rule
+	given       config.Settings
+	files       map[string]string // beside the source
+	readsNolint bool
+}
+
+// verdict returns the messages, with a star on those that have a fix.
+func (c trial) verdict(t *testing.T) []string {
 	t.Helper()
-	name := filepath.Join(t.TempDir(), "p.go")
-	if err := os.WriteFile(name, []byte(source), 0o644); err != nil {
+	dir := t.TempDir()
+	name := filepath.Join(dir, "p.go")
+	testmodule.Write(t, name, c.source)
+	for file, content := range c.files {
+		testmodule.Write(t, filepath.Join(dir, file), content)
+	}
+	resolver, err := config.Parser{Rules: []string{"listupdate", "lostwrite"}}.NewResolver(c.given)
+	if err != nil {
 		t.Fatal(err)
 	}
+	project := finding.Project{Config: resolver, Baselines: baseline.NewFinder(), DriverReadsNolint: c.readsNolint}
 	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, name, source, parser.ParseComments)
+	file, err := parser.ParseFile(fset, name, c.source, parser.ParseComments)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +65,7 @@ func verdict(t *testing.T, choices ...finding.Choice) []string {
 	if pkg.Types, err = new(types.Config).Check("p", fset, pkg.Syntax, pkg.TypesInfo); err != nil {
 		t.Fatal(err)
 	}
-	graph, err := checker.Analyze(finding.Analyzers(choices), []*packages.Package{pkg}, nil)
+	graph, err := checker.Analyze(finding.Analyzers(c.rules, project), []*packages.Package{pkg}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,40 +81,63 @@ func verdict(t *testing.T, choices ...finding.Choice) []string {
 	return messages
 }
 
-// finds returns an enabled rule that reports the n'th function, with a fix that replaces the number in the first.
-func finds(name string, n int, level finding.Level) finding.Choice {
-	return finding.Choice{Enabled: true, Level: finding.Strict, Rule: &finding.Rule{Name: name, Check: func(pass *finding.Pass) {
+// finds returns a rule that reports the n'th function, with a fix that replaces the number in the first.
+func finds(name string, n int, level finding.Level) *finding.Rule {
+	return &finding.Rule{Name: name, Check: func(pass *finding.Pass) {
 		decls := pass.Files[0].Decls
 		fix := func(w *rewrite.Rewriter) (string, error) {
 			number := edit.Find[*ast.BasicLit](decls[0])[0]
 			return "Replace", cmp.Or(w.In(number), w.Replace(number, edit.Replacing(number, strconv.Quote(name))))
 		}
 		pass.Add(finding.Finding{At: decls[n], Level: level, Message: "found", Fix: fix})
-	}}}
+	}}
 }
 
 func TestArbiter(t *testing.T) {
-	disabled := finds("listupdate", 0, finding.Error)
-	disabled.Enabled = false
-	panics := finding.Choice{Enabled: true, Rule: &finding.Rule{Name: "listupdate", Check: func(pass *finding.Pass) {
+	panics := &finding.Rule{Name: "listupdate", Check: func(pass *finding.Pass) {
 		pass.Fail(finding.Protect(pass.Files[0].Decls[0].Pos(), "a", func() { panic("boom") })...)
-	}}}
+	}}
 	for name, test := range map[string]struct {
-		first, second finding.Choice
+		first, second *finding.Rule
 		want          []string
 	}{
-		"the earlier rule wins":      {finds("listupdate", 0, finding.Error), finds("lostwrite", 0, finding.Error), []string{"error: found (listupdate)*"}},
-		"default beats strict":       {finds("listupdate", 0, finding.Strict), finds("lostwrite", 0, finding.Error), []string{"error: found (lostwrite)*"}},
-		"the message has the level":  {disabled, finds("lostwrite", 0, finding.Strict), []string{"warning: found (lostwrite)*"}},
-		"a disabled rule never wins": {disabled, finds("lostwrite", 0, finding.Error), []string{"error: found (lostwrite)*"}},
-		"nor does a suppressed one":  {finds("listupdate", 1, finding.Error), finds("lostwrite", 1, finding.Error), []string{"error: found (lostwrite)*"}},
-		"an overlap costs the fix":   {finds("listupdate", 0, finding.Error), finds("lostwrite", 1, finding.Error), []string{"error: found (listupdate)*", "error: found (lostwrite)"}},
-		"a panic costs one function": {panics, finds("lostwrite", 1, finding.Error), []string{"error: found (lostwrite)*", "error: a was not checked: internal error: boom (ctrlvet)"}},
+		"the earlier rule wins":       {finds("listupdate", 0, finding.Error), finds("lostwrite", 0, finding.Error), []string{"error: found (listupdate)*"}},
+		"default beats strict":        {finds("listupdate", 0, finding.Strict), finds("lostwrite", 0, finding.Error), []string{"error: found (lostwrite)*"}},
+		"the message has the level":   {finds("listupdate", 1, finding.Error), finds("lostwrite", 0, finding.Strict), []string{"warning: found (lostwrite)*"}},
+		"a suppressed one never wins": {finds("listupdate", 1, finding.Error), finds("lostwrite", 1, finding.Error), []string{"error: found (lostwrite)*"}},
+		"an overlap costs the fix":    {finds("listupdate", 0, finding.Error), finds("lostwrite", 1, finding.Error), []string{"error: found (listupdate)*", "error: found (lostwrite)"}},
+		"a panic costs one function":  {panics, finds("lostwrite", 1, finding.Error), []string{"error: found (lostwrite)*", "error: a was not checked: internal error: boom (ctrlvet)"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := verdict(t, test.first, test.second); !slices.Equal(got, test.want) {
+			c := trial{source: source, rules: []*finding.Rule{test.first, test.second}, given: config.Settings{Strict: []string{config.All}}}
+			if got := c.verdict(t); !slices.Equal(got, test.want) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
+	}
+}
+
+func TestSettingsDecideWhoReports(t *testing.T) {
+	const lost = "error: found (lostwrite)*"
+	for yaml, test := range map[string]struct {
+		first, second finding.Level
+		want          []string
+	}{
+		"disable: [listupdate]":        {finding.Error, finding.Error, []string{lost}},
+		"rules: {listupdate: warning}": {finding.Error, finding.Error, []string{lost}},
+		"rules: {lostwrite: error}":    {finding.Warning, finding.Warning, []string{lost}},
+		"strict: [lostwrite]":          {finding.Strict, finding.Strict, []string{"warning: found (lostwrite)*"}},
+		"severity: error":              {finding.Warning, finding.Warning, nil},
+		"exclude: [^p]":                {finding.Error, finding.Error, nil},
+		"rules: {listupdate: error}":   {finding.Strict, finding.Strict, nil},
+		"{severity: error, strict: true, rules: {lostwrite: error}}": {finding.Warning, finding.Strict, []string{lost}},
+	} {
+		c := trial{
+			source: source, files: map[string]string{".ctrlvet.yaml": yaml},
+			rules: []*finding.Rule{finds("listupdate", 0, test.first), finds("lostwrite", 0, test.second)},
+		}
+		if got := c.verdict(t); !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %q, want %q", yaml, got, test.want)
+		}
 	}
 }

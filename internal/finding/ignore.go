@@ -10,20 +10,46 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/internal/spelling"
 )
 
 // An ignore switches the rules that match a pattern off in a range of source.
 type ignore struct {
+	comment  *ast.Comment
 	pattern  string
 	from, to token.Pos
+	isNolint bool
+	used     bool
 }
 
-type ignores []ignore
+func (i *ignore) names(rule string) bool { return matches(i.pattern, rule) }
 
-func (list ignores) covers(rule string, pos token.Pos) bool {
-	return slices.ContainsFunc(list, func(i ignore) bool {
-		return i.from <= pos && pos <= i.to && matches(i.pattern, rule)
-	})
+// isUnused spares "*", which other tools read too.
+func (i *ignore) isUnused() bool { return !i.used && i.pattern != "*" }
+
+func (i *ignore) complaint() complaint {
+	return complaint{i.comment, fmt.Sprintf("%q in this ignore comment silences nothing; remove it", i.pattern)}
+}
+
+// A complaint says what is wrong with a comment.
+type complaint struct {
+	comment *ast.Comment
+	message string
+}
+
+type ignores []*ignore
+
+// silence marks the ignores that cover a finding as used. It returns one of them, a nolint if it can, or nil.
+func (list ignores) silence(rule string, pos token.Pos) (by *ignore) {
+	for _, i := range list {
+		if i.from <= pos && pos <= i.to && i.names(rule) {
+			if i.used = true; by == nil || i.isNolint {
+				by = i
+			}
+		}
+	}
+	return by
 }
 
 func matches(pattern, rule string) bool {
@@ -35,21 +61,22 @@ var directive = regexp.MustCompile(`^//lint:(ignore|file-ignore)\s+(\S+)\s*(.*)$
 
 // readIgnores returns the package's valid ignore comments, and a complaint
 // about each one that is meant for ctrlvet and cannot work.
-func readIgnores(pass *analysis.Pass, rules []string) (valid ignores, complaints []analysis.Diagnostic) {
+func readIgnores(pass *analysis.Pass, rules []string) (valid ignores, complaints []complaint) {
 	for _, file := range pass.Files {
 		var lines *lineIndex
 		for _, group := range file.Comments {
 			for _, comment := range group.List {
+				if isNolint(comment) {
+					from, to := nolintExtent(pass.Fset, file, group)
+					valid = append(valid, &ignore{comment: comment, pattern: SelfName, from: from, to: to, isNolint: true})
+				}
 				parts := directive.FindStringSubmatch(strings.TrimSpace(comment.Text))
 				if parts == nil {
 					continue
 				}
 				patterns, problems := checkDirective(strings.Split(parts[2], ","), parts[3], rules)
 				for _, problem := range problems {
-					complaints = append(complaints, analysis.Diagnostic{
-						Pos: comment.Pos(), End: comment.End(), Category: CategoryIgnore,
-						Message: fmt.Sprintf("this ignore comment has no effect: %s (%s)", problem, SelfName),
-					})
+					complaints = append(complaints, complaint{comment, "this ignore comment has no effect: " + problem})
 				}
 				from, to := file.FileStart, file.FileEnd
 				if parts[1] == "ignore" && len(patterns) > 0 {
@@ -59,7 +86,7 @@ func readIgnores(pass *analysis.Pass, rules []string) (valid ignores, complaints
 					from, to = lines.extent(group, comment)
 				}
 				for _, pattern := range patterns {
-					valid = append(valid, ignore{pattern, from, to})
+					valid = append(valid, &ignore{comment: comment, pattern: pattern, from: from, to: to})
 				}
 			}
 		}
@@ -90,31 +117,10 @@ func checkDirective(names []string, reason string, rules []string) (patterns, pr
 func resembles(name string, rules []string) string {
 	name = strings.TrimLeft(strings.TrimPrefix(strings.ToLower(name), SelfName), ":/.-")
 	// Three slips keep clear of the names of staticcheck's checks and golangci-lint's linters.
-	best, slips := "", 4
-	for _, rule := range rules {
-		if d := editDistance(name, rule); d < slips {
-			best, slips = rule, d
-		}
+	if rule, slips := spelling.Nearest(name, rules); slips <= 3 {
+		return rule
 	}
-	return best
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return ""
 }
 
 // A lineIndex knows what code stands on each line of a file.

@@ -20,15 +20,9 @@ const (
 
 const manual = "https://github.com/ctrlvet/ctrlvet/blob/main/docs/"
 
-// A Choice is a rule and how the user wants it run.
-type Choice struct {
-	Rule    *Rule
-	Enabled bool
-	Level   Level
-}
-
 // A Report is a diagnostic with what go/analysis has no field for. Each named analyzer returns
 // its reports as its result, in the order in which it gave their diagnostics to the driver.
+// Those that a baseline records come last, and are not given to the driver.
 type Report struct {
 	analysis.Diagnostic
 	Level Level
@@ -36,38 +30,47 @@ type Report struct {
 	NoFix string // why a rule's finding has no fix
 	// Entry identifies the finding. It is zero for a function that was not checked.
 	Entry baseline.Entry
+	// Recorded is set if a baseline records the finding.
+	Recorded *baseline.Match
 }
 
-// verdicts holds the reports of a package by analyzer name.
-type verdicts map[string][]Report
+// A verdict is the arbiter's result for a package.
+type verdict struct {
+	reports map[string][]Report // by analyzer name
+	err     error               // as the arbiter's own, drivers would print only that a prerequisite failed
+}
 
-// Analyzers returns an analyzer for each enabled rule, then the one named SelfName.
+// Analyzers returns an analyzer for each rule that the given settings leave on, then the one named SelfName.
 //
 // Sibling analyzers cannot see each other's diagnostics. So each rule runs as a
 // hidden analyzer that only returns candidates, one arbiter judges them all,
-// and the named analyzers report their share of its verdict.
-func Analyzers(choices []Choice) []*analysis.Analyzer {
+// and the named analyzers report their share of its verdict. A rule that a file
+// switches off still runs: its facts may be needed where another switches it on.
+func Analyzers(rules []*Rule, project Project) []*analysis.Analyzer {
 	finders := map[*Rule]*analysis.Analyzer{}
 	arbiter := &analysis.Analyzer{
 		Name:       "ctrlvetarbiter",
 		Doc:        "settle levels, suppression, duplicates and fixes",
 		Requires:   []*analysis.Analyzer{effect.Analyzer},
-		ResultType: reflect.TypeFor[verdicts](),
+		ResultType: reflect.TypeFor[verdict](),
 		Run: func(pass *analysis.Pass) (any, error) {
-			return settle(pass, choices, func(r *Rule) *candidates {
-				return pass.ResultOf[finders[r]].(*candidates)
-			}), nil
+			found := map[*Rule]*candidates{}
+			for rule, finder := range finders {
+				found[rule] = pass.ResultOf[finder].(*candidates)
+			}
+			reports, err := settle(pass, project, rules, found)
+			return verdict{reports, err}, nil
 		},
 	}
 	var named []*analysis.Analyzer
-	for _, c := range choices {
-		if c.Enabled {
-			finders[c.Rule] = finder(c.Rule)
-			arbiter.Requires = append(arbiter.Requires, finders[c.Rule])
-			named = append(named, reporter(arbiter, c.Rule.Name, page(c.Rule.Name), "rules/"+c.Rule.Name+".md"))
+	for _, rule := range rules {
+		if project.Config.Given.Switches(rule.Name, true) {
+			finders[rule] = finder(rule)
+			arbiter.Requires = append(arbiter.Requires, finders[rule])
+			named = append(named, reporter(arbiter, rule.Name, page(rule.Name), "rules/"+rule.Name+".md"))
 		}
 	}
-	const selfDoc = "Reports faulty ignore comments and functions that could not be checked."
+	const selfDoc = "Reports faulty or unused ignore comments and functions that could not be checked."
 	return append(named, reporter(arbiter, SelfName, selfDoc, "usage.md"))
 }
 
@@ -94,11 +97,17 @@ func reporter(arbiter *analysis.Analyzer, name, doc, manualPage string) *analysi
 		Requires:   []*analysis.Analyzer{arbiter},
 		ResultType: reflect.TypeFor[[]Report](),
 		Run: func(pass *analysis.Pass) (any, error) {
-			reports := pass.ResultOf[arbiter].(verdicts)[name]
+			settled := pass.ResultOf[arbiter].(verdict)
+			if settled.err != nil && name == SelfName {
+				return nil, settled.err
+			}
+			reports := settled.reports[name]
 			for _, r := range reports {
-				// go vet and golangci-lint know no levels, so the message tells.
-				r.Message = r.Level.Severity() + ": " + r.Message
-				pass.Report(r.Diagnostic)
+				if r.Recorded == nil {
+					// go vet and golangci-lint know no levels, so the message tells.
+					r.Message = r.Level.Severity() + ": " + r.Message
+					pass.Report(r.Diagnostic)
+				}
 			}
 			return reports, nil
 		},

@@ -18,7 +18,7 @@ func (p *Plan) Write(recheck Checker) error {
 	planned := len(p.Changes)
 	release := interrupt.Hold()
 	p.Changes = slices.DeleteFunc(p.Changes, func(change Change) bool {
-		err := change.write()
+		err := change.Write()
 		if err != nil {
 			p.refuse(change.File, err.Error())
 		}
@@ -36,8 +36,8 @@ func (p *Plan) Write(recheck Checker) error {
 	return nil
 }
 
-// write replaces the file by a rename, so that no reader and no crash sees half of it.
-func (c Change) write() error {
+// Write replaces the file by a rename, so that no reader and no crash sees half of it.
+func (c Change) Write() error {
 	target, err := filepath.EvalSymlinks(c.File)
 	if err != nil {
 		return err

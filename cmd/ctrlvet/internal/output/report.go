@@ -10,17 +10,19 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/analyzers"
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/fix"
+	"github.com/ctrlvet/ctrlvet/internal/baseline"
 	"github.com/ctrlvet/ctrlvet/internal/check"
 )
 
 // A Report is everything that a run has to say. Its Result describes the files as they are on disk.
 type Report struct {
 	*check.Result
-	Dir     string // paths are shown relative to it
-	Rules   []*analysis.Analyzer
-	Version string
-	Plan    *fix.Plan // nil without -fix and -diff
-	Written bool      // the plan was carried out
+	Dir       string // paths are shown relative to it
+	Rules     []*analysis.Analyzer
+	Version   string
+	Baselines []*baseline.Review
+	Plan      *fix.Plan // nil without -fix and -diff
+	Written   bool      // the plan was carried out
 }
 
 // Formats holds the printers of findings by name.

@@ -59,9 +59,13 @@ type (
 		RuleID    string `json:"ruleId"`
 		RuleIndex int    `json:"ruleIndex"`
 		sarifNotification
-		Fixes      []sarifFix      `json:"fixes,omitempty"`
-		CodeFlows  []sarifCodeFlow `json:"codeFlows,omitempty"`
-		Properties sarifProperties `json:"properties,omitzero"`
+		Fingerprints sarifFingerprints `json:"partialFingerprints,omitzero"`
+		Fixes        []sarifFix        `json:"fixes,omitempty"`
+		CodeFlows    []sarifCodeFlow   `json:"codeFlows,omitempty"`
+		Properties   sarifProperties   `json:"properties,omitzero"`
+	}
+	sarifFingerprints struct {
+		V1 string `json:"ctrlvet/v1"`
 	}
 	sarifProperties struct {
 		NoFix string `json:"noFix"`
@@ -131,7 +135,7 @@ func sarif(w io.Writer, r *Report) error {
 			continue
 		}
 		index := slices.IndexFunc(r.Rules, func(rule *analysis.Analyzer) bool { return rule.Name == f.Rule })
-		run.Results = append(run.Results, sarifResult{f.Rule, index, note, sarifFixes(root, f.Fix), codeFlows(root, f.Trace), sarifProperties{f.NoFix}})
+		run.Results = append(run.Results, sarifResult{f.Rule, index, note, sarifFingerprints{f.Fingerprint}, sarifFixes(root, f.Fix), codeFlows(root, f.Trace), sarifProperties{f.NoFix}})
 	}
 	invocation := sarifInvocation{len(trouble) == 0, trouble}
 	for _, note := range r.omissionNotes() {

@@ -24,6 +24,7 @@ func Status(w io.Writer, r *Report) {
 		}
 	}
 	list(yellow, r.omissionNotes())
+	list(yellow, r.staleNotes())
 	list(red, r.Problems())
 	for _, caveat := range r.caveats() {
 		fmt.Fprintln(w, p.paint(yellow, "ctrlvet:"), printable(caveat))
@@ -89,7 +90,7 @@ func (r *Report) closingCount() string {
 	if unchecked > 0 {
 		parts = append(parts, count(unchecked, "function")+" not checked")
 	}
-	return strings.Join(slices.Concat(parts, r.failureCounts(), r.omissionCounts()), "; ")
+	return strings.Join(slices.Concat(parts, r.hiddenCount(), r.failureCounts(), r.omissionCounts()), "; ")
 }
 
 func (r *Report) failureCounts() (parts []string) {

@@ -1,4 +1,4 @@
-package analyzers
+package suite
 
 import (
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -15,8 +15,8 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/rules/webhookconflict"
 )
 
-// suite lists the rules. Where two find the same defect, the earlier one reports it.
-var suite = []*finding.Rule{
+// rules lists the rules. Where two find the same defect, the earlier one reports it.
+var rules = []*finding.Rule{
 	brokenretry.Rule,
 	listupdate.Rule,
 	patchbase.Rule,
