@@ -1,4 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty)
+COMMIT ?= $(shell git describe --always --dirty --abbrev=12 --exclude='*')
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST ?= dist
 DIR ?= examples/operator
@@ -7,10 +8,10 @@ MODULES = $(dir $(shell git ls-files '*go.mod' ':!:*testdata/*'))
 .PHONY: build install demo test integration e2e differential lint fuzz bench bench-growth golangci-lint dist clean
 
 build:
-	go build -o bin/ ./cmd/ctrlvet
+	go build -ldflags='-X main.commit=$(COMMIT)' -o bin/ ./cmd/ctrlvet
 
 install:
-	go install ./cmd/ctrlvet
+	go install -ldflags='-X main.commit=$(COMMIT)' ./cmd/ctrlvet
 
 # Exit code 1 means findings, which the example has on purpose.
 demo: build
@@ -34,6 +35,7 @@ differential:
 
 lint: golangci-lint
 	@unformatted=$$(git ls-files -z '*.go' ':!:*testdata/*' | xargs -0 gofmt -l) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
+	go -C integration test -count=1 -run=TestActionPassesActionlint .
 	set -e; for module in $(MODULES); do (cd $$module; echo $$module; go mod tidy -diff; go vet ./...; "$(CURDIR)/bin/golangci-lint" run --config "$(CURDIR)/.golangci.yml"); done
 
 fuzz:
@@ -53,7 +55,7 @@ golangci-lint:
 dist:
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=ctrlvet_$(VERSION)_$${os}_$$arch; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w -X main.release=$(VERSION)' -o "$(DIST)/$$name/" ./cmd/ctrlvet; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w -X main.release=$(VERSION) -X main.commit=$(COMMIT)' -o "$(DIST)/$$name/" ./cmd/ctrlvet; \
 		cp LICENSE "$(DIST)/$$name/"; \
 		tar -C "$(DIST)" -czf "$(DIST)/$$name.tar.gz" $$name; \
 		rm -r "$(DIST)/$$name"; \

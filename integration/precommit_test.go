@@ -26,17 +26,21 @@ func TestPreCommit(t *testing.T) {
 	modules, _ := run(t, hooks, 0, "go", "env", "GOMODCACHE")
 	t.Setenv("GOMODCACHE", strings.TrimSpace(modules))
 
-	repo := operator(t)
-	testmodule.Copy(t, filepath.Join(repo, "nested module"), filepath.Join(checkout, "examples", "operator"))
+	// No module lies at the top.
+	repo := t.TempDir()
+	testmodule.Copy(t, filepath.Join(repo, "operator"), operator(t))
+	testmodule.Copy(t, filepath.Join(repo, "operator", "nested module"), filepath.Join(checkout, "examples", "operator"))
 	testmodule.Write(t, filepath.Join(repo, ".pre-commit-config.yaml"), fmt.Sprintf(preCommitConfig, hooks, strings.TrimSpace(rev)))
 	commitAll(t, repo)
 	before := testmodule.GoFiles(t, repo)
-	staged := []string{"sweep/sweep.go", "nested module/upgrade/upgrade.go"}
+	staged := []string{"operator/sweep/sweep.go", "operator/nested module/upgrade/upgrade.go"}
 	for _, file := range staged {
 		before[file] += "\n// Edited.\n"
 		testmodule.Write(t, filepath.Join(repo, file), before[file])
 	}
-	testmodule.Write(t, filepath.Join(repo, "testdata", "broken.go"), "not Go")
+	for _, file := range []string{"stray.go", "operator/_old/broken.go", "operator/testdata/broken.go"} {
+		testmodule.Write(t, filepath.Join(repo, file), "not Go")
+	}
 	run(t, repo, 0, "git", "add", "--all")
 
 	stdout, _ := run(t, repo, 1, "pre-commit", "run", "ctrlvet")

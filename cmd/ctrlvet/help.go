@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
-	"runtime/debug"
 	"text/tabwriter"
 
 	"golang.org/x/tools/go/analysis"
@@ -70,19 +68,4 @@ func printHelp(w io.Writer, topics []string) error {
 		fmt.Fprintf(table, "  %s\t%s\n", rule.Name, output.Summary(rule))
 	}
 	return table.Flush()
-}
-
-// release is set by "make dist".
-var release string
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
-		return info.Main.Version
-	}
-	return release
-}
-
-func printVersion(w io.Writer) error {
-	_, err := fmt.Fprintf(w, "ctrlvet %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	return err
 }

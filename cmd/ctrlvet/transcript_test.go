@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,8 +18,10 @@ import (
 // TestTranscripts replays the terminal session at the head of each archive, on
 // the archive's files and with the toy suite. A line that starts with "$ " is a
 // command, and the lines up to the next are its output, in which "…" stands for
-// any text within a line. Lines that start with "#" are comments.
+// any text within a line. Lines that start with "#" are comments. "env NAME=VALUE"
+// sets a variable for the rest of the session.
 func TestTranscripts(t *testing.T) {
+	t.Setenv("PRE_COMMIT", "")
 	t.Setenv("GOPROXY", "off")
 	t.Setenv("GOFLAGS", "-buildvcs=false")
 	names, err := filepath.Glob("testdata/transcripts/*.txtar")
@@ -47,11 +50,17 @@ func execute(t *testing.T, dir string, words []string) string {
 	t.Helper()
 	t.Chdir(dir)
 	var out bytes.Buffer
+	if i := slices.Index(words, `""`); i >= 0 {
+		words[i] = ""
+	}
 	switch words[0] {
 	case "ctrlvet":
 		if code := run(words[1:], toySuite, &out, &out); code != exitClean {
 			fmt.Fprintf(&out, "exit %d", code)
 		}
+	case "env":
+		name, value, _ := strings.Cut(words[1], "=")
+		t.Setenv(name, value)
 	case "cat":
 		return testmodule.Read(t, words[1])
 	default:

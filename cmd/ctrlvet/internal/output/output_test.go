@@ -3,6 +3,7 @@ package output
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"go/token"
 	"io"
 	"os"
@@ -103,6 +104,32 @@ func TestSARIF(t *testing.T) {
 	}
 }
 
+func TestGitLabCodeQuality(t *testing.T) {
+	report := awkwardReport(t)
+	report.Findings[0].Fingerprint = "f:1"
+	twin := report.Findings[0]
+	twin.Level = finding.Error
+	report.Findings = append(report.Findings, twin)
+	report.Failures = []check.Failure{{Package: "p", Files: []string{filepath.Join(report.Dir, "p.go")}, Errors: []check.Error{{Message: "broken"}}}}
+	var out bytes.Buffer
+	if err := gitlabCodeQuality(&out, report); err != nil {
+		t.Fatal(err)
+	}
+	const place = `"location": {"path": "module/a b,é#.go", "lines": {"begin": 1}}, "description": "l[i](1) T{0} 5%\n::warning::x\u0007 (rule)"`
+	var got, want []map[string]any
+	if err := errors.Join(json.Unmarshal(out.Bytes(), &got), json.Unmarshal([]byte(`[
+		{"check_name": "rule", "severity": "minor", "fingerprint": "f:1", `+place+`},
+		{"check_name": "rule", "severity": "major", "fingerprint": "f:1:2", `+place+`},
+		{"check_name": "ctrlvet", "severity": "critical", "fingerprint": "f1eb87c6f9740925",
+		 "location": {"path": "module/p.go", "lines": {"begin": 1}}, "description": "package p could not be checked: broken"}
+	]`), &want)); err != nil {
+		t.Fatal(err)
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
 // Ten times the findings in one file may take some more than ten times as long, but not a hundred times.
 func TestFormatsTakeLinearTime(t *testing.T) {
 	line := "f() //" + strings.Repeat(" ", 500) + "\n"
@@ -131,6 +158,18 @@ func TestFormatsTakeLinearTime(t *testing.T) {
 	for format := range Formats {
 		if small, large := fastest(format, 1000), fastest(format, 10000); large > 30*small+noise {
 			t.Errorf("%s takes %v for 1,000 findings and %v for 10,000", format, small, large)
+		}
+	}
+}
+
+func TestProgressNamesThePhase(t *testing.T) {
+	for state, want := range map[workspace.Progress]string{
+		{Build: 1, Builds: 1}:                          "listing packages",
+		{Build: 1, Builds: 1, Packages: 4}:             "reading the imports of 4 packages",
+		{Build: 2, Builds: 3, Checked: 1, Packages: 4}: "[2/3] checked 1 of 4 packages",
+	} {
+		if got := phase(state); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -35,8 +35,6 @@ func (r *Report) Problems() []Problem {
 	var tooNew, lacking, ungenerated []check.Failure
 	for _, failure := range r.Failures {
 		switch {
-		case failure.Unlisted:
-			problems = append(problems, Problem{[]string{failure.Package}, r.place(failure.Dir) + " could not be checked:", []string{r.shorten(failure.Errors[0].Message)}})
 		case failure.NewerGo() != "":
 			tooNew = append(tooNew, failure)
 		case len(failure.Missing) > 0:
@@ -67,7 +65,7 @@ func (r *Report) Problems() []Problem {
 var lacksDeepCopy = regexp.MustCompile(`(missing method|no field or method) DeepCopy(Object|Into)?\b`)
 
 func (r *Report) brokenPackage(failure check.Failure) Problem {
-	problem := Problem{Packages: []string{failure.Package}, Headline: describe(failure.Package) + " could not be checked:"}
+	problem := Problem{Packages: []string{failure.Package}, Headline: r.subject(failure) + " could not be checked:"}
 	if len(failure.Files) == 0 && failure.Dir == "" {
 		problem.Headline = fmt.Sprintf("no package matches %s: %s", failure.Package, r.shorten(failure.Errors[0].Message))
 		return problem
@@ -84,12 +82,15 @@ func (r *Report) brokenPackage(failure check.Failure) Problem {
 	return problem
 }
 
-// place names a file or a folder.
-func (r *Report) place(path string) string {
-	if path == r.Dir {
+// subject names what could not be checked.
+func (r *Report) subject(failure check.Failure) string {
+	switch {
+	case !failure.Unlisted:
+		return describe(failure.Package)
+	case failure.Dir == r.Dir:
 		return "the current folder"
 	}
-	return paths.Relative(r.Dir, path)
+	return paths.Relative(r.Dir, failure.Dir)
 }
 
 func (r *Report) errorLine(e check.Error) string {

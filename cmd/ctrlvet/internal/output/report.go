@@ -27,7 +27,7 @@ type Report struct {
 
 // Formats holds the printers of findings by name.
 var Formats = map[string]func(io.Writer, *Report) error{
-	"text": text, "json": vetJSON, "sarif": sarif, "github": githubAnnotations,
+	"text": text, "json": vetJSON, "sarif": sarif, "github": githubAnnotations, "gitlab": gitlabCodeQuality,
 }
 
 // IsUnchecked reports whether the finding says that a function could not be checked.
