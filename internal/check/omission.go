@@ -4,7 +4,7 @@ package check
 type Omission struct {
 	Path       string // of a file, or of a module's folder
 	Reason     Reason
-	Constraint string // the file's //go:build expression, if it is Constrained
+	Constraint string // the file's //go:build expression, if that may be the cause
 }
 
 // A Reason says why code is left out.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -34,7 +35,7 @@ func List(cfg Config) (*Program, error) {
 	}
 	// Among other patterns, a misspelt wildcard would match nothing and pass for clean.
 	for _, pattern := range cfg.Patterns {
-		if !cfg.MayBeEmpty && len(cfg.Patterns) > 1 && strings.Contains(pattern, "...") {
+		if len(cfg.Patterns) > 1 && strings.Contains(pattern, "...") && cfg.mustMatch(pattern) {
 			query := cfg.query(packages.NeedName)
 			query.Tests = false
 			if _, err := cfg.listMatches(query, pattern); err != nil {
@@ -47,6 +48,8 @@ func List(cfg Config) (*Program, error) {
 	return p, nil
 }
 
+func (cfg Config) mustMatch(pattern string) bool { return !slices.Contains(cfg.MayBeEmpty, pattern) }
+
 func (cfg Config) listMatches(query *packages.Config, patterns ...string) ([]*packages.Package, error) {
 	listed, err := runQuery(query, patterns...)
 	if err != nil {
@@ -55,7 +58,7 @@ func (cfg Config) listMatches(query *packages.Config, patterns ...string) ([]*pa
 		}
 		return nil, err
 	}
-	if len(listed) == 0 && !cfg.MayBeEmpty {
+	if len(listed) == 0 && slices.ContainsFunc(patterns, cfg.mustMatch) {
 		return nil, fmt.Errorf("no package matches %s", strings.Join(patterns, " "))
 	}
 	return listed, nil

@@ -26,8 +26,8 @@ type Config struct {
 	Overlay  map[string][]byte // replaces the contents of files, by absolute path
 	// Alone loads the module as if no go.work lay above it.
 	Alone bool
-	// MayBeEmpty allows wildcards that match no package.
-	MayBeEmpty bool
+	// MayBeEmpty lists those of the patterns that need not match a package.
+	MayBeEmpty []string
 }
 
 // A Unit is a named or first-party package with full syntax and types. Its

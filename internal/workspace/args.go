@@ -48,12 +48,11 @@ func (w *Workspace) addEveryModule() error {
 		if len(m.files) == 0 && len(w.tree.modules) > 1 || w.excludesAll(m.files) {
 			continue
 		}
-		b, err := w.buildFor(m)
+		b, err := w.buildFor(m, dir)
 		if err != nil {
 			return err
 		}
-		b.MayBeEmpty = true
-		b.Patterns = append(b.Patterns, wildcard(b.Dir, deeper(m.dir, dir)))
+		b.addModule(m, deeper(m.dir, dir))
 	}
 	return nil
 }
@@ -76,7 +75,7 @@ func (w *Workspace) addFiles(files []string) error {
 		case w.request.Hook && m.hides(w.request.Dir, dir):
 			w.strays = append(w.strays, check.Omission{Path: file, Reason: check.HiddenFolder})
 		case !known:
-			b, err := w.buildFor(m)
+			b, err := w.buildFor(m, "")
 			if err != nil {
 				return err
 			}
@@ -87,17 +86,19 @@ func (w *Workspace) addFiles(files []string) error {
 }
 
 // buildFor returns the build that takes the packages of a module. The modules of a
-// go.work share one, so that their dependencies are read once.
-func (w *Workspace) buildFor(m *module) (*build, error) {
-	tags, err := w.request.Tags(deeper(m.dir, w.request.Dir))
+// go.work share one, so that their dependencies are read once. It runs no higher than
+// start, if that is given, because no wildcard leads down into a folder such as testdata.
+func (w *Workspace) buildFor(m *module, start string) (*build, error) {
+	dir := deeper(m.dir, start)
+	tags, err := w.request.Tags(dir)
 	if err != nil {
 		return nil, err
 	}
-	cfg := load.Config{Dir: deeper(m.dir, w.request.Dir), Tests: w.request.Tests, Tags: tags}
-	if work := workAround(m.dir); work != nil && !work.uses(m) {
+	cfg := load.Config{Dir: dir, Tests: w.request.Tests, Tags: tags}
+	if work := workAround(dir); work != nil && !work.uses(m) {
 		cfg.Alone = true
 	} else if work != nil && paths.Contains(work.dir, m.dir) {
-		cfg.Dir = deeper(work.dir, w.request.Dir)
+		cfg.Dir = deeper(work.dir, start)
 	}
 	for _, b := range w.builds {
 		if b.Dir == cfg.Dir && b.Tags == cfg.Tags && b.Alone == cfg.Alone {
@@ -128,33 +129,41 @@ func (w *Workspace) addPatterns(patterns []string) error {
 		if root == "" && lacksDot(prefix, dir) {
 			return fmt.Errorf("%s is read as an import path; for the folder, write ./%[1]s", pattern)
 		}
-		var members []string
+		var members []*module
 		if isWildcard && root != "" {
 			w.tree.add(root)
 			members = w.membersBelow(root, work)
 		}
-		if len(members) > 0 && !work.uses(moduleAround(root)) {
-			b.Patterns = append(b.Patterns, members...)
-		} else {
+		if len(members) == 0 || work.uses(moduleAround(root)) {
 			b.Patterns = append(b.Patterns, pattern)
+			continue
+		}
+		for _, m := range members {
+			b.addModule(m, m.dir)
 		}
 	}
 	if home == nil && work == nil && len(w.tree.modules) > 0 {
 		return fmt.Errorf("no go.mod in %s or any directory above it; run ctrlvet with no arguments to check the modules below it, or name one with -C", dir)
 	}
-	slices.Sort(b.Patterns)
-	b.Patterns = slices.Compact(b.Patterns)
+	b.Patterns = slices.Compact(slices.Sorted(slices.Values(b.Patterns)))
 	return nil
 }
 
-// membersBelow returns a wildcard for each module of the go.work that has code below root.
-func (w *Workspace) membersBelow(root string, work *workFile) (patterns []string) {
+// membersBelow returns the modules of the go.work that have code below root.
+func (w *Workspace) membersBelow(root string, work *workFile) (members []*module) {
 	for _, m := range w.tree.modules {
 		if len(m.files) > 0 && paths.Contains(root, m.dir) && work.uses(m) {
-			patterns = append(patterns, wildcard(w.request.Dir, m.dir))
+			members = append(members, m)
 		}
 	}
-	return patterns
+	return members
+}
+
+// addModule adds whatever packages a module has at or below root.
+func (b *build) addModule(m *module, root string) {
+	m.asked = true
+	pattern := wildcard(b.Dir, root)
+	b.Patterns, b.MayBeEmpty = append(b.Patterns, pattern), append(b.MayBeEmpty, pattern)
 }
 
 // folderOf returns the folder that a path or an import path of a main module names, or "".

@@ -16,6 +16,7 @@ type module struct {
 	dir, path string
 	ignored   []string // the paths of its ignore directives
 	files     []string // those of its Go files that a tree has met
+	asked     bool     // a build takes all of those
 }
 
 // moduleAround returns the module that holds a folder, or nil.

@@ -77,7 +77,7 @@ func (w *Workspace) omittedNamedFiles(isOmitted func(string) bool) []check.Omiss
 
 // isAsked reports whether the request reaches into a module, which a wildcard does not do for a nested one.
 func (w *Workspace) isAsked(m *module, result *check.Result) bool {
-	return len(w.request.Args) == 0 || paths.Contains(m.dir, w.request.Dir) ||
+	return m.asked || paths.Contains(m.dir, w.request.Dir) ||
 		slices.ContainsFunc(m.files, func(file string) bool { return sortedHas(result.Files, file) })
 }
 
@@ -93,10 +93,10 @@ func (w *Workspace) outsideBuild(name string) check.Omission {
 		return check.Omission{Path: name, Reason: check.HiddenFolder}
 	case w.isUnwantedTest(name):
 		return check.Omission{Path: name, Reason: check.TestFile}
+	case slices.Contains(usedImports(file), "C"):
+		return check.Omission{Path: name, Reason: check.NeedsCgo, Constraint: buildConstraint(file)}
 	case buildConstraint(file) != "":
 		return check.Omission{Path: name, Reason: check.Constrained, Constraint: buildConstraint(file)}
-	case slices.Contains(usedImports(file), "C"):
-		return check.Omission{Path: name, Reason: check.NeedsCgo}
 	}
 	return check.Omission{Path: name, Reason: check.OtherPlatform}
 }

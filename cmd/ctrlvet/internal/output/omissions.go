@@ -39,7 +39,10 @@ func explain(cause check.Omission) string {
 	case check.OtherPlatform:
 		return "for another platform; see GOOS and GOARCH"
 	case check.NeedsCgo:
-		return `with import "C"; see CGO_ENABLED`
+		if cause.Constraint != "" {
+			return `with import "C" and "//go:build ` + cause.Constraint + `"; see CGO_ENABLED, -tags, GOOS and GOARCH`
+		}
+		return `with import "C"; see CGO_ENABLED, GOOS and GOARCH`
 	case check.TestFile:
 		return "because of -test=false"
 	case check.NoModule:
