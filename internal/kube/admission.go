@@ -46,25 +46,37 @@ func IsRawRequest(t types.Type) bool { return isReviewType(t, "AdmissionRequest"
 func IsRawResponse(t types.Type) bool { return isReviewType(t, "AdmissionResponse") }
 
 // IsRequest reports whether t is or embeds an AdmissionRequest, or is an AdmissionReview.
-func IsRequest(t types.Type) bool { return IsReview(t) || embeds(t, IsRawRequest, maxEmbedding) }
+func IsRequest(t types.Type) bool { return IsReview(t) || embeds(t, IsRawRequest, nil) }
 
 // IsResponse reports whether t is or embeds an AdmissionResponse, or is an AdmissionReview.
-func IsResponse(t types.Type) bool { return IsReview(t) || embeds(t, IsRawResponse, maxEmbedding) }
+func IsResponse(t types.Type) bool { return IsReview(t) || embeds(t, IsRawResponse, nil) }
 
-// maxEmbedding allows for a project's wrapper of a framework's wrapper, and ends recursive types.
-const maxEmbedding = 3
-
-func embeds(t types.Type, is func(types.Type) bool, depth int) bool {
+func embeds(t types.Type, is func(types.Type) bool, outer []*types.Struct) bool {
 	fields, ok := pointee(t).Underlying().(*types.Struct)
-	if !ok || depth == 0 {
+	if !ok || slices.Contains(outer, fields) {
 		return false
 	}
 	for field := range fields.Fields() {
-		if field.Embedded() && embeds(field.Type(), is, depth-1) {
+		if field.Embedded() && embeds(field.Type(), is, append(outer, fields)) {
 			return true
 		}
 	}
 	return is(t)
+}
+
+// IsStatusOrReason reports whether t is the status of a response, or the reason in that.
+func IsStatusOrReason(t types.Type) bool { return Is(t, MetaPath, "Status", "StatusReason") }
+
+// OutranksConflict reports whether a constant is a reason with which IsConflict is false even for the code 409.
+func OutranksConflict(t types.Type, reason string) bool {
+	return slices.Contains([]string{"Forbidden", "Invalid", "BadRequest", "AlreadyExists", "InternalError", "Expired", "Gone"}, reason) && IsStatusOrReason(t)
+}
+
+// Forbids reports whether the denial that fn builds has the reason Forbidden.
+// Before controller-runtime v0.15, the last parameter was the reason, and not the message.
+func Forbids(fn types.Object) bool {
+	sig, ok := fn.Type().Underlying().(*types.Signature)
+	return ok && IsControllerRuntime(PathOf(fn)) && sig.Params().At(sig.Params().Len()-1).Name() == "message"
 }
 
 // IsPatchList reports whether t is a list of structs that JSON encodes as patch operations.
@@ -120,6 +132,13 @@ const (
 	JoinsErrors                     // returns an error if it is given one
 	MakesConflict                   // returns an error with status 409
 	TestsZero                       // reports whether a time is unset
+	Equates                         // reports whether its last two arguments are equal
+	Orders                          // returns the sign of the difference of its two arguments
+	Starts                          // runs a function in a group
+	Gathers                         // returns the first error of a group
+	Stashes                         // returns a context with a value under a key
+	Retrieves                       // returns the value of a context under a key
+	FailsCall                       // answers an HTTP request with an error, and not with a review
 )
 
 var (
@@ -142,7 +161,12 @@ var roles = map[string]map[string]Role{
 	"github.com/evanphx/json-patch":           diffs,
 	"github.com/mattbaird/jsonpatch":          diffs,
 
-	"bytes":                 {"NewReader": Conveys, "NewBuffer": Conveys},
+	"bytes":                 {"NewReader": Conveys, "NewBuffer": Conveys, "Equal": Equates, "Compare": Orders},
+	"cmp":                   {"Compare": Orders},
+	"context":               {"WithValue": Stashes, "Context.Value": Retrieves},
+	"net/http":              {"Error": FailsCall},
+	"reflect":               {"DeepEqual": Equates},
+	"strings":               {"EqualFold": Equates, "Compare": Orders},
 	"encoding/json":         {"NewDecoder": Conveys},
 	"time":                  {"Time.IsZero": TestsZero},
 	MetaPath:                {"Time.IsZero": TestsZero},
@@ -150,10 +174,12 @@ var roles = map[string]map[string]Role{
 	ClientPath + "/apiutil": {"GVKForObject": Conveys},
 	ErrorsPath:              {"NewConflict": MakesConflict, "NewApplyConflict": MakesConflict},
 
-	machineryRoot + "/api/validation":    {"ValidateImmutableField": Judges, "ValidateImmutableAnnotation": Judges, "ValidateObjectMetaUpdate": Judges},
-	"github.com/google/go-cmp/cmp":       {"Diff": Judges},
-	"go.uber.org/multierr":               {"Append": JoinsErrors, "Combine": JoinsErrors},
-	"github.com/hashicorp/go-multierror": {"Error.ErrorOrNil": JoinsErrors},
+	machineryRoot + "/api/validation":                       {"ValidateImmutableField": Judges, "ValidateImmutableAnnotation": Judges, "ValidateObjectMetaUpdate": Judges},
+	"github.com/google/go-cmp/cmp":                          {"Diff": Judges},
+	"k8s.io/apimachinery/third_party/forked/golang/reflect": {"Equalities.DeepEqual": Equates},
+	"golang.org/x/sync/errgroup":                            {"Group.Go": Starts, "Group.TryGo": Starts, "Group.Wait": Gathers},
+	"go.uber.org/multierr":                                  {"Append": JoinsErrors, "Combine": JoinsErrors},
+	"github.com/hashicorp/go-multierror":                    {"Error.ErrorOrNil": JoinsErrors},
 }
 
 // RoleOf returns the role of a function, or of a variable that holds one, whose body is out of sight.

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"go/types"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -26,7 +27,14 @@ var Requires = []*analysis.Analyzer{engine.Analyzer, analyzer}
 
 // Each visits the handlers of the package of the pass, outside its tests.
 func Each(pass *finding.Pass, visit func(*Handler)) {
-	engine.Check(pass, func(pkg *program.Package) { pass.ResultOf[analyzer].(*handlerSet).each(pkg, visit) })
+	engine.Check(pass, func(pkg *program.Package) {
+		pass.ResultOf[analyzer].(*handlerSet).each(pkg, func(h *Handler) {
+			if h.eval.gaveUp != "" {
+				pass.Fail(finding.Failure{Pos: h.Defect(), Function: h.Name(), Cause: h.eval.gaveUp})
+			}
+			visit(h)
+		})
+	})
 }
 
 func (s *handlerSet) each(pkg *program.Package, visit func(*Handler)) {
@@ -42,19 +50,20 @@ type handlerSet struct {
 	pass      *analysis.Pass
 	summaries map[*program.Func]*Summary // nil for one that is under way, which makes recursion a call to unknown code
 	handlers  map[*program.Func]*Handler
+	stashed   map[string]Deps // by key: what the package puts in contexts
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	s := &handlerSet{pass, map[*program.Func]*Summary{}, map[*program.Func]*Handler{}}
+	s := &handlerSet{pass, map[*program.Func]*Summary{}, map[*program.Func]*Handler{}, map[string]Deps{}}
 	exportResourceNames(pass)
-	// Package.Each keeps the failures, and every rule's own call of flow.Check reports them.
+	// Package.Each keeps the failures, and every rule's own call of engine.Check reports them.
 	engine.Check(&finding.Pass{Pass: pass}, func(pkg *program.Package) {
 		pkg.Each(s.recognise)
-		pkg.Each(func(f *program.Func) {
-			if s.isHandler(f) || isExported(f) {
-				s.summaryOf(f)
-			}
-		})
+		s.summariseAll(pkg)
+		// A function may take an object from a context before another is known to put it there.
+		if slices.ContainsFunc(slices.Collect(maps.Values(s.stashed)), func(d Deps) bool { return d.inputs().count() == 1 }) {
+			s.summariseAll(pkg)
+		}
 		if len(s.handlers) > 0 {
 			s.judge(pkg)
 		}
@@ -65,6 +74,15 @@ func run(pass *analysis.Pass) (any, error) {
 		}
 	})
 	return s, nil
+}
+
+func (s *handlerSet) summariseAll(pkg *program.Package) {
+	clear(s.summaries)
+	pkg.Each(func(f *program.Func) {
+		if s.isHandler(f) || isExported(f) {
+			s.summaryOf(f)
+		}
+	})
 }
 
 func isExported(f *program.Func) bool {

@@ -49,14 +49,14 @@ func (r *ruling) isSettledIn(block *ir.BasicBlock) bool {
 // answers returns what the function has made of each response among its inputs, as of the current block.
 func (e *evaluation) answers() (answers []Answer) {
 	for i, input := range e.inputs {
-		if !kube.IsResponse(typeOfInput(input)) {
+		if !kube.IsResponse(typeOfInput(input)) && input != e.writer {
 			continue
 		}
 		a := Answer{Input: i}
 		if r := e.rulings[input]; r != nil {
 			a.Verdict, a.Always = r.at(e.block), r.isSettledIn(e.block)
 		}
-		a.Verdict.Conflict = e.content(input).Conflict
+		a.Verdict.Conflict, a.Verdict.OtherReason = e.content(input).Conflict, e.content(input).OtherReason
 		answers = append(answers, a)
 	}
 	return answers
@@ -75,12 +75,16 @@ func (e *evaluation) allAnswers() (all []Answer) {
 	return slices.DeleteFunc(all, func(a Answer) bool { return e.memory[e.inputs[a.Input]] == nil })
 }
 
-// inheritAnswer gives the response at addr the answer of a callee, which is already in the caller's terms.
-func (e *evaluation) inheritAnswer(addr ir.Value, a Answer) {
+// inheritAnswer gives the response or the writer at addr the answer of a call, which is already in the caller's terms.
+func (e *evaluation) inheritAnswer(at ir.Instruction, addr ir.Value, a Answer) {
 	root, _ := rootOf(addr)
 	if a.Verdict.When != (When{}) { // else it only fills in other fields
 		a.Verdict = e.here().decides(a.Verdict)
 	}
-	a.Verdict.Conflict = a.Verdict.Conflict || e.content(root).Conflict
+	if root != e.writer {
+		a.Verdict.Conflict = a.Verdict.Conflict || e.content(root).Conflict
+	} else if compares := a.Verdict.Deps.Contents != nil; a.Verdict.When.Set.Has(updates) && a.Verdict.Reason != failedCall && (compares || !e.compared) {
+		e.written, e.compared = at, compares
+	}
 	e.answer(root, a.Verdict, a.Always)
 }

@@ -19,9 +19,9 @@ type arrival struct {
 	isResult bool
 }
 
-// arrive notes whether v, the i'th result of at, is a whole object, and returns it.
+// arrive notes whether v, the i'th result of at, is a whole object, and returns it. One from a context may be missing, or changed.
 func (e *evaluation) arrive(at ir.Instruction, i int, v Value) Value {
-	if v.Deps.isOnly(kube.Whole) {
+	if v.Deps.isOnly(kube.Whole) && v.Key == "" {
 		e.arrivals[at] = append(e.arrivals[at], arrival{v.Deps.inputs(), i, true})
 	}
 	return v
@@ -40,14 +40,11 @@ type Holder struct {
 	Filled ir.Instruction // nil for a parameter
 }
 
-// maxHolders bounds the search for a place for the guard. Later variables are copies of earlier ones.
-const maxHolders = 4
-
 // holdersOf returns the variables that hold the given object in a typed form, each after those that dominate it.
 func (h *Handler) holdersOf(object Inputs) []Holder {
 	var holders []Holder
 	add := func(v *types.Var, filled ir.Instruction) {
-		if len(holders) < maxHolders && v != nil && v.Name() != "_" && v.Name() != "" && kube.IsObjectLike(v.Type()) {
+		if v != nil && v.Name() != "_" && v.Name() != "" && kube.IsObjectLike(v.Type()) {
 			holders = append(holders, Holder{v, filled})
 		}
 	}

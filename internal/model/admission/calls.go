@@ -18,6 +18,7 @@ func (e *evaluation) call(c *program.Call) []Value {
 	var results []Value
 	if summary := e.pkg.calleeOf(c); summary != nil {
 		inputs := argumentsOf(c)
+		e.delegates = e.delegates || e.writer != nil && isResponder(c) && summary.looksAtObjects()
 		results = e.apply(summary, c.Instr, inputs, invocation{
 			args: e.valuesOf(inputs), isMethod: c.Target != nil && c.Target.Signature().Recv() != nil,
 			onUpdate: e.here().requests.Has(updates), step: e.callStep(c),
@@ -25,7 +26,9 @@ func (e *evaluation) call(c *program.Call) []Value {
 	} else {
 		results = e.library(c)
 	}
-	for i, result := range results {
+	for i := range results {
+		e.retrieve(&results[i])
+		result := results[i]
 		if kube.IsError(c.Signature().Results().At(i).Type()) && e.validatesOneObject(result) {
 			results[i].Reason = max(result.Reason, invalidObject)
 		}
@@ -74,7 +77,8 @@ func (e *evaluation) closure(made *ir.MakeClosure) Value {
 	if summary := e.pkg.summaryOf(body); summary != nil {
 		n := len(body.IR.Params)
 		args := append(slices.Repeat([]Value{computed(entry)}, n), e.valuesOf(made.Bindings)...)
-		for _, v := range e.apply(summary, made, append(make([]ir.Value, n), made.Bindings...), invocation{args: args, onUpdate: e.here().requests.Has(updates)}) {
+		e.tuples[made] = e.apply(summary, made, append(make([]ir.Value, n), made.Bindings...), invocation{args: args, onUpdate: e.here().requests.Has(updates)})
+		for _, v := range e.tuples[made] {
 			result.Deps = result.Deps.or(v.Deps)
 		}
 	}

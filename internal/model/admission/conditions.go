@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"go/constant"
 	"go/token"
 	"go/types"
 
@@ -23,6 +24,9 @@ func zeroTest(v ir.Value) (tested ir.Value, setIfTrue, ok bool) {
 }
 
 func (e *evaluation) binary(op *ir.BinOp) Value {
+	if result, ok := e.versionComparison(op); ok {
+		return result
+	}
 	if tested, setIfTrue, ok := zeroTest(op); ok {
 		result := e.isSet(tested)
 		result.Deps = e.firstTestedAt(op, result.Deps)
@@ -47,9 +51,6 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 		}
 		result.When = setExactlyIn(requests)
 		result.When.Unset |= other // which stands for two operations
-	case x.Deps.Parts[kube.VersionPart] != 0 && y.Deps.Parts[kube.VersionPart] != 0:
-		result.When = When{Set: anyRequest &^ Stale, Unset: Create | Stale | other | malformed}
-		result.Parsed = !isBasic(op.X.Type(), types.IsString)
 	case text == "0" && result.Deps.isOnly(kube.VersionPart):
 		result.When.Set = anyRequest &^ Stale
 	}
@@ -57,6 +58,54 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 		result.When = result.When.negated()
 	}
 	return result
+}
+
+// versionComparison recognises a comparison of two resource versions, by an operator or by the sign of a call such as strings.Compare.
+func (e *evaluation) versionComparison(op *ir.BinOp) (_ Value, ok bool) {
+	if !isBasic(op.Type(), types.IsBoolean) {
+		return Value{}, false
+	}
+	holds := func(x, y constant.Value) bool { return constant.Compare(x, op.Op, y) }
+	for i, operands := range [][2]ir.Value{{op.X, op.Y}, {op.Y, op.X}} {
+		bound, isConstant := operands[1].(*ir.Const)
+		if c := e.CallOf(operands[0]); isConstant && c != nil && kube.RoleOf(c.Callee) == kube.Orders {
+			return e.compareVersions(op, c.Args[0], c.Args[1], func(sign int64) bool {
+				sides := [...]constant.Value{constant.MakeInt64(sign), bound.Value}
+				return holds(sides[i], sides[1-i])
+			})
+		}
+	}
+	return e.compareVersions(op, op.X, op.Y, func(sign int64) bool { return holds(constant.MakeInt64(sign), constant.MakeInt64(0)) })
+}
+
+// compareVersions evaluates a test that holds for some signs of x minus y, if those are resource versions.
+func (e *evaluation) compareVersions(at ir.Instruction, x, y ir.Value, holds func(sign int64) bool) (_ Value, ok bool) {
+	a, b := e.valueOf(x).Deps, e.valueOf(y).Deps
+	if a.versions() == 0 || b.versions() == 0 {
+		return Value{}, false
+	}
+	findsLess, findsMore := holds(-1) != holds(0), holds(1) != holds(0)
+	if findsLess != findsMore && !(a.isOnly(kube.VersionPart) && b.isOnly(kube.VersionPart)) {
+		return Value{}, false
+	}
+	result := Value{Deps: a.and(b), When: When{Set: anyRequest &^ Stale, Unset: anyRequest &^ (Current | Deleting)}, Parsed: isBasic(program.Unwrap(x).Type(), types.IsNumeric)}
+	pairs := a.Versions.or(b.Versions)
+	if findsLess {
+		pairs = pairs.with(a.versions(), b.versions())
+	}
+	if findsMore {
+		pairs = pairs.with(b.versions(), a.versions())
+	}
+	// The version of a stale copy is the lesser number, but not always the lesser text.
+	if findsAll := findsLess && findsMore || result.Parsed && pairs.leads(newObject, oldObject); !findsAll {
+		result.When.Set |= Stale
+	}
+	if !holds(0) {
+		result.When = result.When.negated()
+	}
+	result.Deps.Versions = pairs
+	result.Deps = e.witness(at, checking, result.Deps)
+	return result, true
 }
 
 // isSet evaluates the test that v is not nil, zero or empty.

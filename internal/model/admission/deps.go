@@ -3,6 +3,7 @@ package admission
 import (
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
@@ -10,7 +11,7 @@ import (
 
 // Inputs is a set of the things that a function computes from: the members of
 // the admission request, then its parameters and the variables that it captures.
-type Inputs uint16
+type Inputs uint64
 
 // The members of the request, which mean the same in every function.
 const (
@@ -19,48 +20,70 @@ const (
 	requester
 
 	requestInputs = 3
-	maxInputs     = 16
+	maxInputs     = 64 - requestInputs // parameters and captured variables
 	bothObjects   = oldObject | newObject
 )
 
-// parameter returns the i'th parameter as a set, which is empty past the few that fit.
+// parameter returns the i'th parameter as a set, which is empty past [maxInputs].
 func parameter(i int) Inputs { return 1 << (requestInputs + i) }
 
 func (s Inputs) indexes() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; s != 0 && yield(bits.TrailingZeros16(uint16(s))); s &= s - 1 {
+		for ; s != 0 && yield(bits.TrailingZeros64(uint64(s))); s &= s - 1 {
 		}
 	}
 }
 
-func (s Inputs) count() int { return bits.OnesCount16(uint16(s)) }
+func (s Inputs) count() int { return bits.OnesCount64(uint64(s)) }
 
-// Pairs holds, for each input, the others that it was weighed against.
-type Pairs [maxInputs]Inputs
+// Pairs holds, for each input, the others that it was weighed against. It is nil if there are none, and is never changed.
+// Most pairs go both ways. One from a to b alone is a test of whether a is the lesser.
+type Pairs []Inputs
 
-func (p *Pairs) add(a, b Inputs) {
-	// Two values that may each come from either object, such as an error and the test of it, may well come from the same one.
-	shared := a & b
-	for i := range (a | b).indexes() {
-		switch {
-		case shared&(1<<i) != 0:
-			p[i] |= (a | b) &^ shared
-		case a&(1<<i) != 0:
-			p[i] |= b
-		default:
-			p[i] |= a
+// with returns p and the pairs from a to b. Two values that may each come
+// from either object, such as an error and the test of it, may well come from the same one.
+func (p Pairs) with(a, b Inputs) Pairs { return p.plus(a&^b, b).plus(a&b, b&^a) }
+
+func (p Pairs) plus(from, to Inputs) Pairs {
+	for i := range from.indexes() {
+		if to != 0 && (i >= len(p) || to&^p[i] != 0) {
+			p = slices.Concat(p, make(Pairs, max(0, i+1-len(p))))
+			p[i] |= to
 		}
 	}
+	return p
 }
 
-func (p Pairs) has(a, b Inputs) bool {
-	for i := range a.indexes() {
-		if p[i]&b != 0 {
+func (p Pairs) or(q Pairs) Pairs {
+	if p == nil {
+		return q
+	}
+	for i, to := range q {
+		p = p.plus(1<<i, to)
+	}
+	return p
+}
+
+// given returns the pairs of what the inputs stand for.
+func (p Pairs) given(actual func(int) Inputs) (q Pairs) {
+	for i, to := range p {
+		for j := range to.indexes() {
+			q = q.with(actual(i), actual(j))
+		}
+	}
+	return q
+}
+
+func (p Pairs) leads(from, to Inputs) bool {
+	for i := range from.indexes() {
+		if i < len(p) && p[i]&to != 0 {
 			return true
 		}
 	}
 	return false
 }
+
+func (p Pairs) has(a, b Inputs) bool { return p.leads(a, b) || p.leads(b, a) }
 
 // Deps says what a value is computed from.
 type Deps struct {
@@ -87,6 +110,8 @@ func (d Deps) contentBesideLabels() Inputs {
 	return d.Parts[kube.Whole] | d.Parts[kube.SettablePart] | d.Parts[kube.ObservedPart] | d.Parts[kube.FinalizerPart] | d.Parts[kube.UnknownPart]
 }
 
+func (d Deps) versions() Inputs { return d.Parts[kube.VersionPart] }
+
 // settable returns the inputs of which d reads what a client or a webhook sets.
 func (d Deps) settable() Inputs { return d.Parts[kube.SettablePart] | d.Parts[kube.LabelPart] }
 
@@ -109,10 +134,7 @@ func (d Deps) or(e Deps) Deps {
 	for i := range d.Parts {
 		d.Parts[i] |= e.Parts[i]
 	}
-	for i := range d.Contents {
-		d.Contents[i] |= e.Contents[i]
-		d.Versions[i] |= e.Versions[i]
-	}
+	d.Contents, d.Versions = d.Contents.or(e.Contents), d.Versions.or(e.Versions)
 	d.PatchText, d.Witnesses = d.PatchText || e.PatchText, d.Witnesses.with(e.Witnesses...)
 	return d
 }
@@ -120,8 +142,8 @@ func (d Deps) or(e Deps) Deps {
 // and returns the dependencies of a value that d and e decide together.
 func (d Deps) and(e Deps) Deps {
 	both := d.or(e)
-	both.Contents.add(d.content(), e.content())
-	both.Versions.add(d.Parts[kube.VersionPart], e.Parts[kube.VersionPart])
+	both.Contents = both.Contents.with(d.content(), e.content()).with(e.content(), d.content())
+	both.Versions = both.Versions.with(d.versions(), e.versions()).with(e.versions(), d.versions())
 	return both
 }
 
@@ -163,14 +185,8 @@ func (d Deps) given(call invocation) (result Deps) {
 		}
 	}
 	result.PatchText, result.Witnesses = result.PatchText || d.PatchText, result.Witnesses.with(d.Witnesses.given(call)...)
-	for i := range maxInputs {
-		for j := range d.Contents[i].indexes() {
-			result.Contents.add(actual(i).content(), actual(j).content())
-		}
-		for j := range d.Versions[i].indexes() {
-			result.Versions.add(actual(i).Parts[kube.Whole], actual(j).Parts[kube.Whole])
-		}
-	}
+	result.Contents = result.Contents.or(d.Contents.given(func(i int) Inputs { return actual(i).content() }))
+	result.Versions = result.Versions.or(d.Versions.given(func(i int) Inputs { return actual(i).Parts[kube.Whole] }))
 	return result
 }
 

@@ -12,14 +12,12 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// loopRounds is enough for a value to go round a loop, steer a branch there and reach a variable.
-const loopRounds = 3
-
 // An evaluation works out the values of one function.
 type evaluation struct {
 	*program.Func
 	pkg       *handlerSet
 	inputs    []ir.Value // the parameters, then the captured variables
+	writer    ir.Value   // the input that it writes an HTTP answer to, or nil
 	accepting acceptingBlocks
 	updates   finding.Step // what shows in its own body that updates reach it
 	readsOld  bool         // it, or a callee, reads the old object of an update
@@ -42,10 +40,23 @@ type evaluation struct {
 	bypasses   map[ir.Instruction]Bypass // that of each callee
 	changes    map[ir.Instruction]Inputs // the inputs whose memory each instruction changes
 	spells     Operations
+
+	gathered  map[ir.Value]Value // by root: the errors of the functions that a group runs
+	stashes   map[string]Deps    // by key: what it puts in a context of its own inputs
+	written   ir.Instruction     // where it writes a denial: the last that compares two inputs, or else the last
+	compared  bool
+	delegates bool   // a callee that returns a response looks at the objects
+	gaveUp    string // why it, or a callee, is not fully evaluated
 }
 
 func evaluate(pkg *handlerSet, f *program.Func) *evaluation {
 	e := &evaluation{Func: f, pkg: pkg, inputs: inputsOf(f.IR)}
+	if i := slices.IndexFunc(e.inputs, isWriter); i >= 0 {
+		e.writer = e.inputs[i]
+	}
+	if len(e.inputs) > maxInputs {
+		e.giveUp(maxInputs, "parameters and captured variables")
+	}
 	var ends []*ir.BasicBlock
 	for ret := range f.Returns() {
 		ends = append(ends, ret.Block())
@@ -90,20 +101,46 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	e.changes = map[ir.Instruction]Inputs{}
 	e.decoded, e.added = map[ir.Value]Deps{}, map[ir.Value]Deps{}
 	e.rulings, e.answered = map[ir.Value]*ruling{}, map[*ir.Return][]Answer{}
+	e.gathered, e.stashes = map[ir.Value]Value{}, map[string]Deps{}
 	for _, stage := range order {
-		rounds := 1
-		if paths.InCycle(stage[0]) {
-			rounds = loopRounds
-		}
-		for range rounds {
-			for _, block := range stage {
-				e.enter(block)
-				for _, instr := range block.Instrs {
-					e.step(instr)
-				}
-			}
+		if e.visit(stage); paths.InCycle(stage[0]) {
+			e.settle(stage)
 		}
 	}
+}
+
+func (e *evaluation) visit(blocks []*ir.BasicBlock) {
+	for _, block := range blocks {
+		e.enter(block)
+		for _, instr := range block.Instrs {
+			e.step(instr)
+		}
+	}
+}
+
+// settle goes round a loop until a round shows nothing new.
+func (e *evaluation) settle(loop []*ir.BasicBlock) {
+	size := len(loop)
+	for _, block := range loop {
+		size += len(block.Instrs)
+	}
+	seen := make([]Value, size)
+	for range maxRounds {
+		grew, rest := false, seen
+		note := func(v Value) { grew, rest = rest[0].absorb(v) || grew, rest[1:] }
+		for _, block := range loop {
+			r := e.reach[block.Index]
+			note(Value{Deps: r.control, When: When{Set: r.requests}})
+			for _, instr := range block.Instrs {
+				note(e.values[instr.ID()])
+			}
+		}
+		if !grew {
+			return
+		}
+		e.visit(loop)
+	}
+	e.giveUp(maxRounds, "steps by which a value goes round a loop")
 }
 
 func (e *evaluation) step(instr ir.Instruction) {

@@ -21,6 +21,7 @@ const (
 	Defaulter                 // a Default method
 	Validator                 // a ValidateUpdate method
 	Plugin                    // takes a request and its objects from a project's own framework, and returns an error
+	Writer                    // decodes a review from an HTTP request, and writes its answer
 )
 
 // A Handler is a function that answers admission requests, alone or on behalf of another handler.
@@ -89,6 +90,8 @@ func (s *handlerSet) recognise(f *program.Func) {
 		h.new |= parameter(len(f.IR.Params) - 1)
 	case fn != nil && kube.IsUpdateValidator(fn) && len(objects) == 2:
 		h.Kind, h.old, h.new = Validator, oldObject|objects[0], newObject|objects[1]
+	case (results.Len() == 0 || kube.IsError(results.At(0).Type())) && mayBeWriter(f):
+		h.Kind = Writer // unless it only dispatches
 	case results.Len() == 0 || !slices.ContainsFunc(inputsOf(f.IR), func(v ir.Value) bool { return kube.IsRequest(typeOfInput(v)) }):
 		return
 	case kube.IsResponse(results.At(0).Type()):

@@ -22,9 +22,6 @@ const (
 	Replaces              // drops what was there
 )
 
-// maxInjections bounds the injections of one function.
-const maxInjections = 16
-
 // An Injection is a place where a finalizer is added to an object.
 type Injection struct {
 	Object    Inputs
@@ -62,14 +59,28 @@ func (h *Handler) DependsOnUnseen(j Injection) bool {
 	return j.Condition.Parts[kube.UnknownPart]&h.new != 0
 }
 
-func (e *evaluation) allInjections() []Injection {
-	var all []Injection
-	if len(e.injections) > 0 {
-		for instr := range e.Instructions() {
-			all = append(all, e.injections[instr]...)
+// allInjections returns one of each injection, however many ways lead to it.
+func (e *evaluation) allInjections() (all []Injection) {
+	if len(e.injections) == 0 {
+		return nil
+	}
+	for instr := range e.Instructions() {
+		for _, j := range e.injections[instr] {
+			if slices.ContainsFunc(all, j.repeats) {
+				continue
+			} else if len(all) == maxInjections {
+				e.giveUp(maxInjections, "ways to add a finalizer")
+				return all
+			}
+			all = append(all, j)
 		}
 	}
-	return all[:min(len(all), maxInjections)]
+	return all
+}
+
+func (j Injection) repeats(k Injection) bool {
+	return j.Pos == k.Pos && *j.site == *k.site && j.Object == k.Object && j.Mode == k.Mode && j.Requests == k.Requests &&
+		j.Condition.Parts == k.Condition.Parts && j.Flags == k.Flags && j.List == k.List
 }
 
 // place puts j in the current block, as done by at.

@@ -10,6 +10,7 @@ import (
 
 // judge fills in the handlers, once all have been evaluated.
 func (s *handlerSet) judge(pkg *program.Package) {
+	s.dropDispatchers(pkg)
 	s.findMutations(pkg)
 	s.each(pkg, func(h *Handler) {
 		for _, c := range h.Func.Calls() {
@@ -32,6 +33,10 @@ func (s *handlerSet) judge(pkg *program.Package) {
 		}
 		h.findChecks()
 		h.VersionTests = slices.DeleteFunc(h.eval.versionTests(), func(t VersionTest) bool { return !t.of.has(h.old, h.new) })
+		for i, test := range h.VersionTests {
+			// A leading zero can only make the new version the lesser text.
+			h.VersionTests[i].Bypasses = test.Bypasses && test.of.leads(h.new, h.old)
+		}
 		if len(h.Callers) > 0 {
 			return
 		}

@@ -1,5 +1,10 @@
 package admission
 
+import (
+	"cmp"
+	"slices"
+)
+
 // RequestKinds is a set of kinds of request.
 type RequestKinds uint8
 
@@ -72,10 +77,16 @@ type Value struct {
 	Deps     Deps
 	When     When
 	Conflict bool // it is made from status 409, reason Conflict or a conflict error
-	Parsed   bool // it comes from a comparison of versions as numbers
-	Reason   Reason
-	Growth   Growth
+	// OtherReason is set if its status has a reason such as Forbidden, which outranks the code 409.
+	OtherReason bool
+	Parsed      bool // it comes from a comparison of versions as numbers
+	Reason      Reason
+	Growth      Growth
+	Echo        Inputs // the parameter, a response or a bool, whose verdict it repeats
+	Key         string // under which it was found in a context
 }
+
+func (v Value) isConflict() bool { return v.Conflict && !v.OtherReason }
 
 // computed returns a value of which only the dependencies are known.
 func computed(deps Deps) Value { return Value{Deps: deps, When: eitherWay} }
@@ -88,8 +99,21 @@ func (v Value) or(w Value) Value {
 	if w.When.Set.Has(wellFormed) {
 		reason = min(reason, w.Reason)
 	}
+	echo := v.Echo & w.Echo
+	if v.When.within(wellFormed) == (When{}) || w.When.within(wellFormed) == (When{}) {
+		echo = cmp.Or(v.Echo, w.Echo)
+	}
 	return Value{
+		OtherReason: (v.OtherReason || w.OtherReason) && !v.isConflict() && !w.isConflict(), Echo: echo, Key: cmp.Or(v.Key, w.Key),
 		Deps: v.Deps.or(w.Deps), When: v.When.or(w.When), Growth: max(v.Growth, w.Growth),
 		Conflict: v.Conflict || w.Conflict, Parsed: v.Parsed || w.Parsed, Reason: reason,
 	}
+}
+
+// absorb adds the outcomes and the dependencies of w to v, and reports whether any were new.
+func (v *Value) absorb(w Value) bool {
+	old := *v
+	v.When, v.Conflict, v.Deps = v.When.or(w.When), v.Conflict || w.Conflict, v.Deps.or(Deps{Parts: w.Deps.Parts, Contents: w.Deps.Contents, Versions: w.Deps.Versions})
+	return v.When != old.When || v.Conflict != old.Conflict || v.Deps.Parts != old.Deps.Parts ||
+		!slices.Equal(v.Deps.Contents, old.Deps.Contents) || !slices.Equal(v.Deps.Versions, old.Deps.Versions)
 }

@@ -18,11 +18,28 @@ func (e *evaluation) library(c *program.Call) []Value {
 	case kube.IsLogging(c.Callee):
 	case role == kube.Decodes || role == kube.DecodesOld:
 		read.Deps = e.decode(c, role)
+	case role == kube.Starts || role == kube.Gathers:
+		if verdict, ok := e.gather(c, role); ok {
+			return []Value{verdict}
+		}
+		read = e.readBy(c, role)
+	case role == kube.Stashes:
+		e.stash(keyOf(c.Args[1]), e.valueOf(c.Args[2]).Deps)
+	case role == kube.Retrieves:
+		return []Value{{When: eitherWay, Key: keyOf(c.Args[1])}}
 	case c.Effect.Action == kube.DeepCopiesInto:
 		e.decodeInto(c.Args[1], e.valueOf(c.Args[0]).Deps)
 	default:
 		read = e.readBy(c, role)
 	}
+	if n := len(c.Args); role == kube.Equates {
+		if result, ok := e.compareVersions(c.Instr, c.Args[n-2], c.Args[n-1], func(sign int64) bool { return sign == 0 }); ok {
+			return []Value{result}
+		}
+	} else if role == kube.Orders {
+		read.Deps.Versions = nil // the test of the sign is the comparison
+	}
+	e.noteWrite(c, role)
 	if c.API.Style == kube.Runtime && c.API.Verb != 0 {
 		e.addTo(c.Args[c.API.Object], read)
 	}
@@ -45,6 +62,20 @@ func (e *evaluation) library(c *program.Call) []Value {
 		}
 	}
 	return results
+}
+
+// gather adds the error of a closure to those of a group, or returns the group's verdict.
+func (e *evaluation) gather(c *program.Call, role kube.Role) (verdict Value, ok bool) {
+	group, _ := rootOf(c.Args[0])
+	verdict, ok = e.gathered[group]
+	if role == kube.Gathers {
+		verdict.When.Unset = anyRequest
+		return verdict, ok
+	}
+	if results := e.tuples[program.Unwrap(c.Args[1])]; len(results) == 1 {
+		e.gathered[group] = verdict.or(reasonsOf(e.here().decides(results[0])))
+	}
+	return Value{}, false
 }
 
 // readBy returns what a library function makes of its arguments.
@@ -140,13 +171,13 @@ func (e *evaluation) libraryResponse(c *program.Call, role kube.Role, read Value
 	case kube.Allows:
 		return Value{When: When{Allows: anyRequest}}
 	case kube.Denies:
-		return Value{When: alwaysSet}
+		return Value{When: alwaysSet, OtherReason: kube.Forbids(c.Callee)}
 	case kube.DeniesWithCode:
 		// A code that is not a constant may be 409.
 		return Value{When: alwaysSet, Conflict: e.valueOf(c.Args[0]).Conflict || read.Conflict && !is[*ir.Const](c.Args[0])}
 	case kube.AllowsOnRequest:
 		allowed := e.valueOf(c.Args[0])
-		return Value{Deps: allowed.Deps, When: verdictOf(allowed.When)}
+		return Value{Deps: allowed.Deps, When: verdictOf(allowed.When), Echo: allowed.Echo, OtherReason: kube.Forbids(c.Callee)}
 	}
 	for _, operand := range c.Operands() {
 		if kube.IsResponse(operand.Type()) && !kube.IsReview(operand.Type()) {
@@ -158,6 +189,9 @@ func (e *evaluation) libraryResponse(c *program.Call, role kube.Role, read Value
 
 // answersOutOfSight reports whether unknown code words the answer that ret gives, which may then be a conflict.
 func (e *evaluation) answersOutOfSight(ret *ir.Return) bool {
+	if e.writer != nil && e.pkg.isHandler(e.Func) && len(ret.Results) == 0 {
+		return !slices.ContainsFunc(e.answered[ret], func(a Answer) bool { return e.inputs[a.Input] == e.writer && a.Always })
+	}
 	return slices.ContainsFunc(ret.Results, func(result ir.Value) bool {
 		c := e.CallOf(program.Unwrap(result))
 		return c != nil && (kube.IsError(result.Type()) || kube.IsResponse(result.Type())) &&

@@ -90,6 +90,10 @@ func (e *evaluation) store(store *ir.Store) {
 		e.answer(root, v, true)
 	} else {
 		e.addTo(store.Addr, v)
+		if response := e.content(root); kube.IsResponse(typeutil.Dereference(root.Type())) && kube.IsStatusOrReason(store.Val.Type()) {
+			response.OtherReason = v.OtherReason
+			e.write(root, response)
+		}
 	}
 }
 

@@ -51,7 +51,7 @@ func (s *handlerSet) mutationOf(h *Handler, callers []*program.Func) (_ finding.
 		}
 	}
 	// A caller in sight must do something with the change. If it is a handler, it passes on its own role.
-	if slices.ContainsFunc(callers, func(f *program.Func) bool { return s.isHandler(f) || !s.patches(f) }) {
+	if h.Kind == Writer || slices.ContainsFunc(callers, func(f *program.Func) bool { return s.isHandler(f) || !s.patches(f) }) {
 		return finding.Step{}, false
 	}
 	if change := e.changeForCaller(objectInputs(h.Func)); change != nil {

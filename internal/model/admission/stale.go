@@ -7,13 +7,17 @@ import (
 	"honnef.co/go/tools/go/ir"
 )
 
-// Holders returns the variables of the handler that have the new object and the old one.
+// maxHolders bounds the search for a place for the guard. It can cost a fix, with a reason, but no finding.
+const maxHolders = 4
+
+// Holders returns the first variables of the handler that have the new object and the old one.
 // It has none if it is handed two objects, and nothing shows which is which.
 func (h *Handler) Holders() (news, olds []Holder) {
 	if h.unordered {
 		return nil, nil
 	}
-	return h.news, h.holdersOf(h.old)
+	olds = h.holdersOf(h.old)
+	return h.news[:min(len(h.news), maxHolders)], olds[:min(len(olds), maxHolders)]
 }
 
 // IsFilledAt reports whether every stale update has filled the holder when it gets to the block or to one of the checks.
@@ -21,7 +25,7 @@ func (h *Handler) IsFilledAt(object Holder, block *ir.BasicBlock, checks []Check
 	if object.Filled == nil {
 		return true
 	}
-	return !slices.ContainsFunc(h.eval.stalePaths(h.eval.IR.Blocks[0], object.Filled.Block()), func(unfilled *ir.BasicBlock) bool {
+	return !slices.ContainsFunc(h.eval.stalePaths(object.Filled.Block(), h.eval.IR.Blocks[0]), func(unfilled *ir.BasicBlock) bool {
 		return unfilled != object.Filled.Block() && (unfilled == block || slices.ContainsFunc(checks, func(c Check) bool { return c.block == unfilled }))
 	})
 }
@@ -44,7 +48,7 @@ func (h *Handler) SeesOnlyUpdates(block *ir.BasicBlock, old Holder) bool {
 func (h *Handler) OnlyAllows(stmt *ast.ReturnStmt) bool {
 	for ret := range h.eval.Returns() {
 		if x := h.eval.exitAt(ret); ret.Source() == ast.Node(stmt) {
-			return !x.denies.Has(wellFormed) || x.refusal.Reason != ownCheck
+			return !x.denies.Has(wellFormed) || x.refusal.Reason == failedCall
 		}
 	}
 	return false

@@ -1,6 +1,9 @@
 package admission
 
 import (
+	"cmp"
+	"go/types"
+	"maps"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -23,7 +26,9 @@ type Summary struct {
 	ReadsOld    bool // it reads the old object of an update
 	Bypass      Bypass
 	// Judged is set for a handler that has its own findings, which its callers must not repeat.
-	Judged bool
+	Judged  bool
+	Stashes []Stash
+	GaveUp  string // why it, or a callee, is not fully evaluated
 }
 
 // AFact marks a Summary as a fact.
@@ -78,9 +83,13 @@ func (e *evaluation) summarise() *Summary {
 	}
 	for _, test := range e.versionTests() {
 		if test.Bypasses {
-			s.Bypass = Bypass{Deps{Versions: s.Bypass.Of}.or(Deps{Versions: test.of}).Versions, test.steps}
+			s.Bypass = Bypass{s.Bypass.Of.or(test.of), test.steps}
 		}
 	}
+	for _, key := range slices.Sorted(maps.Keys(e.stashes)) {
+		s.Stashes = append(s.Stashes, Stash{key, e.stashes[key]})
+	}
+	s.GaveUp = e.gaveUp
 	return s
 }
 
@@ -112,24 +121,27 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, cal
 	if s.Patches {
 		e.patches[at] = nil
 	}
+	for _, stash := range s.Stashes {
+		e.stash(stash.Key, stash.Deps.given(call))
+	}
+	e.gaveUp = cmp.Or(e.gaveUp, s.GaveUp)
 	e.inheritInjections(s, at, inputs, call)
-	if s.Bypass.Of != (Pairs{}) {
+	if s.Bypass.Of != nil {
 		e.bypasses[at] = Bypass{Deps{Versions: s.Bypass.Of}.given(call).Versions, joined(call.leadsTo(nil), s.Bypass.Steps)}
 	}
-	conflict := slices.ContainsFunc(call.args, func(arg Value) bool { return arg.Conflict })
 	for _, a := range s.Answers {
 		if a.Input < len(inputs) && inputs[a.Input] != nil {
 			own := a.Verdict
-			a.Verdict.Deps, a.Verdict.Conflict = own.Deps.given(call), own.Conflict || conflict
+			a.Verdict = own.given(call, inputs)
 			if s.Judged && !seesMore(a.Verdict.Deps, own.Deps) {
 				a.Verdict.Deps = own.Deps.besideRequest().given(call).unpaired()
 			}
-			e.inheritAnswer(inputs[a.Input], a)
+			e.inheritAnswer(at, inputs[a.Input], a)
 		}
 	}
 	results := slices.Clone(s.Results)
 	for i, own := range s.Results {
-		results[i].Deps, results[i].Conflict = own.Deps.given(call), own.Conflict || conflict
+		results[i] = own.given(call, inputs)
 	}
 	if s.Judged && !seesMore(results[0].Deps, s.Results[0].Deps) {
 		for i, own := range s.Results {
@@ -140,6 +152,29 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, cal
 		delete(e.bypasses, at)
 	}
 	return results
+}
+
+// given translates a result or a verdict from a callee's terms into those of its caller. Some of the inputs may be nil.
+func (v Value) given(call invocation, inputs []ir.Value) Value {
+	own := v
+	v.Deps, v.Echo = own.Deps.given(call), 0
+	if slices.ContainsFunc(call.args, func(arg Value) bool { return arg.Conflict }) {
+		v.Conflict, v.OtherReason = true, false
+	}
+	for i, input := range inputs {
+		switch arg := call.args[i]; {
+		case input == nil || own.When.Allows == 0: // which is no response, or one that always denies
+		case own.Echo == parameter(i):
+			if isBasic(typeOfInput(input), types.IsBoolean) {
+				arg.When = verdictOf(arg.When)
+			}
+			v.Deps, v.Echo, v.Reason = v.Deps.or(arg.Deps), arg.Echo, max(v.Reason, arg.Reason)
+			v.When = When{v.When.Unset & arg.When.Unset, v.When.Set & arg.When.Set, v.When.Allows & arg.When.Allows}
+		case own.Deps.inputs() == parameter(i) && kube.IsError(input.Type()):
+			v.When.Set &= arg.When.Set | malformed // it denies only for an error
+		}
+	}
+	return v
 }
 
 // seesMore reports whether only the caller knows that a callee weighs the old object against the new.

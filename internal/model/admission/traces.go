@@ -12,7 +12,7 @@ import (
 // TraceOfCheck returns the evidence that h is mutating and denies as c says.
 func (h *Handler) TraceOfCheck(c Check) []finding.Step {
 	tests := h.testsOf(c)
-	return joined(h.entry, h.decodings(c.reasons, tests), tests, []finding.Step{h.stepAt(c.Return.Pos(), "the update is denied here")}, h.mutation)
+	return joined(h.entry, h.decodings(c.reasons, tests), tests, []finding.Step{h.stepAt(c.At.Pos(), "the update is denied here")}, h.mutation)
 }
 
 // TraceOfBypass returns the evidence that h skips a check after t.

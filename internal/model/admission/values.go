@@ -56,6 +56,9 @@ func (e *evaluation) initial(v ir.Value) Value {
 		if t := typeOfInput(v); !kube.IsRequest(t) && !kube.IsContext(t) {
 			result.Deps = whole(parameter(slices.Index(e.inputs, v)))
 		}
+		if t := typeOfInput(v); kube.IsResponse(t) || isBasic(t, types.IsBoolean) {
+			result.Echo = parameter(slices.Index(e.inputs, v))
+		}
 		return result
 	case ir.Instruction:
 		return e.values[v.ID()]
@@ -82,7 +85,7 @@ func constantValue(c *ir.Const) Value {
 		return Value{When: alwaysSet, Conflict: constant.Compare(c.Value, token.EQL, constant.MakeInt64(http.StatusConflict))}
 	}
 	text := program.StringOf(c)
-	return Value{Deps: Deps{PatchText: isPatchText(text)}, When: alwaysSet, Conflict: text == "Conflict"}
+	return Value{Deps: Deps{PatchText: isPatchText(text)}, When: alwaysSet, Conflict: text == "Conflict", OtherReason: kube.OutranksConflict(c.Type(), text)}
 }
 
 func isZero(v ir.Value) bool {
@@ -118,7 +121,8 @@ func (e *evaluation) compute(v ir.Value) Value {
 			return Value{Deps: operand.Deps, When: operand.When.negated()}
 		}
 	case *ir.TypeAssert:
-		return e.arrive(v, 0, computed(e.valueOf(v.X).Deps))
+		x := e.valueOf(v.X)
+		return e.arrive(v, 0, Value{Deps: x.Deps, When: eitherWay, Key: x.Key})
 	case *ir.Extract:
 		return e.extract(v)
 	case *ir.MakeClosure:
@@ -156,7 +160,8 @@ func (e *evaluation) extract(extract *ir.Extract) Value {
 	if is[*ir.TypeAssert](extract.Tuple) && extract.Index == 1 || is[*ir.TypeSwitch](extract.Tuple) && extract.Index == 0 {
 		return computed(Deps{})
 	}
-	return computed(e.valueOf(extract.Tuple).Deps)
+	tuple := e.valueOf(extract.Tuple)
+	return Value{Deps: tuple.Deps, When: eitherWay, Key: tuple.Key}
 }
 
 var requestMembers = map[string]Inputs{"Object": newObject, "OldObject": oldObject, "UserInfo": requester}
@@ -189,6 +194,7 @@ func (e *evaluation) composite(at ir.Instruction, t types.Type, members []ir.Val
 		} else {
 			v := e.valueOf(member)
 			result.Deps, result.Conflict = result.Deps.or(v.Deps), result.Conflict || v.Conflict
+			result.OtherReason = result.OtherReason || v.OtherReason
 		}
 	}
 	if kube.IsObject(t) || kube.IsMetadata(t) {
@@ -202,9 +208,11 @@ func (e *evaluation) withField(response Value, at ir.Instruction, name string, m
 	v, conflict := e.valueOf(member), response.Conflict
 	switch {
 	case name == "Allowed":
-		response, decides = e.here().decides(Value{Deps: v.Deps, When: verdictOf(v.When)}), true
+		response, decides = e.here().decides(Value{Deps: v.Deps, When: verdictOf(v.When), Echo: v.Echo, OtherReason: response.OtherReason}), true
 	case kube.IsResponse(member.Type()) && !program.IsNil(member):
 		response, decides = e.here().decides(v), true
+	case name == "Result":
+		response.OtherReason = v.OtherReason
 	case (name == "Patch" || name == "Patches") && !program.IsNil(member) && at != nil:
 		e.patches[at] = member
 	}

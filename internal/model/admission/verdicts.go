@@ -57,7 +57,7 @@ func (e *evaluation) refuses(block *ir.BasicBlock) bool {
 
 // A Check is a place where a handler denies an update for what it holds or for who sent it.
 type Check struct {
-	Return   *ast.ReturnStmt
+	At       ast.Node // the return, or else the call that writes the answer
 	Requests RequestKinds
 	// OnContent is set if it depends on what one of the objects holds, and OnBoth if it weighs one against the other.
 	OnContent, OnBoth bool
@@ -71,6 +71,8 @@ type Check struct {
 	OnUser bool
 	// OnVersions is set if it denies because the versions differ, but not with 409.
 	OnVersions bool
+	// HasConflictCode is set if it answers 409 with a reason that makes clients take it for another error.
+	HasConflictCode bool
 
 	block   *ir.BasicBlock
 	reasons Deps
@@ -80,8 +82,13 @@ func (h *Handler) findChecks() {
 	e := h.eval
 	for ret := range e.Returns() {
 		x := e.exitAt(ret)
-		syntax, _ := ret.Source().(*ast.ReturnStmt)
-		if syntax == nil || x.refusal.Conflict || !x.denies.Has(updates&h.Requests) || !h.hasArrived(ret) {
+		syntax := ret.Source()
+		if !is[*ast.ReturnStmt](syntax) {
+			if syntax = nil; e.written != nil {
+				syntax = e.written.Source()
+			}
+		}
+		if syntax == nil || x.refusal.isConflict() || !x.denies.Has(updates&h.Requests) || !h.hasArrived(ret) {
 			continue
 		}
 		var last Deps
@@ -93,7 +100,7 @@ func (h *Handler) findChecks() {
 		}
 		all := x.refusal.Deps
 		check := Check{
-			Return: syntax, block: ret.Block(), Requests: x.denies & h.Requests, reasons: all,
+			At: syntax, HasConflictCode: x.refusal.Conflict, block: ret.Block(), Requests: x.denies & h.Requests, reasons: all,
 			OnContent:  all.content()&(h.old|h.new) != 0,
 			OnBoth:     all.Contents.has(h.old, h.new),
 			OnNew:      all.content()&h.new != 0 && h.testOfNew(all) != nil,
@@ -106,7 +113,7 @@ func (h *Handler) findChecks() {
 			h.Checks = append(h.Checks, check)
 		}
 	}
-	slices.SortFunc(h.Checks, func(a, b Check) int { return int(a.Return.Pos() - b.Return.Pos()) })
+	slices.SortFunc(h.Checks, func(a, b Check) int { return int(a.At.Pos() - b.At.Pos()) })
 }
 
 // Unguarded returns the checks of some kind that a stale update can reach.

@@ -31,27 +31,25 @@ type Bypass struct {
 	Steps []finding.Step
 }
 
-// maxVersionTests bounds the searches through one function.
-const maxVersionTests = 8
-
 func (e *evaluation) versionTests() []VersionTest {
 	var tests []VersionTest
 	for instr := range e.Instructions() {
-		if len(tests) == maxVersionTests {
-			break
-		}
 		inner, asText := e.bypasses[instr], true
 		pairs := inner.Of
-		if pairs == (Pairs{}) {
+		if pairs == nil {
 			pairs, asText = e.versionsComparedBy(instr)
 		}
-		if pairs == (Pairs{}) || instr.Source() == nil {
+		if pairs == nil || instr.Source() == nil {
 			continue
+		}
+		if len(tests) == maxVersionTests {
+			e.giveUp(maxVersionTests, "comparisons of resource versions")
+			break
 		}
 		result := e.values[instr.ID()]
 		test := VersionTest{At: instr.Source(), of: pairs, when: result.When, reads: result.Deps, steps: inner.Steps}
 		if accepted, skipped := e.skipAfter(instr); asText && accepted != nil && skipped != nil {
-			if test.Bypasses = true; inner.Of == (Pairs{}) {
+			if test.Bypasses = true; inner.Of == nil {
 				test.steps = append(versionsComparedIn(result.Deps.Witnesses, ^Inputs(0), ^Inputs(0)),
 					e.stepAt(accepted, "a request whose versions differ is allowed here"), e.stepAt(skipped, "such a request never meets this check"))
 			}
@@ -66,27 +64,25 @@ func (e *evaluation) versionsComparedBy(instr ir.Instruction) (pairs Pairs, asTe
 	results := []Value{e.values[instr.ID()]}
 	switch instr := instr.(type) {
 	case *ir.BinOp:
-		asText = (instr.Op == token.EQL || instr.Op == token.NEQ) && isBasic(instr.X.Type(), types.IsString)
 	case *ir.Call:
 		// Data that is put together after a test depends on it, but gives no verdict of its own.
 		if t := instr.Type().Underlying(); is[*types.Map](t) || is[*types.Slice](t) || isBasic(t, types.IsString) {
-			return Pairs{}, false
+			return nil, false
 		}
 		results = append(results, e.tuples[instr]...)
-		asText = isBasic(instr.Type(), types.IsBoolean) && !results[0].Parsed
 	default:
-		return Pairs{}, false
+		return nil, false
 	}
 	var deps Deps
 	for _, result := range results {
 		deps = deps.or(result.Deps)
 	}
 	for _, operand := range instr.Operands(nil) {
-		if earlier, ok := program.Unwrap(*operand).(ir.Instruction); ok && e.values[earlier.ID()].Deps.Versions != (Pairs{}) {
-			return Pairs{}, false
+		if earlier, ok := program.Unwrap(*operand).(ir.Instruction); ok && e.values[earlier.ID()].Deps.Versions != nil {
+			return nil, false
 		}
 	}
-	return deps.Versions, asText
+	return deps.Versions, isBasic(instr.(ir.Value).Type(), types.IsBoolean) && !results[0].Parsed
 }
 
 func isBasic(t types.Type, info types.BasicInfo) bool {
@@ -94,25 +90,56 @@ func isBasic(t types.Type, info types.BasicInfo) bool {
 	return ok && basic.Info()&info != 0
 }
 
-// skipAfter returns a return that accepts a stale request after test, and the first check that only a current request meets. Either may be nil.
+// skipAfter returns a return that accepts a stale request after test, and the first check that it may not have met. Either may be nil.
 func (e *evaluation) skipAfter(test ir.Instruction) (accepted, skipped *ir.Return) {
-	for _, block := range e.stalePaths(test.Block(), nil) {
-		if ret, ok := block.Control().(*ir.Return); ok && e.exitAt(ret).accepts.Has(Stale) && !e.answersOutOfSight(ret) {
-			accepted = ret
+	var checks []*ir.BasicBlock
+	var first *ir.Return
+	for ret := range e.Returns() {
+		if x := e.exitAt(ret); x.denies.Has(Current|Deleting) && x.refusal.Reason != failedCall && paths.Reaches(test, ret) {
+			if checks, first = append(checks, ret.Block()), earlier(first, ret); !x.denies.Has(Stale) {
+				skipped = earlier(skipped, ret)
+			}
 		}
 	}
-	for ret := range e.Returns() {
-		x := e.exitAt(ret)
-		if x.denies.Has(updates) && !x.denies.Has(Stale) && x.refusal.Reason != failedCall && paths.Reaches(test, ret) && (skipped == nil || ret.Pos() < skipped.Pos()) {
-			skipped = ret
+	open := e.stalePaths(nil, test.Block())
+	if skipped == nil {
+		open, skipped = e.stalePaths(nil, e.escapes(open, checks)...), first
+	}
+	for _, block := range open {
+		if ret, ok := block.Control().(*ir.Return); ok && e.exitAt(ret).accepts.Has(Stale) && !e.answersOutOfSight(ret) {
+			accepted = ret
 		}
 	}
 	return accepted, skipped
 }
 
-// stalePaths returns the blocks that a stale update can reach from start without leaving barrier.
-func (e *evaluation) stalePaths(start, barrier *ir.BasicBlock) []*ir.BasicBlock {
-	return postorder(e.IR, []*ir.BasicBlock{start}, func(from *ir.BasicBlock) []*ir.BasicBlock {
+func earlier(a, b *ir.Return) *ir.Return {
+	if a != nil && a.Pos() < b.Pos() {
+		return a
+	}
+	return b
+}
+
+// escapes returns the blocks that lead to none of the checks, and that some stale updates, but no others, enter from the given ones.
+// A way that compares the objects' content is left out: it may be open only to those that change nothing.
+func (e *evaluation) escapes(blocks, checks []*ir.BasicBlock) (escapes []*ir.BasicBlock) {
+	isChecked := make([]bool, len(e.IR.Blocks))
+	for _, block := range postorder(e.IR, checks, func(b *ir.BasicBlock) []*ir.BasicBlock { return b.Preds }) {
+		isChecked[block.Index] = true
+	}
+	for _, from := range blocks {
+		for _, to := range from.Succs {
+			if edge := e.edge(from, to); isChecked[from.Index] && !isChecked[to.Index] && edge.requests&updates == Stale && edge.control.Contents == nil {
+				escapes = append(escapes, to)
+			}
+		}
+	}
+	return escapes
+}
+
+// stalePaths returns the blocks that a stale update can reach from the starts without leaving barrier.
+func (e *evaluation) stalePaths(barrier *ir.BasicBlock, starts ...*ir.BasicBlock) []*ir.BasicBlock {
+	return postorder(e.IR, starts, func(from *ir.BasicBlock) []*ir.BasicBlock {
 		return slices.DeleteFunc(slices.Clone(from.Succs), func(to *ir.BasicBlock) bool {
 			return from == barrier || !e.edge(from, to).requests.Has(Stale)
 		})
@@ -122,7 +149,7 @@ func (e *evaluation) stalePaths(start, barrier *ir.BasicBlock) []*ir.BasicBlock 
 // MustDiffer reports whether cond has the given outcome only if the versions differ.
 func (t VersionTest) MustDiffer(cond ast.Expr, outcome bool) bool {
 	if cond = ast.Unparen(cond); cond == t.At {
-		return outcome && !t.when.Unset.Has(Stale) || !outcome && !t.when.Set.Has(Stale)
+		return outcome && !t.when.Set.Has(Current|Deleting) || !outcome && !t.when.Unset.Has(Current|Deleting)
 	}
 	switch cond := cond.(type) {
 	case *ast.UnaryExpr:

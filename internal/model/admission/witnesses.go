@@ -32,6 +32,7 @@ type Witness struct {
 // Witnesses holds the latest witness for each act and each set of parts, in the order in which they came. It is never changed.
 type Witnesses []*Witness
 
+// These only shorten traces. A finding rests on which parts of which inputs have been tested, and [Witnesses.spare] keeps that.
 const (
 	maxWitnesses = 12
 	maxCalls     = 4 // in one chain of a trace
@@ -61,15 +62,34 @@ func (ws Witnesses) with(later ...*Witness) Witnesses {
 			all = append(slices.DeleteFunc(all, func(v *Witness) bool { return v.Act == w.Act && v.Parts == w.Parts && v.OnUpdate == w.OnUpdate }), w)
 		}
 	}
-	for len(all) > maxWitnesses {
-		// Decodings and comparisons are rare, and traces need them, as they do the latest tests.
-		i := slices.IndexFunc(all[:maxWitnesses/2], func(w *Witness) bool { return w.Act != decoding && w.reads().inputs().count() == 1 })
-		if i < 0 {
-			i = max(0, slices.IndexFunc(all, func(w *Witness) bool { return w.Act != decoding }))
-		}
+	for i := all.spare(); i >= 0; i = all.spare() {
 		all = slices.Delete(all, i, i+1)
 	}
 	return all
+}
+
+// spare returns the index of a witness that a long list can do without, as the others test all that it does, or -1.
+func (ws Witnesses) spare() int {
+	if len(ws) <= maxWitnesses {
+		return -1
+	}
+	var once, twice [kube.PartCount]Inputs
+	for _, w := range ws {
+		if w.Act != decoding && w.OnUpdate && w.reads().inputs() != parameter(0) { // a caller may drop a test of the receiver
+			for part, inputs := range w.Parts {
+				once[part], twice[part] = once[part]|inputs, twice[part]|once[part]&inputs
+			}
+		}
+	}
+	isSpare := func(w *Witness) bool {
+		return w.Act != decoding && (!w.OnUpdate || w.reads().or(Deps{Parts: twice}).Parts == twice)
+	}
+	// Comparisons are rare, and traces need them, as they do the latest tests.
+	i := slices.IndexFunc(ws[:maxWitnesses/2], func(w *Witness) bool { return w.reads().inputs().count() == 1 && isSpare(w) })
+	if i < 0 && len(ws) > 2*maxWitnesses {
+		return slices.IndexFunc(ws, isSpare)
+	}
+	return i
 }
 
 // given translates a callee's witnesses into the terms of its caller.

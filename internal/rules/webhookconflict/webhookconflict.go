@@ -33,9 +33,13 @@ func check(pass *finding.Pass, h *admission.Handler) {
 		}
 		// Best is a denial that follows straight from its comparison.
 		at := checks[max(0, slices.IndexFunc(checks, func(c admission.Check) bool { return c.Direct }))]
+		answer := "does not get 409"
+		if at.HasConflictCode {
+			answer = "gets 409 with a reason other than Conflict"
+		}
 		pass.Add(finding.Finding{
-			At: at.Return, Defect: h.Defect(), Level: row.level, Trace: h.TraceOfCheck(at), Fix: staleguard.Fix(h),
-			Message: fmt.Sprintf("%s %s does not get 409 and stops retrying; %s", h.Name(), row.harm, remedy),
+			At: at.At, Defect: h.Defect(), Level: row.level, Trace: h.TraceOfCheck(at), Fix: staleguard.Fix(h),
+			Message: fmt.Sprintf("%s %s %s and stops retrying; %s", h.Name(), row.harm, answer, remedy),
 		})
 		return
 	}

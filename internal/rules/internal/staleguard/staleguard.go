@@ -42,7 +42,9 @@ type guard struct {
 // Fix returns the fix for a mutating handler.
 func Fix(h *admission.Handler) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
-		if h.Kind != admission.Responder && h.Kind != admission.Defaulter {
+		if h.Kind == admission.Writer {
+			return "", errors.New("the handler writes its own HTTP answers, in a way that the fix cannot repeat")
+		} else if h.Kind != admission.Responder && h.Kind != admission.Defaulter {
 			return "", errors.New("the project's own framework may turn a conflict into another status")
 		} else if len(h.VersionTests) > 1 {
 			return "", errors.New("the handler compares the versions in several places")
@@ -52,7 +54,7 @@ func Fix(h *admission.Handler) rewrite.Fixer {
 			g.checks = h.Unguarded(func(admission.Check) bool { return true })
 		}
 		if g.limit = g.body.End(); len(g.checks) > 0 {
-			g.limit = g.checks[0].Return.Pos()
+			g.limit = g.checks[0].At.Pos()
 		}
 		var bypassErr error
 		if len(h.VersionTests) == 1 && h.VersionTests[0].Bypasses {

@@ -1,0 +1,56 @@
+package admission
+
+import (
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+)
+
+// A Stash is a value that a function puts in a context.
+type Stash struct {
+	Key  string
+	Deps Deps
+}
+
+// keyOf identifies the key of a value in a context: a constant with its type, or a global variable. It returns "" for any other.
+func keyOf(key ir.Value) string {
+	switch v := variableOf(program.Unwrap(key)).(type) {
+	case *ir.Global:
+		return v.Object().String()
+	case *ir.Const:
+		if v.Value != nil {
+			return v.Type().String() + " " + v.Value.ExactString()
+		}
+		return v.Type().String()
+	case *ir.AggregateConst:
+		if len(v.Values) == 0 {
+			return v.Type().String()
+		}
+	case *ir.CompositeValue:
+		if len(v.Values) == 0 {
+			return v.Type().String()
+		}
+	}
+	return ""
+}
+
+// stash notes what a context gets under a key. The members of the request mean the same everywhere,
+// so they are noted for the whole package. Only a caller can tell what a parameter is.
+func (e *evaluation) stash(key string, d Deps) {
+	switch {
+	case key == "" || !e.here().requests.Has(Create|updates):
+	case d.besideRequest().inputs() != 0:
+		e.stashes[key] = e.stashes[key].or(d)
+	case d.isWhole(oldObject), d.isWhole(newObject):
+		e.pkg.stashed[key] = e.pkg.stashed[key].or(d)
+	default:
+		e.pkg.stashed[key] = whole(bothObjects) // which stands for neither
+	}
+}
+
+// retrieve makes a value from a context one of the request's objects, if the package puts nothing else under its key.
+func (e *evaluation) retrieve(v *Value) {
+	if d := e.pkg.stashed[v.Key]; d.inputs().count() == 1 {
+		v.Deps, e.readsOld = v.Deps.or(d), e.readsOld || d.isWhole(oldObject)
+	}
+}
