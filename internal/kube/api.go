@@ -17,6 +17,7 @@ const (
 	Patch
 	Delete
 	CreateOrUpdate // also CreateOrPatch
+	Apply
 )
 
 // A Style is a family of clients.
@@ -35,6 +36,9 @@ type Call struct {
 	Style  Style
 	Status bool // goes to the status subresource
 	Store  bool // reads an informer's store itself, and not through a lister
+	// Subresource is set for one other than the status, such as the scale, which stores a part of the object that differs by kind.
+	Subresource bool
+	Patches     bool // it is CreateOrPatch, which sends merge patches with no lock, and also writes the status
 	// Object is the position of the object or list among the arguments, counting
 	// a receiver as 0. It is 0 if there is none.
 	Object int
@@ -50,12 +54,17 @@ func Classify(fn types.Object, sig *types.Signature, recv types.Type) (Call, boo
 		switch Name(fn) {
 		case ControllerUtilPath + ".CreateOrUpdate", ControllerUtilPath + ".CreateOrPatch",
 			runtimeRoot + ".CreateOrUpdate", runtimeRoot + ".CreateOrPatch":
-			return Call{Verb: CreateOrUpdate, Style: Runtime, Object: 2}, true
+			return Call{Verb: CreateOrUpdate, Style: Runtime, Object: 2, Patches: fn.Name() == "CreateOrPatch"}, true
 		}
 		return Call{}, false
 	}
 	if call, ok := cacheCall(fn, sig, recv); ok {
 		return call, true
+	}
+	if verb, ok := subresourceVerbs[fn.Name()]; ok {
+		call, ok := typedCall(verb, fn.Name(), sig, recv)
+		call.Subresource = true
+		return call, ok
 	}
 	verb, ok := verbs[fn.Name()]
 	if !ok {
@@ -68,7 +77,12 @@ func Classify(fn types.Object, sig *types.Signature, recv types.Type) (Call, boo
 }
 
 var verbs = map[string]Verb{
-	"Get": Get, "List": List, "Create": Create, "Update": Update, "UpdateStatus": Update, "Patch": Patch, "Delete": Delete,
+	"Get": Get, "List": List, "Create": Create, "Update": Update, "UpdateStatus": Update, "Patch": Patch, "Delete": Delete, "Apply": Apply,
+}
+
+// subresourceVerbs are the methods of typed clients for the other subresources that go by a resourceVersion.
+var subresourceVerbs = map[string]Verb{
+	"GetScale": Get, "UpdateScale": Update, "UpdateApproval": Update, "UpdateEphemeralContainers": Update, "UpdateResize": Update, "Finalize": Update,
 }
 
 func runtimeCall(verb Verb, sig *types.Signature, recv types.Type) (Call, bool) {
@@ -89,7 +103,7 @@ func runtimeCall(verb Verb, sig *types.Signature, recv types.Type) (Call, bool) 
 		return Call{}, false
 	}
 	// Before v0.14 the status writer took the same options as the main one.
-	status := Is(options.Elem(), ClientPath, "SubResourceUpdateOption", "SubResourcePatchOption") || Is(recv, ClientPath, "StatusWriter")
+	status := Is(options.Elem(), ClientPath, "SubResourceUpdateOption", "SubResourcePatchOption", "SubResourceApplyOption") || Is(recv, ClientPath, "StatusWriter")
 	return Call{Verb: verb, Style: Runtime, Status: status, Object: 2}, true
 }
 
@@ -119,7 +133,9 @@ func typedCall(verb Verb, name string, sig *types.Signature, recv types.Type) (C
 }
 
 // IsStore reports whether t is one of the interfaces of an informer's cache.
-func IsStore(t types.Type) bool { return Is(t, cachePath, "Store", "Indexer", "KeyGetter") }
+func IsStore(t types.Type) bool {
+	return Is(t, cachePath, "Store", "Indexer", "TypedIndexer", "KeyGetter", "MutationCache")
+}
 
 // MakesPlainStore reports whether fn returns an empty store that no informer fills.
 func MakesPlainStore(fn types.Object) bool {
@@ -127,12 +143,14 @@ func MakesPlainStore(fn types.Object) bool {
 }
 
 // IsInformer reports whether t is a shared informer.
-func IsInformer(t types.Type) bool { return Is(t, cachePath, "SharedInformer", "SharedIndexInformer") }
+func IsInformer(t types.Type) bool {
+	return Is(t, cachePath, "SharedInformer", "SharedIndexInformer", "TypedSharedIndexInformer")
+}
 
 // PutsInStore reports whether fn is a method by which code itself puts an object into an informer's cache.
 func PutsInStore(fn types.Object) bool {
 	recv := receiverOf(fn)
-	return recv != nil && IsStore(recv) && (fn.Name() == "Add" || fn.Name() == "Update")
+	return recv != nil && IsStore(recv) && slices.Contains([]string{"Add", "Update", "Mutation"}, fn.Name())
 }
 
 func cacheCall(fn types.Object, sig *types.Signature, recv types.Type) (Call, bool) {
@@ -141,7 +159,7 @@ func cacheCall(fn types.Object, sig *types.Signature, recv types.Type) (Call, bo
 		switch name {
 		case "Get", "GetByKey":
 			return Call{Verb: Get, Style: Cache, Store: true}, true
-		case "List", "ByIndex", "Index":
+		case "List", "ByIndex", "Index", "ByTypedIndex", "TypedIndex":
 			return Call{Verb: List, Style: Cache, Store: true}, true
 		}
 	}

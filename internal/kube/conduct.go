@@ -29,7 +29,9 @@ type Conduct struct {
 
 // ConductOf returns what a function whose body is out of sight does. recv is the type of the operand, or nil.
 func ConductOf(fn types.Object, sig *types.Signature, recv types.Type) Conduct {
-	if effect, ok := Accessor(fn, sig, recv); ok {
+	if effect, ok := Accessor(fn, sig, recv); effect.CallsBack || EffectOf(fn).CallsBack {
+		return Conduct{Side: Unknown}
+	} else if ok {
 		return Conduct{Effect: effect}
 	}
 	if conduct, ok := listedConduct(fn); ok {

@@ -23,15 +23,16 @@ const (
 
 // An Effect is what a library function does to the memory of its caller.
 type Effect struct {
-	Action   Action
-	Arg      int    // counts a receiver as 0
-	Field    string // a selector from the object, such as Finalizers
-	Removes  bool   // takes an entry out of a list or map
-	Reorders bool   // only changes the order of a list
-	Looks    string // the one field of an object that a function which Reads looks at; ObjectName stands for its whole identity
-	Logs     bool   // it belongs to a logging library
-	Random   bool   // its result is made up anew on every call
-	Coding   Coding
+	Action    Action
+	Arg       int    // counts a receiver as 0
+	Field     string // a selector from the object, such as Finalizers
+	Removes   bool   // takes an entry out of a list or map
+	Reorders  bool   // only changes the order of a list
+	Looks     string // the one field of an object that a function which Reads looks at; ObjectName stands for its whole identity
+	Logs      bool   // it belongs to a logging library
+	Random    bool   // its result is made up anew on every call
+	CallsBack bool   // it also runs methods of the project, which may do anything
+	Coding    Coding
 }
 
 // A Coding says whether a function turns a value into another form, and fails only if that is malformed.
@@ -61,6 +62,8 @@ func Accessor(fn types.Object, sig *types.Signature, recv types.Type) (Effect, b
 		return Effect{Action: DeepCopies}, true
 	case IsStatusSelector(fn, sig):
 		return Effect{Action: Reads}, true
+	case name == "Finalize" && Is(recv, runtimeRoot+"/pkg/finalizer", "Finalizers"): // the method is that of each one in the set, too
+		return Effect{Action: Changes, Arg: 2, Field: Finalizers, CallsBack: true}, true
 	case name == "DeepCopyInto" && sig.Params().Len() == 1:
 		return Effect{Action: DeepCopiesInto}, true
 	case name == "GetObjectMeta" && (IsMetadata(recv) || IsObjectLike(recv)):

@@ -44,10 +44,39 @@ var immutable = map[string][]string{
 	"PriorityClass": {"Value", "PreemptionPolicy"}, "CSIDriver": {Spec}, "CertificateSigningRequest": {Spec},
 }
 
-// ImmutableFields returns the fields of a kind that only its creation can set.
-func ImmutableFields(t types.Type) []string {
+// stillMutable lists the settings of a controller that can change in a spec which otherwise cannot.
+var stillMutable = map[string][]string{
+	"Job":                   {Spec + ".Suspend", Spec + ".Parallelism", Spec + ".ActiveDeadlineSeconds"},
+	"PersistentVolumeClaim": {Spec + ".Resources", Spec + ".VolumeAttributesClassName"},
+	"PersistentVolume":      {Spec + ".Capacity", Spec + ".AccessModes", Spec + ".PersistentVolumeReclaimPolicy", Spec + ".MountOptions", Spec + ".VolumeAttributesClassName"},
+}
+
+// ImmutableFields returns the fields of a kind that only its creation can set, and the parts of those that can change all the same.
+func ImmutableFields(t types.Type) (fields, except []string) {
 	if t == nil || !IsBuiltIn(t) {
+		return nil, nil
+	}
+	return immutable[Named(t).Name()], stillMutable[Named(t).Name()]
+}
+
+// MetadataResetByStatus returns the metadata of a built-in kind that a write to its status leaves as it was. Most kinds store it all.
+func MetadataResetByStatus(t types.Type) []string {
+	if !IsBuiltIn(t) {
 		return nil
 	}
-	return immutable[Named(t).Name()]
+	switch Named(t).Name() {
+	case "Deployment":
+		return []string{Labels}
+	case "Pod":
+		return []string{OwnerReferences}
+	case "APIService", "CustomResourceDefinition", "DeviceTaintRule", "FlowSchema", "PodCertificateRequest", "PodGroup", "PriorityLevelConfiguration",
+		"ResourceClaim", "ResourcePoolStatusRequest", "ServiceCIDR", "StorageVersion", "StorageVersionMigration", "ValidatingAdmissionPolicy", "VolumeAttachment":
+		return []string{Metadata}
+	}
+	return nil
+}
+
+// CreateDropsStatus reports whether t is known to be a kind that starts with a blank status, given that it has the subresource.
+func CreateDropsStatus(t types.Type) bool {
+	return t != nil && IsObject(t) && (IsCustomResource(t) || IsBuiltIn(t) && !IsCore(t, "Node"))
 }

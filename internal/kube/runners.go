@@ -134,17 +134,31 @@ func FiltersEvents(fn types.Object) bool {
 
 // IsHandlerFuncs reports whether t is the struct whose function fields an informer calls with its cached objects.
 func IsHandlerFuncs(t types.Type) bool {
-	return Is(t, cachePath, "ResourceEventHandlerFuncs", "ResourceEventHandlerDetailedFuncs")
+	return Is(t, cachePath, "ResourceEventHandlerFuncs", "ResourceEventHandlerDetailedFuncs", "FilteringResourceEventHandler",
+		"TypedResourceEventHandlerFuncs", "TypedResourceEventHandlerDetailedFuncs", "TypedFilteringResourceEventHandler")
+}
+
+// RegistersHandler reports whether controller-runtime calls the function that fn is given with its cache's own objects.
+func RegistersHandler(fn types.Object) bool {
+	switch strings.TrimPrefix(Name(fn), runtimeRoot+"/pkg/") {
+	case "predicate.NewPredicateFuncs", "predicate.NewTypedPredicateFuncs", "handler.EnqueueRequestsFromMapFunc",
+		"handler.TypedEnqueueRequestsFromMapFunc":
+		return true
+	}
+	return strings.HasPrefix(Name(fn), runtimeRoot) && strings.HasSuffix(Name(fn), ".FieldIndexer.IndexField") // which has moved between packages
 }
 
 // IsHandlerMethod reports whether fn is a method that an informer calls with its cached objects.
 func IsHandlerMethod(fn *types.Func) bool {
 	recv, params := receiverOf(fn), fn.Signature().Params()
-	if recv == nil || params.Len() == 0 || !types.IsInterface(params.At(0).Type()) || fn.Signature().Results().Len() > 0 {
+	if recv == nil || params.Len() == 0 || fn.Signature().Results().Len() > 0 {
 		return false
 	}
 	add, update, remove := Method(recv, "OnAdd"), Method(recv, "OnUpdate"), Method(recv, "OnDelete")
-	return add != nil && update != nil && remove != nil && (fn == add || fn == update || fn == remove)
+	if add == nil || update == nil || remove == nil || fn != add && fn != update && fn != remove {
+		return false
+	}
+	return types.IsInterface(params.At(0).Type()) || takes(remove.Signature(), cachePath, "DeletedObject")
 }
 
 // HandlesDeletion reports whether the method, function field or event type of that name is the one for deleted objects.

@@ -23,6 +23,7 @@ var (
 	changesEntries = Effect{Action: ChangesEntries}
 	removesEntries = Effect{Action: ChangesEntries, Removes: true}
 	reorders       = Effect{Action: ChangesEntries, Reorders: true}
+	sortsByMethods = Effect{Action: ChangesEntries, Reorders: true, CallsBack: true}
 	logs           = Effect{Action: Reads, Logs: true}
 	random         = Effect{Random: true}
 	encodes        = Effect{Action: Reads, Coding: Encoder}
@@ -49,10 +50,10 @@ var libraries = map[string]library{
 	"reflect": {"DeepEqual": reads, "TypeOf": reads},
 	"maps":    {"*": reads, "Clone": clones, "Copy": changesEntries, "Insert": changesEntries, "DeleteFunc": removesEntries},
 	"slices": {
-		"*": reads, "Clone": clones, "Delete": removesEntries, "DeleteFunc": removesEntries,
+		"*": reads, "Clone": clones, "Delete": removesEntries, "DeleteFunc": removesEntries, "Compact*": changesEntries, "Replace": changesEntries,
 		"Reverse": reorders, "Sort": reorders, "SortFunc": reorders, "SortStableFunc": reorders,
 	},
-	"sort": {"Slice": reorders, "SliceStable": reorders, "Strings": reorders, "Search*": reads},
+	"sort": {"Slice": reorders, "SliceStable": reorders, "Strings": reorders, "Ints": reorders, "Float64s": reorders, "Sort": sortsByMethods, "Stable": sortsByMethods, "Search*": reads},
 
 	// Sources of passwords and keys.
 	"crypto/rand": {"*": random}, "math/rand": {"*": random}, "crypto/rsa": {"Generate*": random}, "crypto/ecdsa": {"Generate*": random},

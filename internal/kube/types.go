@@ -151,6 +151,9 @@ func IsMetadata(t types.Type) bool { return Is(t, MetaPath, Metadata) }
 // IsUnstructured reports whether t is an object that keeps its fields in a map.
 func IsUnstructured(t types.Type) bool { return Is(t, unstructuredPath, "Unstructured") }
 
+// IsMetadataOnly reports whether t is the type that holds the metadata of any kind. controller-runtime can patch it, but refuses to update it.
+func IsMetadataOnly(t types.Type) bool { return Is(t, MetaPath, "PartialObjectMetadata") }
+
 // IsObjectLike reports whether t is an object, or an interface or type parameter that stands for one.
 func IsObjectLike(t types.Type) bool {
 	return IsObject(t) || types.IsInterface(t) && (Method(t, "DeepCopyObject") != nil || Method(t, "GetResourceVersion") != nil)

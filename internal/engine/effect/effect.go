@@ -118,7 +118,7 @@ func (p *Package) identify(obj types.Object, sig *types.Signature, recv, value t
 	if s := p.summaryOf(obj); s != nil {
 		return callee{Conduct: kube.Conduct{Side: s.Side}, summary: s}
 	}
-	if api, ok := kube.Classify(obj, sig, recv); ok {
+	if api, ok := kube.Classify(obj, sig, recv); ok && !api.Subresource && api.Verb != kube.Apply { // the types of those do not tell which kind they write
 		return callee{api: api}
 	}
 	if kube.IsConflictRetry(obj) {

@@ -34,6 +34,9 @@ func (r retry) fixer(write *program.Call, mend func(attempt) (string, error)) re
 		if !ok || r.call.Syntax() == nil || w.Parent(literal) != ast.Node(r.call.Syntax()) || write.API.Verb == 0 || write.In != r.body {
 			return "", errors.New("the write is not in a function literal that the retry is given")
 		}
+		if write.API.Subresource {
+			return "", errors.New("the write goes to a subresource other than the status")
+		}
 		a := attempt{Rewriter: w, retry: r, block: literal.Body, write: write, expr: write.ArgSyntax(write.API.Object)}
 		if w.Var(a.expr) == nil {
 			return "", errors.New("the written object is in no variable")

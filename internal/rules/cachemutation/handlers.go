@@ -77,11 +77,10 @@ func (all handouts) addRegistered(f *program.Func, instr ir.Instruction) {
 			addField(field.X.Type(), field.Field, instr.Val)
 		}
 	case *ir.Call:
-		if slices.ContainsFunc(instr.Call.Args, func(arg ir.Value) bool { return kube.IsInformer(arg.Type()) }) {
-			for _, arg := range instr.Call.Args {
-				if isUntypedHandler(arg.Type()) {
-					add(arg, false)
-				}
+		hasInformer := slices.ContainsFunc(instr.Call.Args, func(arg ir.Value) bool { return kube.IsInformer(arg.Type()) })
+		for _, arg := range instr.Call.Args {
+			if hasInformer && isUntypedHandler(arg.Type()) || kube.RegistersHandler(f.CallOf(instr).Callee) {
+				add(arg, false)
 			}
 		}
 	}
@@ -106,7 +105,7 @@ func (all handouts) addHandler(handler *program.Func, isGone bool, trace object.
 	}
 	isUpdate := len(params) == 2 && types.Identical(params[0].Type(), params[1].Type())
 	for i, param := range params {
-		if known, ok := all[param]; !ok || known.isGone && !isGone {
+		if known, ok := all[param]; !kube.IsContext(param.Type()) && (!ok || known.isGone && !isGone) {
 			all[param] = handout{isGone: isGone, isOld: isUpdate && i == 0, trace: trace}
 		}
 	}

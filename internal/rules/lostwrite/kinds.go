@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -56,6 +57,16 @@ func (k kinds) marker(t types.Type) *statusMarker {
 func (k kinds) lacksStatus(t types.Type) bool {
 	marker := k.marker(t)
 	return marker != nil && !marker.On
+}
+
+// statusResets reports whether a write to the status of a kind is known to ignore a field of its metadata.
+// A marker shows a custom resource also where the type speaks protobuf.
+func (k kinds) statusResets(t types.Type, field memory.Path) bool {
+	if t == nil || !kube.IsObject(t) {
+		return false
+	}
+	marker := k.marker(t)
+	return kube.IsCustomResource(t) || marker != nil && marker.On || field.In(kube.MetadataResetByStatus(t)...)
 }
 
 // hasStatus reports whether a kind has a status subresource, with the step that shows it. A built-in kind needs none.

@@ -1,4 +1,4 @@
-// Package lostwrite finds changes that never reach the server although every call succeeds.
+// Package lostwrite finds changes that never reach the server.
 package lostwrite
 
 import (
@@ -27,6 +27,9 @@ var Rule = &finding.Rule{
 		engine.Check(pass, func(pkg *program.Package) {
 			kinds := findKinds(pass, pkg)
 			pkg.Each(func(f *program.Func) {
+				for _, call := range f.Calls() {
+					checkGettersCopy(pass, call)
+				}
 				for _, obj := range object.Objects(f) {
 					c := checker{pass: pass, f: f, object: obj, kinds: kinds}
 					c.check()
@@ -47,26 +50,39 @@ type checker struct {
 
 func (c checker) check() {
 	changes := object.Select(c.f, c.object, func(e *object.Event) bool {
-		return e.Kind == object.Change && e.IsContent() && e.Field != "" && !e.Initial && !e.Unsure && !e.Copied && !c.assignsItself(e)
+		return e.Kind == object.Change && e.IsContent() && e.Field != "" && !e.Unsure && !e.Copied && !c.assignsItself(e)
 	})
+	for _, write := range object.Select(c.f, c.object, isPlainWrite) {
+		c.checkRefused(write)
+	}
 	if kind := c.object.Type(); kind != nil && kube.MisnamesStatus(kind) || c.kinds.lacksStatus(kind) {
 		return
 	}
 	c.patches = object.Select(c.f, c.object, func(e *object.Event) bool { return e.Kind == object.Write && e.Other != nil })
-	for _, request := range object.Select(c.f, c.object, func(e *object.Event) bool { return !e.Unsure && (e.Kind == object.Read || isPlainWrite(e)) }) {
-		pending := object.Leading(c.f, changes, request, func(change, e *object.Event) bool {
-			return e.Kind == object.Read || e.Kind == object.Write && (e.Refills() || c.carries(e, change)) ||
-				e.Kind == object.Escape && e.Field == "" || e.Kind == object.Change && e.Field == "" ||
-				c.handsOn(e, change)
-		})
-		if c.onlyReleases(request, pending) {
-			continue
-		}
-		if !c.checkWiped(request, pending) && !c.checkReadBack(request) && request.Kind == object.Write {
-			// A patch is not meant to send what its base already has.
-			c.checkWrongWriter(request, object.Leading(c.f, pending, request, func(_, e *object.Event) bool { return e.MakesBaseOf(request) }))
+	edits := slices.DeleteFunc(slices.Clone(changes), func(e *object.Event) bool { return e.Initial })
+	for _, request := range object.Events(c.f, c.object) {
+		switch {
+		case request.Unsure:
+		case request.API.Verb == kube.Create:
+			c.checkWiped(request, c.pendingAt(request, slices.DeleteFunc(slices.Clone(changes), func(e *object.Event) bool { return e.Empties || !e.Field.In(kube.Status) })))
+		case request.API.Verb == kube.CreateOrUpdate && !request.API.Patches && request.Direct():
+			c.checkCallback(request, edits)
+		case request.Kind == object.Read || isPlainWrite(request):
+			pending := c.pendingAt(request, edits)
+			if !c.onlyReleases(request, pending) && !c.checkWiped(request, pending) && !c.checkReadBack(request) && request.Kind == object.Write {
+				// A patch is not meant to send what its base already has.
+				c.checkWrongWriter(request, object.Leading(c.f, pending, request, func(_, e *object.Event) bool { return e.MakesBaseOf(request) }))
+			}
 		}
 	}
+}
+
+// pendingAt returns the changes that may be in memory only when a request is made.
+func (c checker) pendingAt(request *object.Event, changes []*object.Event) []*object.Event {
+	return object.Leading(c.f, changes, request, func(change, e *object.Event) bool {
+		return e.Kind == object.Read || e.Kind == object.Write && (e.Refills() || c.carries(e, change)) ||
+			(e.Kind == object.Escape || e.Kind == object.Change) && e.Field == "" || c.handsOn(e, change)
+	})
 }
 
 // onlyReleases reports whether a request is there to store the removal of a finalizer, so that the object is about to go.
@@ -105,15 +121,20 @@ func (c checker) leftBy(request *object.Event, changes []*object.Event) []*objec
 }
 
 func isPlainWrite(e *object.Event) bool {
-	return e.Kind == object.Write && (e.API.Verb == kube.Update || e.API.Verb == kube.Patch)
+	return e.Kind == object.Write && (e.API.Verb == kube.Update || e.API.Verb == kube.Patch) && !e.API.Subresource
 }
 
 // carries reports whether a request stores a change, taking the kind to have a status subresource.
 func (c checker) carries(request, change *object.Event) bool {
-	if kind := c.object.Type(); request.API.Status && change.Field.In(kube.Metadata) && (kind == nil || !kube.IsObject(kind) || !kube.IsCustomResource(kind)) {
+	switch {
+	case request.Kind != object.Write:
+		return false
+	case request.API.Status && change.Field.In(kube.Metadata):
+		return !c.kinds.statusResets(c.object.Type(), change.Field)
+	case request.API.Verb == kube.Create && !kube.CreateDropsStatus(c.object.Type()):
 		return true
 	}
-	return request.Kind == object.Write && (request.Patch.Helper || request.API.Status == change.Field.In(kube.Status))
+	return request.Patch.Helper || request.API.Subresource || request.API.Status == change.Field.In(kube.Status)
 }
 
 // sends reports whether an event is a write that is meant for a change.
@@ -128,7 +149,7 @@ func (c checker) checkWiped(request *object.Event, pending []*object.Event) bool
 	for _, change := range c.leftBy(request, pending) {
 		sends := func(e *object.Event) bool { return c.sends(e, change) }
 		setAgain := func(e *object.Event) bool { return c.setsAgain(e, change) || e.Patch.Helper || e.Releases() }
-		if request.Kind == object.Read && (!change.Field.In(kube.Status) || !memory.MayHaveVersion(c.f, c.object, change.Instr)) {
+		if request.Kind == object.Read && !c.isOnStoredObject(change) {
 			continue // code often fills an object, looks for it, and creates it if it is missing
 		}
 		var writes []*object.Event
@@ -136,7 +157,7 @@ func (c checker) checkWiped(request *object.Event, pending []*object.Event) bool
 			// A read is meant to refresh, so only a write nearby that has nothing else to send shows a mistake.
 			writes = object.Next(c.f, []*object.Event{request}, func(e *object.Event) bool { return sends(e) && e.Depth+request.Depth <= 1 },
 				func(e *object.Event) bool {
-					return e.Kind == object.Write || e.Alters(memory.FieldPath(kube.Status)) && !c.assignsItself(e)
+					return e.Kind == object.Write || e.Alters("") && (e.Field == "" || e.Field.In(kube.Status) == change.Field.In(kube.Status)) && !c.assignsItself(e)
 				})
 		} else if request.Refills() {
 			writes = object.Next(c.f, []*object.Event{request}, sends, setAgain)
@@ -158,6 +179,16 @@ func (c checker) checkWiped(request *object.Event, pending []*object.Event) bool
 		c.reportWiped(request, losses)
 	}
 	return isWiped
+}
+
+// isOnStoredObject reports whether a change is made to an object that the server has. Outside the status, which only
+// such an object can take, that needs a Get in sight: a parameter may just as well be the desired state.
+func (c checker) isOnStoredObject(change *object.Event) bool {
+	if change.Field.In(kube.Status) {
+		return memory.MayHaveVersion(c.f, c.object, change.Instr)
+	}
+	versions := memory.Versions(c.f, []memory.Location{c.object}, change.Instr)
+	return len(versions) > 0 && !slices.ContainsFunc(versions, func(s memory.Provenance) bool { return !s.Is(kube.Get) }) && !c.mayBeReadLater(change)
 }
 
 func (c checker) reportWiped(request *object.Event, losses []loss) {

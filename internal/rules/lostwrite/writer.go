@@ -9,6 +9,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
@@ -22,18 +23,37 @@ func (c checker) checkWrongWriter(write *object.Event, changes []*object.Event) 
 		// A helper that copies a base, changes and patches has been checked by itself.
 		return change.Instr == write.Instr && write.API.Verb == kube.Patch || isForMemory(change) || c.undoesAnAnswer(change) ||
 			// Spec, and sometimes a label, is filled with a default that is only meant for the code that follows.
-			!sendsNothing && write.API.Status && (!change.Field.In(kube.Metadata) || c.isLookedUpLater(change) || c.isLentMap(change)) ||
+			!sendsNothing && write.API.Status && c.mayBeADefault(change) ||
 			slices.ContainsFunc(object.Events(c.f, c.object), func(e *object.Event) bool {
 				return (c.carries(e, change) || mirrors(e, change)) && e.MayFollow(change.Instr)
 			})
 	})
+	if len(left) > 0 && (sendsNothing || c.isPrivate()) && c.seesAllChanges(write) {
+		c.reportIgnored(write, left, !sendsNothing)
+	}
+}
+
+// checkCallback reports a status that the callback of CreateOrUpdate sets. Unlike CreateOrPatch, it writes only the main resource.
+func (c checker) checkCallback(upsert *object.Event, changes []*object.Event) {
+	isBeside := func(e *object.Event) bool {
+		return e.Instr == upsert.Instr && e != upsert && e.Alters("") && !e.Field.In(kube.Status)
+	}
+	left := slices.DeleteFunc(slices.Clone(changes), func(e *object.Event) bool {
+		return e.Instr != upsert.Instr || !e.Field.In(kube.Status) || isForMemory(e)
+	})
+	if len(left) > 0 && kube.CreateDropsStatus(c.object.Type()) && !c.writesStatusAfter(upsert) {
+		c.reportIgnored(upsert, left, !c.isPrivate() || slices.ContainsFunc(object.Events(c.f, c.object), isBeside))
+	}
+}
+
+func (c checker) reportIgnored(write *object.Event, left []*object.Event, besideOthers bool) {
 	trace, hasStatus := c.kinds.hasStatus(c.object.Type())
-	if len(left) == 0 || !sendsNothing && !c.isPrivate() || !hasStatus && !write.API.Status || !c.seesAllChanges(write) {
+	if !hasStatus && !write.API.Status {
 		return
 	}
 	var losses []loss
 	for _, change := range left {
-		losses = append(losses, loss{change: change, request: write, besideOthers: !sendsNothing})
+		losses = append(losses, loss{change: change, request: write, besideOthers: besideOthers})
 	}
 	named := c.worst(losses)
 	level, condition := c.grade(named)
@@ -50,6 +70,47 @@ func (c checker) checkWrongWriter(write *object.Event, changes []*object.Event) 
 	// One change that several writes drop is one defect.
 	c.add(finding.Finding{Defect: left[0].Site.Pos(), Level: level, Trace: trace, Fix: rewrite.None("a second write needs its own error handling, and perhaps another RBAC rule")}, at, "the server ignores %s of %s, set at %s, in a write to %s; %s%s",
 		change.Field, c.f.CallOf(at).ObjectName(), c.f.Where(change.Pos, at), writer, condition, advice)
+}
+
+// mayBeADefault reports whether a change beside one of the status may be meant only for the code that follows.
+func (c checker) mayBeADefault(change *object.Event) bool {
+	if change.Field.In(kube.Metadata) {
+		return c.isLookedUpLater(change) || c.isLentMap(change)
+	}
+	return change.Normalizes || change.Empties || c.mayBeReadLater(change)
+}
+
+// mayBeReadLater reports whether code after a change, other than a client, may look at its field.
+func (c checker) mayBeReadLater(change *object.Event) bool {
+	return change.Depth > 1 || mayRead(c.f, c.object.Plus(change.Field), change.Instr, true)
+}
+
+// mayRead reports whether f may look at a place after an instruction, or anywhere if that is nil. It can look into the helpers that f calls.
+func mayRead(f *program.Func, place memory.Location, after ir.Instruction, intoHelpers bool) bool {
+	overlaps := func(v ir.Value) bool {
+		return slices.ContainsFunc(memory.Locations(f, v), func(r memory.Location) bool { return r.Within(place) || place.Within(r) })
+	}
+	reads := func(c *program.Call, i int) bool {
+		if given := memory.Locations(f, c.Args[i]); intoHelpers && c.Body != nil && len(given) == 1 && place.Within(given[0]) {
+			return mayRead(c.Body, memory.RootOf(c.Body.IR.Params[i], 0).Plus(place.Path[len(given[0].Path):]), nil, false)
+		}
+		return c.API.Verb == 0 && c.Effect.Looks == "" && c.Effect.Field == ""
+	}
+	for instr := range f.Instructions() {
+		if after != nil && !paths.Reaches(after, instr) {
+			continue
+		}
+		if load, ok := instr.(*ir.Load); ok && overlaps(load.X) {
+			return true
+		} else if c := f.CallOf(instr); c != nil {
+			for i, arg := range c.Args {
+				if overlaps(arg) && reads(c, i) {
+					return true
+				}
+			}
+		}
+	}
+	return len(f.IR.AnonFuncs) > 0
 }
 
 // isLookedUpLater reports whether the function of a change to a map goes on to read from that map.

@@ -40,7 +40,7 @@ func checkUpsert(pass *finding.Pass, f *program.Func, upsert *object.Event) {
 	var fields []string
 	for _, change := range changes {
 		field := change.Field.String()
-		if upsert.CallbackIsEmpty {
+		if upsert.CallbackIsEmpty && !hasFixedSpec(upsert) {
 			field, _, _ = strings.Cut(field, ".")
 		}
 		if !slices.Contains(fields, field) {
@@ -81,9 +81,9 @@ func makesUpValues(f *program.Func, depth int) bool {
 
 // desiredState returns the changes before the call that an existing object should get too.
 func desiredState(f *program.Func, upsert *object.Event) []*object.Event {
-	immutable := kube.ImmutableFields(upsert.Object.Type())
+	immutable, except := kube.ImmutableFields(upsert.Object.Type())
 	isDesired := func(e *object.Event) bool {
-		return e.Kind == object.Change && e.Field != "" && !isBlank(e) && e.Instr != upsert.Instr && !e.Field.In(immutable...) &&
+		return e.Kind == object.Change && e.Field != "" && !isBlank(e) && e.Instr != upsert.Instr && (!e.Field.In(immutable...) || e.Field.In(except...)) &&
 			(e.Field.In(kube.Labels) || !e.Field.In(kube.Metadata, kube.Status, kube.TypeMeta))
 	}
 	changes := object.Leading(f, object.Select(f, upsert.Object, isDesired), upsert, func(_, e *object.Event) bool {

@@ -14,7 +14,7 @@ import (
 func grade(f *program.Func, upsert *object.Event, changes []*object.Event) (level finding.Level, condition string) {
 	kind := upsert.Object.Type()
 	switch {
-	case !upsert.CallbackIsEmpty, onlyLabelsItsOwn(f, upsert, changes):
+	case !upsert.CallbackIsEmpty, hasFixedSpec(upsert), onlyLabelsItsOwn(f, upsert, changes):
 		return finding.Warning, "if the value can change, "
 	case upsert.CallbackReads:
 		return finding.Warning, "unless the callback is only to examine an existing object, "
@@ -28,11 +28,15 @@ func grade(f *program.Func, upsert *object.Event, changes []*object.Event) (leve
 	return finding.Error, ""
 }
 
-// onlyLabelsItsOwn reports whether only labels are at stake, on an object that has had them from
-// the start: one that the code owns, or one of a kind such as Job, which is made once.
+// onlyLabelsItsOwn reports whether only labels are at stake, on an object that the code owns, which has had them from the start.
 func onlyLabelsItsOwn(f *program.Func, upsert *object.Event, changes []*object.Event) bool {
-	return !slices.ContainsFunc(changes, func(e *object.Event) bool { return !e.Field.In(kube.Labels) }) &&
-		(sets(f, upsert.Object, kube.OwnerReferences) || slices.Contains(kube.ImmutableFields(upsert.Object.Type()), kube.Spec))
+	return !slices.ContainsFunc(changes, func(e *object.Event) bool { return !e.Field.In(kube.Labels) }) && sets(f, upsert.Object, kube.OwnerReferences)
+}
+
+// hasFixedSpec reports whether the kind is one such as Job, which is mostly made once because little of its spec can change.
+func hasFixedSpec(upsert *object.Event) bool {
+	immutable, _ := kube.ImmutableFields(upsert.Object.Type())
+	return slices.Contains(immutable, kube.Spec)
 }
 
 // joinsTheOwners reports whether the callback makes the caller one owner among several, who would fight over the content if each set it.

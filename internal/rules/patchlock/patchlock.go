@@ -14,6 +14,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // Rule is the patchlock rule.
@@ -32,6 +33,9 @@ func check(pass *finding.Pass, f *program.Func, writers writers) {
 	for _, obj := range object.Objects(f) {
 		for _, write := range object.Select(f, obj, func(e *object.Event) bool { return e.Patch.Type != 0 && !e.Patch.Locked }) {
 			checkDiff(pass, f, write, writers)
+		}
+		for _, upsert := range object.Select(f, obj, func(e *object.Event) bool { return e.API.Patches && e.Direct() }) {
+			checkUpsert(pass, f, upsert, writers)
 		}
 	}
 	for _, c := range f.Calls() {
@@ -53,9 +57,21 @@ func checkDiff(pass *finding.Pass, f *program.Func, write *object.Event, writers
 	if object.Next(f, changes, func(e *object.Event) bool { return e == write }, ends) == nil || hasVersionInBody(f, write) {
 		return
 	}
-	if changes = object.Leading(f, changes, write, func(_, e *object.Event) bool { return ends(e) }); len(changes) == 0 {
-		return
+	if changes = object.Leading(f, changes, write, func(_, e *object.Event) bool { return ends(e) }); len(changes) > 0 {
+		report(pass, f, write, changes, writers)
 	}
+}
+
+// checkUpsert checks the callback of CreateOrPatch. The owners that one sets are there from the creation on, and so are in no patch.
+func checkUpsert(pass *finding.Pass, f *program.Func, upsert *object.Event, writers writers) {
+	report(pass, f, upsert, object.Select(f, upsert.Object, func(e *object.Event) bool {
+		return e.Instr == upsert.Instr && e.Kind == object.Change && !e.Empties && !e.Field.In(kube.OwnerReferences) &&
+			slices.ContainsFunc(kube.SharedLists, func(list kube.SharedList) bool { return e.Field.In(list.Field) && list.In(e.Object.Type()) })
+	}), writers)
+}
+
+// report names the worst of the changes that a patch sends.
+func report(pass *finding.Pass, f *program.Func, write *object.Event, changes []*object.Event, writers writers) {
 	var change *object.Event
 	var worst replacement
 	for _, e := range changes {
@@ -71,12 +87,15 @@ func checkDiff(pass *finding.Pass, f *program.Func, write *object.Event, writers
 	if worst.onlyIfLast {
 		when = " when it removes the last one,"
 	}
+	advice, fixer := "patch with", fix(f, write, changes)
+	if write.API.Patches {
+		advice, fixer = "use CreateOrUpdate, or patch with", rewrite.None("CreateOrPatch takes no lock, and CreateOrUpdate needs the update verb")
+	}
 	pass.Add(finding.Finding{
-		At: program.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(f, write, changes),
+		At: program.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fixer,
 		Trace: traceOf(f, change, write, worst.rival),
-		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s,%s so %s; "+
-			"patch with client.MergeFromWithOptimisticLock and retry on a conflict",
-			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PosOf(change.Here().Pos()), at), when, harm),
+		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s,%s so %s; %s client.MergeFromWithOptimisticLock and retry on a conflict",
+			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PosOf(change.Here().Pos()), at), when, harm, advice),
 	})
 }
 

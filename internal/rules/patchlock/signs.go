@@ -70,8 +70,9 @@ func isOwnKind(pkg *program.Package, kind types.Type) bool {
 }
 
 // isJustCreated reports whether the function has always created the object before, so that others have had little time to add entries.
+// CreateOrPatch mostly puts its entries in when it creates the object.
 func isJustCreated(f *program.Func, write *object.Event) bool {
-	return slices.ContainsFunc(object.Events(f, write.Object), func(e *object.Event) bool {
+	return write.API.Patches || slices.ContainsFunc(object.Events(f, write.Object), func(e *object.Event) bool {
 		return e.API.Verb == kube.Create && e.Direct() && paths.Dominates(e.Instr, write.Instr)
 	})
 }

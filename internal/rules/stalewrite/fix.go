@@ -82,6 +82,9 @@ func checkedWrite(w *rewrite.Rewriter, f *program.Func, write *object.Event, obj
 	if !write.Direct() {
 		return edit.Checked{}, errors.New("the first write is in a helper")
 	}
+	if write.API.Subresource || write.API.Verb == kube.Apply {
+		return edit.Checked{}, errors.New("the first write stores only a part of the object")
+	}
 	// A caller's object is known not to be a cache's only if the function already changes it.
 	isChanged := slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool { return e.Kind == object.Change || e.Refills() })
 	if slices.ContainsFunc(memory.Versions(f, []memory.Location{obj}, write.Instr), func(s memory.Provenance) bool {

@@ -81,8 +81,8 @@ func isReassigned(f *program.Func, first, second *object.Event) bool {
 // checkThrowawayCopy checks the writes of a copy, whose answers never reach the original.
 func checkThrowawayCopy(pass *finding.Pass, f *program.Func, copying *object.Event) {
 	for _, first := range object.Events(f, copying.Other[0]) {
-		isStored := first.Kind == object.Write && (first.API.Verb == kube.Update || first.API.Verb == kube.Patch)
-		if !isStored || !first.Direct() || first.Unsure || renames(f, first.Object) {
+		isStored := first.Kind == object.Write && (first.API.Verb == kube.Update || first.API.Verb == kube.Patch || first.API.Verb == kube.Apply)
+		if !isStored || !first.Direct() && !onlyWrites(f, first, copying.Object) || first.Unsure || renames(f, first.Object) {
 			continue
 		}
 		for _, second := range object.NextAfter(f, f.CallOf(first.Instr), copying.Object, conflicts, refreshes) {
@@ -92,6 +92,13 @@ func checkThrowawayCopy(pass *finding.Pass, f *program.Func, copying *object.Eve
 			}
 		}
 	}
+}
+
+// onlyWrites reports whether the helper that writes a copy can neither tell its caller to stop nor bring the original up to date.
+func onlyWrites(f *program.Func, write *object.Event, original memory.Location) bool {
+	call, runsAtOnce := write.Instr.(*ir.Call)
+	return runsAtOnce && kube.IsError(call.Type()) && write.Depth == 1 &&
+		!slices.ContainsFunc(object.Events(f, original), func(e *object.Event) bool { return e.Instr == write.Instr })
 }
 
 // renames reports whether a copy may be made into another object, or into a later version of this one.

@@ -63,6 +63,9 @@ func Fix(send object.VersionedWrite) rewrite.Fixer {
 		if l.write == nil || send.Call.API.Verb == 0 {
 			return "", errors.New("the write is in a helper")
 		}
+		if send.API.Subresource {
+			return "", errors.New("the write goes to a subresource other than the status")
+		}
 		for _, phase := range []func() error{l.findRoute, l.findList, l.findItem, l.findOutcome, l.makePlan, l.render} {
 			if err := phase(); err != nil {
 				return "", err
