@@ -3,7 +3,6 @@ package proof
 import (
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -18,25 +17,22 @@ func init() { log.SetLogger(logr.Discard()) }
 
 // A bench holds the costly things that all proofs share.
 type bench struct {
-	rules               []string
-	before, after       findings // -fix, at the default level
-	strict, strictAfter findings // the same, with -strict for the rules that have such cases
-	fixedBinary         string   // this test, built from the fixed code
-	testName            string
-	access              cluster.Access
+	rules         []string
+	before, after findings // -fix
+	fixedBinary   string   // this test, built from the fixed code
+	testName      string
+	access        cluster.Access
 }
 
-func newBench(t *testing.T, strictRules []string) *bench {
+func newBench(t *testing.T) *bench {
 	// The servers come first, so that missing binaries fail before the slow builds.
 	b := &bench{testName: t.Name(), access: startControlPlane(t)}
 	tool := buildCtrlvet(t)
 	b.rules = tool.rules(t)
-	strict := "-strict=" + strings.Join(strictRules, ",")
-	b.before, b.strict = tool.check(t, "."), tool.check(t, ".", strict)
+	b.before = tool.check(t, ".")
 
 	scratch := copyModule(t)
 	b.after = tool.check(t, scratch, "-fix")
-	b.strictAfter = tool.check(t, scratch, strict, "-fix")
 	b.fixedBinary = buildTestWithFaultyFrom(t, scratch)
 	return b
 }

@@ -28,7 +28,6 @@ type Fault[Code, Outcome any] struct {
 	Name     string
 	Reported string // where the finding is, in package faulty: "Func" or "Type.Method"
 	Says     string // words of the message that name this harm
-	Strict   bool   // only -strict reports it
 	Leaves   string // words of the warning that remains after the fix, if one does
 
 	Faulty Code
@@ -42,13 +41,11 @@ type Fault[Code, Outcome any] struct {
 type faultCase interface {
 	Case
 	reportedIn() string
-	isStrict() bool
 	observe(*cluster.Sandbox) any
 }
 
 func (f Fault[Code, Outcome]) name() string                   { return f.Name }
 func (f Fault[Code, Outcome]) reportedIn() string             { return f.Reported }
-func (f Fault[Code, Outcome]) isStrict() bool                 { return f.Strict }
 func (f Fault[Code, Outcome]) observe(s *cluster.Sandbox) any { return f.Scenario(s, f.Faulty) }
 
 func (f Fault[Code, Outcome]) prove(t *testing.T, b *bench, rule string) {
@@ -62,12 +59,6 @@ func (f Fault[Code, Outcome]) prove(t *testing.T, b *bench, rule string) {
 
 	t.Run("reported", func(t *testing.T) {
 		found := b.before.in(rule, f.Reported)
-		if f.Strict {
-			if len(found) > 0 {
-				t.Errorf("reported without -strict: %v", found)
-			}
-			found = b.strict.in(rule, f.Reported)
-		}
 		switch {
 		case len(found) != 1 || found[0].rule != rule:
 			t.Errorf("want one %s finding in %s, got %v", rule, f.Reported, found)
@@ -91,11 +82,7 @@ func (f Fault[Code, Outcome]) prove(t *testing.T, b *bench, rule string) {
 		return
 	}
 	t.Run("fixed", func(t *testing.T) {
-		after := b.after
-		if f.Strict {
-			after = b.strictAfter
-		}
-		switch left := after.in(rule, f.Reported); {
+		switch left := b.after.in(rule, f.Reported); {
 		case f.Leaves == "" && len(left) > 0:
 			t.Errorf("still reported after -fix: %v", left)
 		case f.Leaves != "" && (len(left) != 1 || !strings.Contains(left[0].message, f.Leaves)):

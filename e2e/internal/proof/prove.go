@@ -10,25 +10,13 @@ import (
 // Rules maps the name of a rule to the cases that prove it.
 type Rules map[string][]Case
 
-func (rules Rules) withStrictCases() (names []string) {
-	for name, cases := range rules {
-		if slices.ContainsFunc(cases, func(c Case) bool {
-			fault, ok := c.(faultCase)
-			return ok && fault.isStrict()
-		}) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // Prove runs a subtest for each rule that ctrlvet has. It must be called from the module's root.
 func Prove(t *testing.T, rules Rules) {
 	if encoded, ok := os.LookupEnv(orderVariable); ok {
 		carryOut(t, encoded, rules)
 		return
 	}
-	b := newBench(t, rules.withStrictCases())
+	b := newBench(t)
 	names := slices.AppendSeq(slices.Clone(b.rules), maps.Keys(rules))
 	for _, rule := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		t.Run(rule, func(t *testing.T) { b.proveRule(t, rule, rules[rule]) })

@@ -39,6 +39,11 @@ var Cases = []proof.Case{
 		Harm:     stuck, Cure: deleted,
 	},
 	proof.Fault[cluster.Webhook, deletion]{
+		Name: "added by a helper", Reported: "Delegating.Default", Says: "stays Terminating", Leaves: atAdmission,
+		Faulty: defaulting(faulty.Delegating{}), Scenario: deleteWidget,
+		Harm: stuck, Cure: deleted,
+	},
+	proof.Fault[cluster.Webhook, deletion]{
 		Name: "JSON patch", Reported: "PatchFinalizer", Says: "stays Terminating",
 		Faulty:   cluster.Webhook{Handler: cluster.ServeRaw(faulty.PatchFinalizer)},
 		Remedy:   cluster.Webhook{Handler: cluster.ServeRaw(sound.PatchFinalizer)},

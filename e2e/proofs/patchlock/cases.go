@@ -67,7 +67,7 @@ var Cases = []proof.Case{
 			s.Must(faulty.OpenGate(s.Context(), s.Client, client.ObjectKeyFromObject(pod)))
 		},
 		Scenario: podConditions,
-		Harm:     lostOnAdd, Cure: keptOnAdd,
+		Harm:     lostOnAdd, Cure: outcome{Answers: []int{200}, Entries: []string{ours, theirs}},
 	},
 	fault{
 		Name: "raw merge patch", Reported: "RawProtector.Reconcile", Says: "replaces all",
@@ -91,11 +91,12 @@ var Cases = []proof.Case{
 		Scenario: finalizersOf(&corev1.ConfigMap{}),
 		Want:     outcome{Answers: []int{200}, Entries: []string{ours, theirs}},
 	},
-	proof.Quiet[writer, outcome]{
-		Name:     "finalizer removed from a terminating object",
-		Code:     reconciling(func(c client.Client) reconcile.Reconciler { return &sound.Releaser{Client: c} }),
+	fault{
+		Name: "finalizer removed from a terminating object", Reported: "Finisher.Reconcile", Says: "rejects the patch",
+		Faulty:   reconciling(func(c client.Client) reconcile.Reconciler { return &faulty.Finisher{Client: c} }),
 		Scenario: terminating,
-		Want:     outcome{Answers: []int{422, 200}, Entries: []string{slow}},
+		Harm:     outcome{Answers: []int{422, 200}, Entries: []string{slow}},
+		Cure:     outcome{Answers: []int{409, 200}, Entries: []string{slow}},
 	},
 }
 

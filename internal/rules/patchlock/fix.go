@@ -77,6 +77,7 @@ func checkConflict(w *rewrite.Rewriter, f *program.Func, patch *program.Call, wr
 			since = since.Plus(w.OnTheWay(read.Syntax().Pos(), call))
 		}
 		err := cmp.Or(w.FollowsSource(w.DeclAt(call.Pos())), w.PassesError(call),
+			w.Refuse(since.Doing(kube.Unknown), "has effects that are not known, and a write of the object there would make the lock conflict every time"),
 			w.Refuse(since.Sending(kind), "may write the object after it was read, so that the lock would always conflict"))
 		if leg.Call.In.Parent != nil && err == nil {
 			_, err = w.Reruns(body, call, objectsOf(w, leg)...)

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ctrlvet/ctrlvet/e2e/api"
+	"github.com/ctrlvet/ctrlvet/e2e/proofs/defaulterfinalizer/sound"
 )
 
 // CleanupFinalizer is added by the defaulters in this file.
@@ -28,6 +29,15 @@ func (Unguarded) Default(_ context.Context, widget *api.Widget) error {
 	if !controllerutil.ContainsFinalizer(widget, CleanupFinalizer) {
 		controllerutil.AddFinalizer(widget, CleanupFinalizer)
 	}
+	return nil
+}
+
+// Delegating runs on create and update.
+type Delegating struct{}
+
+// Default has a helper in another package put the finalizer back.
+func (Delegating) Default(_ context.Context, widget *api.Widget) error {
+	sound.Ensure(widget, CleanupFinalizer)
 	return nil
 }
 

@@ -56,3 +56,10 @@ func PatchFinalizer(_ context.Context, req admissionv1.AdmissionRequest) (*admis
 	patch, err := json.Marshal([]map[string]any{{"op": "add", "path": "/metadata/finalizers", "value": meta.Finalizers}})
 	return &admissionv1.AdmissionResponse{Allowed: true, PatchType: new(admissionv1.PatchTypeJSONPatch), Patch: patch}, err
 }
+
+// Ensure adds a finalizer that is missing, as a project's package of helpers would.
+func Ensure(obj metav1.Object, finalizer string) {
+	if !slices.Contains(obj.GetFinalizers(), finalizer) {
+		obj.SetFinalizers(append(obj.GetFinalizers(), finalizer))
+	}
+}

@@ -91,3 +91,17 @@ func Protect(ctx context.Context, c client.Client, widget *api.Widget) {
 		log.FromContext(ctx).Error(err, "cannot add the finalizer")
 	}
 }
+
+// Finisher removes the finalizer from terminating Widgets.
+type Finisher struct{ client.Client }
+
+// Reconcile can lose no finalizer, because nobody can add one any more. But it can send one that is gone.
+func (r *Finisher) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	widget := &api.Widget{}
+	if err := r.Get(ctx, req.NamespacedName, widget); err != nil || widget.DeletionTimestamp.IsZero() {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	patch := client.MergeFrom(widget.DeepCopy())
+	controllerutil.RemoveFinalizer(widget, Name)
+	return reconcile.Result{}, r.Patch(ctx, widget, patch)
+}

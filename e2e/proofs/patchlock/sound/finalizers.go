@@ -57,17 +57,3 @@ func ProtectConfig(ctx context.Context, c client.Client, config *corev1.ConfigMa
 	controllerutil.AddFinalizer(config, finalizer)
 	return c.Patch(ctx, config, patch)
 }
-
-// Releaser removes the finalizer from terminating Widgets.
-type Releaser struct{ client.Client }
-
-// Reconcile needs no lock, because nobody can add a finalizer any more.
-func (r *Releaser) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	widget := &api.Widget{}
-	if err := r.Get(ctx, req.NamespacedName, widget); err != nil || widget.DeletionTimestamp.IsZero() {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
-	}
-	patch := client.MergeFrom(widget.DeepCopy())
-	controllerutil.RemoveFinalizer(widget, finalizer)
-	return reconcile.Result{}, r.Patch(ctx, widget, patch)
-}
