@@ -25,7 +25,7 @@ const version = 1
 
 var newHead = []string{
 	`# Findings that ctrlvet does not report. "ctrlvet baseline -prune" removes those that are gone.`,
-	`# Each line is: file function rule subject fingerprint context`,
+	`# Each line is: file function rule subject level fingerprint context`,
 }
 
 // A File is a baseline.
@@ -53,7 +53,7 @@ func NewFinder() *Finder { return projectfile.NewFinder(Format, Parse) }
 
 var (
 	versionLine = regexp.MustCompile(`^version\s+([1-9]\d{0,8})\s*(#.*)?$`)
-	entryLine   = regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+([0-9a-f]{16}:[1-9]\d*)\s+([0-9a-f]{6})(?:\s+(#.*))?$`)
+	entryLine   = regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(error|warning|strict)\s+([0-9a-f]{16}:[1-9]\d*)\s+([0-9a-f]{6})(?:\s+(#.*))?$`)
 )
 
 // Parse reads a baseline. A file with nothing but comments is an empty one.
@@ -102,7 +102,7 @@ func (f *File) readVersion(line string) error {
 func (f *File) readEntry(line string) error {
 	parts := entryLine.FindStringSubmatch(line)
 	if parts == nil {
-		return errors.New(`this is not an entry, which is "file function rule subject fingerprint context"; ` +
+		return errors.New(`this is not an entry, which is "file function rule subject level fingerprint context"; ` +
 			`restore the line, or delete it and run "ctrlvet baseline"`)
 	}
 	name, err := parts[1], error(nil)
@@ -112,14 +112,17 @@ func (f *File) readEntry(line string) error {
 	if name = filepath.FromSlash(name); err != nil || !filepath.IsLocal(name) {
 		return fmt.Errorf("%.200s is not the path of a file at or below the baseline's folder", parts[1])
 	}
-	e := Entry{filepath.Join(filepath.Dir(f.Path), name), Kind{parts[2], parts[3], parts[4]}, parts[5], parts[6]}
+	e := Entry{
+		File: filepath.Join(filepath.Dir(f.Path), name), Kind: Kind{parts[2], parts[3], parts[4]},
+		Level: parts[5], Fingerprint: parts[6], Context: parts[7],
+	}
 	// A merge may repeat a line, which must not hide one more finding.
 	n, repeated := f.notes[e]
 	if !repeated {
 		f.Entries = append(f.Entries, e)
 		f.byDir[filepath.Dir(e.File)] = append(f.byDir[filepath.Dir(e.File)], e)
 	}
-	if after := parts[7]; n.after == "" {
+	if after := parts[8]; n.after == "" {
 		n.after = after
 	} else if after != "" && after != n.after {
 		f.tail = append(f.tail, after)
@@ -152,7 +155,7 @@ func (f *File) text(entries []notedEntry) []byte {
 			// With a line between them, git merges changes to the entries of two files.
 			lines, previous = append(lines, ""), e.File
 		}
-		line := strings.Join([]string{f.spell(e.File), e.Function, e.Rule, e.Subject, e.Fingerprint, e.Context, e.after}, " ")
+		line := strings.Join([]string{f.spell(e.File), e.Function, e.Rule, e.Subject, e.Level, e.Fingerprint, e.Context, e.after}, " ")
 		lines = append(append(lines, e.above...), strings.TrimSpace(line))
 	}
 	if len(f.tail) > 0 {
@@ -179,6 +182,7 @@ func compare(a, b Entry) int {
 	return cmp.Or(
 		cmp.Compare(filepath.ToSlash(a.File), filepath.ToSlash(b.File)),
 		cmp.Compare(a.Function, b.Function), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Subject, b.Subject),
-		len(a.Fingerprint)-len(b.Fingerprint), cmp.Compare(a.Fingerprint, b.Fingerprint), cmp.Compare(a.Context, b.Context),
+		len(a.Fingerprint)-len(b.Fingerprint), cmp.Compare(a.Fingerprint, b.Fingerprint),
+		cmp.Compare(a.Context, b.Context), cmp.Compare(a.Level, b.Level),
 	)
 }

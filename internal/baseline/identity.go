@@ -27,11 +27,12 @@ type Entry struct {
 	Kind
 	// Fingerprint is a hash of the package and the kind, and a number that counts the findings which share both.
 	Fingerprint string
-	// Context is a hash of the nearby code. It only decides between findings of one kind.
-	Context string
+	// Level and Context decide between findings of one kind. Either may change, but not both.
+	Level   string // as the rule grades it: error, warning or strict
+	Context string // a hash of the nearby code
 }
 
-// Describe returns the entry, without file and fingerprint, of a finding on some code or on a comment.
+// Describe returns the entry, without file, level and fingerprint, of a finding on some code or on a comment.
 func Describe(info *types.Info, file *ast.File, rule string, at analysis.Range) Entry {
 	path, _ := astutil.PathEnclosingInterval(file, at.Pos(), at.End())
 	if comment, ok := at.(*ast.Comment); ok {
@@ -97,12 +98,15 @@ func firstNamedType(info *types.Info, args []ast.Expr) string {
 	return ""
 }
 
-// contextOf hashes the words of the finding's statement and of the one before it, except the names of variables.
+// contextOf hashes the words of the finding's statement and of the one before it,
+// except the names of variables and what stands in their blocks.
 func contextOf(info *types.Info, path []ast.Node) string {
 	var words []string
 	for _, statement := range nearbyStatements(path) {
-		for node := range ast.Preorder(statement) {
+		ast.Inspect(statement, func(node ast.Node) bool {
 			switch node := node.(type) {
+			case *ast.BlockStmt:
+				return false
 			case *ast.BasicLit:
 				words = append(words, strings.ToLower(node.Value)) // gofmt turns 0XFF into 0xFF
 			case *ast.Ident:
@@ -115,7 +119,8 @@ func contextOf(info *types.Info, path []ast.Node) string {
 					}
 				}
 			}
-		}
+			return true
+		})
 	}
 	return hash(words...)[:6]
 }

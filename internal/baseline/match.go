@@ -30,18 +30,13 @@ func (f *File) Match(pkg Package, findings []*Entry) map[*Entry]Entry {
 		}
 	}
 	matches, inherited := map[*Entry]Entry{}, map[string]bool{}
-	for _, alike := range []func(a, b Entry) bool{
-		func(a, b Entry) bool { return a.Context == b.Context && a.File == b.File },
-		func(a, b Entry) bool { return a.Context == b.Context },
-		func(a, b Entry) bool { return a.File == b.File },
-		func(Entry, Entry) bool { return true },
-	} {
+	for least := sameContext + sameLevel + sameFile; least >= sameLevel; least-- {
 		for _, finding := range findings {
 			if _, done := matches[finding]; done {
 				continue
 			}
 			kin := free[finding.Kind]
-			if i := slices.IndexFunc(kin, func(e Entry) bool { return alike(e, *finding) }); i >= 0 {
+			if i := slices.IndexFunc(kin, func(e Entry) bool { return likeness(e, *finding) >= least }); i >= 0 {
 				e := kin[i]
 				matches[finding], free[finding.Kind] = e, slices.Delete(kin, i, i+1)
 				if !inherited[e.Fingerprint] { // two branches may have given the same one
@@ -52,6 +47,26 @@ func (f *File) Match(pkg Package, findings []*Entry) map[*Entry]Entry {
 	}
 	number(pkg.ImportPath, findings, entries)
 	return matches
+}
+
+// What an entry may share with a finding of its kind. Each outweighs all before it.
+const (
+	sameFile = 1 << iota
+	sameLevel
+	sameContext
+)
+
+func likeness(a, b Entry) (sum int) {
+	if a.File == b.File {
+		sum += sameFile
+	}
+	if a.Level == b.Level {
+		sum += sameLevel
+	}
+	if a.Context == b.Context {
+		sum += sameContext
+	}
+	return sum
 }
 
 func isGone(file string) bool {

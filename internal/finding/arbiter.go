@@ -20,7 +20,8 @@ type claim struct {
 	rule     string
 	category string
 	file     *sourceFile
-	wanted   bool // by the settings
+	level    Level // as the settings have it
+	wanted   bool  // by the settings
 	entry    baseline.Entry
 }
 
@@ -92,7 +93,7 @@ func (a *arbiter) hear(rule string, found *candidates) {
 			continue
 		}
 		c := claim{Finding: f, rule: rule, file: file}
-		c.Level, c.wanted = grade(file.policy, rule, f.Level)
+		c.level, c.wanted = grade(file.policy, rule, f.Level)
 		if comment == nil {
 			a.claims = append(a.claims, c)
 		} else if comment.isNolint && c.wanted && a.project.DriverReadsNolint {
@@ -115,7 +116,7 @@ func grade(policy config.Policy, rule string, own Level) (level Level, wanted bo
 func (a *arbiter) complain(c complaint, level Level, wanted func(config.Policy) bool) {
 	if file := a.reported(c.comment.Pos()); file != nil {
 		f := Finding{At: c.comment, Level: level, Message: c.message}
-		a.claims = append(a.claims, claim{Finding: f, rule: SelfName, category: CategoryIgnore, file: file, wanted: wanted(file.policy)})
+		a.claims = append(a.claims, claim{Finding: f, rule: SelfName, category: CategoryIgnore, file: file, level: level, wanted: wanted(file.policy)})
 	}
 }
 
@@ -156,7 +157,7 @@ func (a *arbiter) reports() (map[string][]Report, error) {
 func (c claim) report() Report {
 	// go vet names no analyzer in its text output, so the message does.
 	d := analysis.Diagnostic{Pos: c.At.Pos(), End: c.At.End(), Category: c.category, Message: c.Message + " (" + c.rule + ")"}
-	return Report{Diagnostic: d, Level: c.Level, Trace: c.Trace, Entry: c.entry}
+	return Report{Diagnostic: d, Level: c.level, Trace: c.Trace, Entry: c.entry}
 }
 
 // matchBaseline identifies the claims, and returns the entries that record some of them.
@@ -176,7 +177,7 @@ func (a *arbiter) matchBaseline() (map[*baseline.Entry]baseline.Entry, error) {
 	for i := range a.claims {
 		c := &a.claims[i]
 		c.entry = baseline.Describe(a.pass.TypesInfo, c.file.syntax, c.rule, c.At)
-		c.entry.File, entries[i] = c.file.path, &c.entry
+		c.entry.File, c.entry.Level, entries[i] = c.file.path, c.Level.name(), &c.entry
 	}
 	return file.Match(pkg, entries), nil
 }
@@ -200,9 +201,9 @@ func (r *Report) addFix(fixes *rewrite.Session, fixer rewrite.Fixer) {
 func onePerDefect(claims []claim) []claim {
 	rank := func(c claim) Level {
 		if c.wanted {
-			return c.Level
+			return c.level
 		}
-		return Strict + 1 + c.Level
+		return Strict + 1 + c.level
 	}
 	slices.SortStableFunc(claims, func(a, b claim) int { return cmp.Compare(rank(a), rank(b)) })
 	type place struct {

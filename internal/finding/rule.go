@@ -41,6 +41,14 @@ func (l Level) Severity() string {
 	return "warning"
 }
 
+// name is what a baseline stores.
+func (l Level) name() string {
+	if l == Strict {
+		return "strict"
+	}
+	return l.Severity()
+}
+
 // A Finding is a candidate for a diagnostic.
 type Finding struct {
 	At      analysis.Range

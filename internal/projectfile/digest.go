@@ -18,11 +18,12 @@ import (
 // that caches findings fixes its key before it names a package, so all count.
 func Digest(dir string, formats ...Format) string {
 	var lines []string
-	for _, root := range ownModules(dir) {
+	roots := ownModules(dir)
+	for _, root := range roots {
 		add := func(path string, format Format) {
 			content, err := format.read(path)
 			// A relative path lets two checkouts share their cached findings.
-			relative, _ := filepath.Rel(dir, path)
+			relative, _ := filepath.Rel(roots[0], path)
 			lines = append(lines, fmt.Sprintf("%q %x %v\n", relative, sha256.Sum256(content), err))
 		}
 		for _, format := range formats {
