@@ -52,8 +52,7 @@ func TestDriversAgreeOnSettings(t *testing.T) {
 	}
 	mustMatch(t, "go vet", findings(run(t, dir, 1, "go", "vet", "-vettool="+ctrlvet, "-strict", "-brokenretry=false", "./sweep")), want)
 
-	edit(t, filepath.Join(dir, ".golangci.yml"), "strict: false", "strict: true")
-	edit(t, filepath.Join(dir, ".golangci.yml"), "disable: []", "disable: [brokenretry]")
+	setPlugin(t, dir, "{strict: true, disable: [brokenretry]}")
 	mustMatch(t, "golangci-lint", findings(run(t, dir, 1, golangciLint, lintArgs("./sweep")...)), want)
 }
 
@@ -67,8 +66,7 @@ func TestDriversAgreeOnSeverity(t *testing.T) {
 	mustMatch(t, "-severity", findings(run(t, dir, 1, ctrlvet, "-strict", "-severity=error", "./sweep")), want)
 	mustMatch(t, "go vet", findings(run(t, dir, 1, "go", "vet", "-vettool="+ctrlvet, "-strict", "-severity=error", "./sweep")), want)
 
-	edit(t, filepath.Join(dir, ".golangci.yml"), "strict: false", "strict: true")
-	edit(t, filepath.Join(dir, ".golangci.yml"), "severity: warning", "severity: error")
+	setPlugin(t, dir, "{strict: true, severity: error}")
 	mustMatch(t, "golangci-lint", findings(run(t, dir, 1, golangciLint, lintArgs("./sweep")...)), want)
 }
 

@@ -12,13 +12,16 @@ func TestNolint(t *testing.T) {
 	dir := operator(t)
 	const call = "&deployment); err != nil {"
 	edit(t, filepath.Join(dir, "upgrade", "upgrade.go"), call, call+" //nolint:ctrlvet // nothing else writes these")
-	stdout, _ := run(t, dir, 0, golangciLint, lintArgs("./upgrade")...)
+	// nolintlint would object to a comment whose finding golangci-lint has not seen.
+	stdout, _ := run(t, dir, 0, golangciLint, lintArgs("--enable-only=nolintlint", "./upgrade")...)
 	mustContain(t, stdout, "0 issues")
+	run(t, dir, 0, ctrlvet, "./upgrade")
+	run(t, dir, 0, "go", "vet", "-vettool="+ctrlvet, "./upgrade")
 }
 
 func TestMisspeltSettingIsAnError(t *testing.T) {
 	dir := operator(t)
-	edit(t, filepath.Join(dir, ".golangci.yml"), "disable: []", "disable: [listupdat]")
+	setPlugin(t, dir, "{disable: [listupdat]}")
 	_, stderr := run(t, dir, 3, golangciLint, lintArgs()...)
 	mustContain(t, stderr, `unknown rule "listupdat"`)
 }

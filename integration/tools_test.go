@@ -66,6 +66,12 @@ func operator(t *testing.T) string {
 	return dir
 }
 
+// setPlugin gives the plugin its settings, as a YAML map on one line.
+func setPlugin(t *testing.T, dir, settings string) {
+	t.Helper()
+	edit(t, filepath.Join(dir, ".golangci.yml"), "# settings:", "settings: "+settings)
+}
+
 // edit replaces text in a file.
 func edit(t *testing.T, file, old, with string) {
 	t.Helper()

@@ -8,11 +8,12 @@ linters:
       ctrlvet:
         type: module
         description: Finds lost updates and mishandled conflicts in Kubernetes controllers.
-        settings:
-          enable: [] # run only these rules; empty means all
-          disable: [] # do not run these
-          strict: false # true, or a list of rules
-          severity: warning # or error, to report and fix errors only
+        # These would win over .ctrlvet.yaml, which the other drivers read too.
+        # settings:
+        #   enable: [] # run only these rules; empty means all
+        #   disable: [] # do not run these
+        #   strict: false # true, or a list of rules
+        #   severity: warning # or error, to report and fix errors only
 
 issues:
   # By default golangci-lint hides, and does not fix, all but the first few.

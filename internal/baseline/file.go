@@ -52,6 +52,7 @@ type Finder = projectfile.Finder[File]
 func NewFinder() *Finder { return projectfile.NewFinder(Format, Parse) }
 
 var (
+	plainText   = strings.NewReplacer("\uFEFF", "", "\r\n", "\n", "\r", "\n")
 	versionLine = regexp.MustCompile(`^version\s+([1-9]\d{0,8})\s*(#.*)?$`)
 	entryLine   = regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(error|warning|strict)\s+([0-9a-f]{16}:[1-9]\d*)\s+([0-9a-f]{6})(?:\s+(#.*))?$`)
 )
@@ -60,7 +61,7 @@ var (
 func Parse(path string, content []byte) (*File, error) {
 	f := &File{Path: path, Content: append([]byte{}, content...), byDir: map[string][]Entry{}, notes: map[Entry]note{}}
 	number, hasVersion := 0, false
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\uFEFF")) {
+	for line := range strings.Lines(plainText.Replace(string(content))) {
 		number++
 		var err error
 		switch line = strings.TrimSpace(line); {

@@ -39,6 +39,7 @@ func TestVersion1HoweverItIsSaved(t *testing.T) {
 	for name, c := range map[string]struct{ content, rewritten string }{
 		"as it is":         {sample, sample},
 		"CRLF":             {crlf, crlf},
+		"CR":               {strings.ReplaceAll(sample, "\n", "\r"), sample},
 		"BOM":              {"\uFEFF" + sample, sample},
 		"blank lines":      {"\n" + strings.ReplaceAll(sample, "\n", "\n \n"), sample},
 		"no final newline": {strings.TrimSpace(sample), sample},

@@ -128,6 +128,8 @@ func TestFaults(t *testing.T) {
 		{"\r\n\r\ndisable:\r\n  - patchlok\r\n", `:4: unknown rule "patchlok"; did you mean patchlock?`},
 		{"rules:\n  ListUpdate: error", `:2: unknown rule "ListUpdate"; did you mean listupdate?`},
 		{"rules: {listupdate: warn}", `:1: unknown level "warn"; did you mean warning?`},
+		{"rules:\n  listupdate:", ":2: listupdate needs one of the levels error, warning, on, off"},
+		{"rules:\n\tlistupdate: off", "indent with spaces"},
 		{"rules: [listupdate]", ":1: rules must be a map"},
 		{"severity: errors", `:1: unknown severity "errors"; did you mean error?`},
 		{"enable: listupdate", ":1: enable must be a list of rules"},

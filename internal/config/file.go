@@ -44,6 +44,9 @@ func (p Parser) parseFile(path string, content []byte) (*file, error) {
 	}
 	if err != nil {
 		cause := strings.TrimPrefix(err.Error(), "yaml: ")
+		if strings.HasSuffix(cause, "cannot start any token") {
+			cause += "; indent with spaces, not tabs, and quote a value that starts with a sign"
+		}
 		if located, ok := strings.CutPrefix(cause, "line "); ok {
 			return nil, fmt.Errorf("%s:%s", path, located)
 		}

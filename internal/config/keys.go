@@ -101,8 +101,8 @@ func (p Parser) setLevels(s *Settings, value *yaml.Node) error {
 		if err := oneOf(rule, "rule", p.Rules); err != nil {
 			return err
 		}
-		if level.Kind != yaml.ScalarNode {
-			return mismatch(level, "one level for each rule: "+strings.Join(levels, ", "))
+		if level.Kind != yaml.ScalarNode || isNull(level) {
+			return faultAt(level, "%s needs one of the levels %s", rule.Value, strings.Join(levels, ", "))
 		}
 		s.Rules[rule.Value] = Level(level.Value)
 		return oneOf(level, "level", levels)
