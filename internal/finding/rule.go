@@ -62,6 +62,17 @@ type Finding struct {
 	Defect token.Pos
 }
 
+// Defects gives one [Finding.Defect] to findings whose common cause has no position in the package, such as a line of a helper.
+type Defects[Cause comparable] map[Cause]token.Pos
+
+// Of returns the defect of the first finding with the given cause, which may be this one's own.
+func (d Defects[Cause]) Of(cause Cause, own token.Pos) token.Pos {
+	if !d[cause].IsValid() {
+		d[cause] = own
+	}
+	return d[cause]
+}
+
 // A Failure is a function that could not be checked.
 type Failure struct {
 	Pos      token.Pos

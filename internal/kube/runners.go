@@ -59,6 +59,18 @@ func Waits(fn types.Object) bool {
 	return PathOf(fn) == "time" && receiverOf(fn) == nil && hasPrefix(fn.Name(), "Sleep", "After", "Tick", "NewTicker", "NewTimer")
 }
 
+// Ticks reports whether t is the channel of a timer or a ticker.
+func Ticks(t types.Type) bool {
+	channel, ok := t.Underlying().(*types.Chan)
+	return ok && Is(channel.Elem(), "time", "Time")
+}
+
+// Locks reports whether fn takes a mutex for writing.
+func Locks(fn types.Object) bool { return PathOf(fn) == "sync" && fn.Name() == "Lock" }
+
+// Unlocks reports whether fn gives such a mutex back.
+func Unlocks(fn types.Object) bool { return PathOf(fn) == "sync" && fn.Name() == "Unlock" }
+
 // Requeues reports whether fn puts a key back on a work queue.
 func Requeues(fn types.Object) bool {
 	return PathOf(fn) == workqueuePath && (fn.Name() == "AddRateLimited" || fn.Name() == "AddAfter")

@@ -163,9 +163,13 @@ func (e *errorFollower) note(instr ir.Instruction, fate Uses) Uses {
 // passage picks the instruction that says most about the fate of the error of c.
 func (e *errorFollower) passage(c *program.Call) Passage {
 	var end ir.Instruction = c.Instr
+	// A loop also takes the error to the code above the call, which is there for another one.
+	ends := slices.DeleteFunc(slices.Clone(e.ends), func(end errorEnd) bool {
+		return end.uses == 0 && end.instr.Parent() == c.Instr.Parent() && end.instr.Pos() < c.Instr.Pos() && !paths.Dominates(c.Instr, end.instr)
+	})
 	for _, telling := range []Uses{Requeued, Tested, Returned | CauseLost | leaves, Escaped, 0} {
-		if i := slices.IndexFunc(e.ends, func(end errorEnd) bool { return end.uses&e.uses&telling != 0 || telling == 0 }); i >= 0 {
-			end = e.ends[i].instr
+		if i := slices.IndexFunc(ends, func(end errorEnd) bool { return end.uses&e.uses&telling != 0 || telling == 0 }); i >= 0 {
+			end = ends[i].instr
 			break
 		}
 	}

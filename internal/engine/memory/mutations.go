@@ -27,6 +27,21 @@ type Mutation struct {
 	InMap      bool              // an entry of a map is set or deleted
 	Normalizes bool              // a field gets its default, a list is sorted, or kubectl's own annotation is dropped
 	Creates    bool              // the answer to a Create is decoded into the object
+	Locked     bool              // it is InMap, and a helper on the way holds a mutex
+
+	when paths.ParamCondition // a helper's condition for the change, on a parameter that is passed on to it
+}
+
+// IsUnderLock reports whether f, or a helper on the way, holds a mutex while a map is written.
+func (m Mutation) IsUnderLock(f *program.Func) bool { return m.Locked || paths.HoldsLock(f, m.Instr) }
+
+// condition returns what the arguments of f must be for the change to be made.
+func (m Mutation) condition(f *program.Func) paths.ParamCondition {
+	own := paths.ParamConditionOf(f, m.Instr)
+	if m.when.Constants != nil && f.Owner(m.Instr) == f && (own.Constants == nil || own.Field > 0) {
+		return m.when
+	}
+	return own
 }
 
 // Mutations returns the mutations of f, without those of its closures.
@@ -53,6 +68,7 @@ func Mutations(f *program.Func) []Mutation {
 				*all = append(*all, Mutation{
 					Instr: instr, Call: call, Locations: places, Deep: changed.Pos, Via: call.Before(changed.Via), Site: changed.site,
 					Normalizes: changed.Normalizes || IsDefault(f, instr, places), Empties: changed.Empties, InMap: changed.InMap, Creates: changed.Creates,
+					Locked: changed.Locked, when: changed.When.Above(call),
 				})
 			}
 		}
@@ -182,8 +198,8 @@ func summariseMutations(f *program.Func) []Changed {
 				slot, ok := AsParameter(f, source.Location)
 				if _, _, inObject := source.Location.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
 					changes = addChanged(changes, Changed{
-						Location: slot, Pos: PosOf(f, m), Via: m.Via, When: paths.ParamConditionOf(f, m.Instr), site: m.Site,
-						Normalizes: m.Normalizes, Empties: m.Empties, InMap: m.InMap, Creates: m.Creates,
+						Location: slot, Pos: PosOf(f, m), Via: m.Via, When: m.condition(f), site: m.Site,
+						Normalizes: m.Normalizes, Empties: m.Empties, InMap: m.InMap, Creates: m.Creates, Locked: m.InMap && m.IsUnderLock(member),
 					})
 				}
 			}
@@ -198,10 +214,10 @@ func addChanged(changes []Changed, c Changed) []Changed {
 		changes[i].Normalizes = changes[i].Normalizes && c.Normalizes
 		changes[i].Empties = changes[i].Empties && c.Empties
 		changes[i].Creates = changes[i].Creates && c.Creates
-		changes[i].InMap = changes[i].InMap || c.InMap
-		if changes[i].When != c.When {
-			changes[i].When = paths.ParamCondition{}
+		if c.InMap {
+			changes[i].InMap, changes[i].Locked = true, c.Locked && (changes[i].Locked || !changes[i].InMap)
 		}
+		changes[i].When = changes[i].When.Or(c.When)
 	} else if len(changes) < program.MaxSummary {
 		changes = append(changes, c)
 	}

@@ -55,11 +55,11 @@ type SummaryLocation struct {
 
 // Changed is memory that a function changes, and one line that does so.
 type Changed struct {
-	Location                            SummaryLocation
-	Pos                                 finding.SourcePos
-	Via                                 *program.CallPath
-	When                                paths.ParamCondition
-	Normalizes, Empties, InMap, Creates bool // see [Mutation]
+	Location                                    SummaryLocation
+	Pos                                         finding.SourcePos
+	Via                                         *program.CallPath
+	When                                        paths.ParamCondition
+	Normalizes, Empties, InMap, Creates, Locked bool // see [Mutation]
 
 	site ir.Instruction // the store or call at Place; known only in its own package
 }
@@ -219,16 +219,15 @@ func (d *describer) add(l Transfer) {
 	}
 	if i := slices.IndexFunc(d.transfers, l.equal); i < 0 && len(d.transfers) < program.MaxSummary {
 		d.transfers = append(d.transfers, l)
-	} else if i >= 0 && d.transfers[i].When != l.When {
-		d.transfers[i].When = paths.ParamCondition{}
+	} else if i >= 0 {
+		d.transfers[i].When = d.transfers[i].When.Or(l.When)
 	}
 }
 
 // equal leaves the guards out.
 func (l Transfer) equal(m Transfer) bool {
 	sameOrigin := l.Read == m.Read || l.Read != nil && m.Read != nil && *l.Read == *m.Read
-	l.Read, m.Read, l.When = nil, nil, m.When
-	return sameOrigin && l == m
+	return sameOrigin && l.To == m.To && l.From == m.From && l.Sharing == m.Sharing && l.Repoints == m.Repoints
 }
 
 // AddLocation adds a slot to a bounded set.

@@ -4,7 +4,6 @@ import (
 	"go/constant"
 	"go/token"
 	"iter"
-	"slices"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -42,38 +41,6 @@ func Comparison(cond ir.Value, holds bool) (x ir.Value, with *ir.Const, equal bo
 		}
 	}
 	return nil, nil, false
-}
-
-// A ParamCondition says that a function does something only if a parameter is, or is not, a certain constant.
-// The zero Guard always holds.
-type ParamCondition struct {
-	Param    int
-	Constant string
-	Equal    bool
-}
-
-// ParamConditionOf returns the nearest test of a parameter of f that instr depends on.
-func ParamConditionOf(f *program.Func, instr ir.Instruction) ParamCondition {
-	for cond, holds := range Conditions(instr) {
-		guard := ParamCondition{Constant: "true", Equal: holds}
-		if x, with, equal := Comparison(cond, holds); x != nil {
-			cond, guard = x, ParamCondition{Constant: Spell(with), Equal: equal}
-		}
-		if param, ok := cond.(*ir.Parameter); ok && param.Parent() == f.IR {
-			guard.Param = slices.Index(f.IR.Params, param)
-			return guard
-		}
-	}
-	return ParamCondition{}
-}
-
-// RulesOut reports whether the call passes a constant with which the guard fails.
-func RulesOut(c *program.Call, guard ParamCondition) bool {
-	if guard.Constant == "" || guard.Param >= len(c.Args) {
-		return false
-	}
-	arg, ok := c.Args[guard.Param].(*ir.Const)
-	return ok && (Spell(arg) == guard.Constant) != guard.Equal
 }
 
 func Spell(c *ir.Const) string {

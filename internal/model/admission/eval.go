@@ -199,6 +199,8 @@ func chosen(v Value, t types.Type, r reach) Value {
 	switch {
 	case kube.IsError(t) || kube.IsResponse(t):
 		v = reasonsOf(r.decides(v))
+	case !r.requests.Has(updates | Create):
+		v.Deps = Deps{} // such as the old object in the place of the new one, which a delete lacks
 	case !isAdmitted(v, t):
 		v.Deps = v.Deps.and(r.control)
 	}

@@ -170,7 +170,10 @@ func (e *evaluation) field(at ir.Instruction, of ir.Value, i int) Value {
 	outer, t := e.valueOf(of), of.Type()
 	switch name := fieldName(t, i); {
 	case kube.IsRawRequest(t):
-		if requestMembers[name] == oldObject && e.here().requests.Has(updates) {
+		if requestMembers[name] == oldObject {
+			if !e.here().requests.Has(updates) {
+				return computed(Deps{}) // no update is compared with it
+			}
 			e.readsOld = true
 			e.noteUpdates(at, readsOldObject)
 		}

@@ -203,7 +203,7 @@ func endNote(l leg, outcome Outcome) string {
 	case l.GoesOn() && outcome == Requeued:
 		return "the reconciler returns the error here, and is run again"
 	case l.GoesOn() && outcome == Unseen:
-		return "the error is returned here, to callers that are out of sight"
+		return "the error is returned here, and is not followed further"
 	case l.GoesOn():
 		return "the error is returned here"
 	case l.Uses != 0:

@@ -49,28 +49,73 @@ func timerAround(c, read *program.Call) ast.Stmt {
 				continue
 			}
 		}
-		if read == nil || holds(loop, read) {
-			if slices.ContainsFunc(c.Instr.Block().SCC.Blocks, func(block *ir.BasicBlock) bool { return waits(c.In, block) }) {
-				return loop
-			}
+		if (read == nil || holds(loop, read)) && repeatsItsWork(c, read) {
+			return loop
 		}
 	}
 	return nil
 }
 
-func waits(f *program.Func, block *ir.BasicBlock) bool {
-	return slices.ContainsFunc(block.Instrs, func(instr ir.Instruction) bool {
-		switch instr := instr.(type) {
-		case *ir.Select:
-			return instr.Blocking
-		case *ir.Recv:
-			return true
-		case *ir.Call:
-			c := f.CallOf(instr)
-			return kube.Waits(c.Callee) || c.Body != nil && slices.ContainsFunc(c.Body.Calls(), func(inner *program.Call) bool { return kube.Waits(inner.Callee) })
+// repeatsItsWork reports whether the loop around c waits for time to pass, or for a mere signal.
+// One that hands what it receives to c, or to the read, does other work in each round.
+func repeatsItsWork(c, read *program.Call) bool {
+	var receives []ir.Value
+	for _, block := range c.Instr.Block().SCC.Blocks {
+		for _, instr := range block.Instrs {
+			switch instr := instr.(type) {
+			case *ir.Select:
+				if instr.Blocking {
+					if slices.ContainsFunc(instr.States, func(s *ir.SelectState) bool { return kube.Ticks(s.Chan.Type()) }) {
+						return true
+					}
+					receives = append(receives, instr)
+				}
+			case *ir.Recv:
+				if kube.Ticks(instr.Chan.Type()) {
+					return true
+				}
+				receives = append(receives, instr)
+			case *ir.Call:
+				if sleeps(c.In.CallOf(instr)) {
+					return true
+				}
+			}
 		}
-		return false
-	})
+	}
+	return receives != nil && !isComputedFrom(c.Instr, receives) && (read == nil || !isComputedFrom(read.Instr, receives))
+}
+
+func sleeps(c *program.Call) bool {
+	return kube.Waits(c.Callee) || c.Body != nil && slices.ContainsFunc(c.Body.Calls(), func(inner *program.Call) bool { return kube.Waits(inner.Callee) })
+}
+
+// isComputedFrom reports whether one of the values goes into the operands of instr, also by way of a variable or a literal.
+func isComputedFrom(instr ir.Instruction, values []ir.Value) bool {
+	seen := []ir.Instruction{instr}
+	add := func(next ir.Instruction) {
+		if len(seen) < paths.MaxSearch && !slices.Contains(seen, next) {
+			seen = append(seen, next)
+		}
+	}
+	for i := 0; i < len(seen); i++ {
+		for _, operand := range seen[i].Operands(nil) {
+			if slices.Contains(values, *operand) {
+				return true
+			} else if next, ok := (*operand).(ir.Instruction); ok {
+				add(next)
+			}
+		}
+		switch seen[i].(type) {
+		case *ir.Alloc, *ir.MakeMap, *ir.IndexAddr, *ir.FieldAddr:
+			for _, user := range *seen[i].(ir.Value).Referrers() {
+				switch user.(type) {
+				case *ir.Store, *ir.MapUpdate, *ir.IndexAddr, *ir.FieldAddr:
+					add(user)
+				}
+			}
+		}
+	}
+	return false
 }
 
 // KindOf names the type of the one object that a call is given, or returns "".
@@ -114,7 +159,8 @@ func releaseAround(c *program.Call, p errflow.Passage) *object.Event {
 	f := c.In
 	for _, obj := range object.Objects(f) {
 		for _, release := range object.Select(f, obj, func(e *object.Event) bool {
-			return e.Releases() && e.Instr != c.Instr && !paths.InCycle(e.Instr.Block())
+			// A loop releases the items that it works on, and not the object that they belong to.
+			return e.Releases() && e.Instr != c.Instr && !paths.InCycle(e.Instr.Block()) && (e.Site == nil || !paths.InCycle(e.Site.Block()))
 		}) {
 			// If the call is what stores the removal, its failure keeps the finalizer.
 			writes := object.Select(f, obj, func(e *object.Event) bool {

@@ -26,7 +26,8 @@ var Rule = &finding.Rule{
 		engine.Check(pass, func(pkg *program.Package) {
 			callers := findCallers(pkg)
 			handouts := findHandouts(pkg, callers)
-			pkg.Each(func(f *program.Func) { check(pass, f, handouts, callers) })
+			defects := finding.Defects[finding.SourcePos]{}
+			pkg.Each(func(f *program.Func) { check(pass, f, handouts, callers, defects) })
 		})
 	},
 }
@@ -68,10 +69,16 @@ func (l *loan) objects() []memory.Location {
 	return objects
 }
 
-func check(pass *finding.Pass, f *program.Func, handouts handouts, callers callers) {
+func check(pass *finding.Pass, f *program.Func, handouts handouts, callers callers, defects finding.Defects[finding.SourcePos]) {
 	for _, l := range loansOf(f, handouts) {
 		if !mayNotBeCached(f, l.from) {
-			report(pass, f, l, handouts.traceTo(f, l.source), callers.culprit(f, l))
+			found := describe(f, l, handouts.traceTo(f, l.source), callers.culprit(f, l))
+			// The handlers of a watch that hand their objects to one helper need one copy, there.
+			if param, ok := l.from.(*ir.Parameter); ok && kube.IsWatchEvent(param.Type()) && l.worst.Deep != (finding.SourcePos{}) &&
+				!slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool { return m.Instr != l.worst.Instr }) {
+				found.Defect = defects.Of(l.worst.Deep, found.Defect)
+			}
+			pass.Add(found)
 		}
 	}
 }
@@ -106,11 +113,11 @@ func loansOf(f *program.Func, handouts handouts) (loans []*loan) {
 	return loans
 }
 
-// report puts the finding at the change in f, or at the culprit in a helper if that is not nil.
-func report(pass *finding.Pass, f *program.Func, l *loan, trace object.Evidence, culprit *memory.Mutation) {
+// describe puts the finding at the change in f, or at the culprit in a helper if that is not nil.
+func describe(f *program.Func, l *loan, trace object.Evidence, culprit *memory.Mutation) finding.Finding {
 	level, harm := grade(f, l)
 	trace.AddMutation(f, l.worst, "it is changed here")
-	if m := l.mapWrite(); m != nil && !l.worst.InMap {
+	if m := l.mapWrite(f); m != nil && !l.worst.InMap {
 		trace.AddMutation(f, *m, "one of its maps is written here")
 	} else if write := sentBy(f, l); m == nil && write != nil {
 		trace.AddEvent(write, "the change is sent here")
@@ -141,7 +148,7 @@ func report(pass *finding.Pass, f *program.Func, l *loan, trace object.Evidence,
 	}
 	found.At, found.Level, found.Trace = program.SiteSyntax(at), max(level, f.Package.Level(l.worst.Instr.Pos())), trace
 	found.Message = fmt.Sprintf("%s changes %s %s, %s; change a DeepCopy", who, what, origin, harm)
-	pass.Add(found)
+	return found
 }
 
 // fieldOf returns the field of an object that a source is, or "".

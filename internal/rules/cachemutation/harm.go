@@ -3,15 +3,19 @@ package cachemutation
 import (
 	"slices"
 
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
 
-// mapWrite returns the first mutation that writes to a map, or nil.
-func (l *loan) mapWrite() *memory.Mutation {
-	if i := slices.IndexFunc(l.mutations, func(m memory.Mutation) bool { return m.InMap }); i >= 0 {
+// mapWrite returns the first mutation that writes to a map with no mutex held, or nil. A mutex may well keep the other readers out.
+func (l *loan) mapWrite(f *program.Func) *memory.Mutation {
+	if i := slices.IndexFunc(l.mutations, func(m memory.Mutation) bool { return m.InMap && !m.IsUnderLock(f) }); i >= 0 {
 		return &l.mutations[i]
 	}
 	return nil
@@ -19,6 +23,39 @@ func (l *loan) mapWrite() *memory.Mutation {
 
 // isSent reports whether the object, or a copy of it, may go to the server after a change.
 func isSent(f *program.Func, l *loan) bool { return sentBy(f, l) != nil }
+
+// isSentAgain reports whether the code makes up for a failed write: it runs again, and then does
+// the same, because it overwrites fields of the object without looking at them.
+func isSentAgain(f *program.Func, l *loan) bool {
+	write := sentBy(f, l)
+	c := f.CallOf(write.Instr)
+	if c == nil || l.isEvent() || mayReadWhatItChanges(f, l, c) {
+		return false
+	}
+	journey := controller.Follow(c, controller.Failure{Passage: errflow.PassageOf(c)}, l.source.Via)
+	return controller.Worst(journey.Courses).Outcome < controller.Unseen
+}
+
+// mayReadWhatItChanges reports whether f loads a field that it changes, or gives the object to any call but the write.
+func mayReadWhatItChanges(f *program.Func, l *loan, write *program.Call) bool {
+	overlaps := func(v ir.Value) bool {
+		return v != nil && slices.ContainsFunc(memory.Locations(f, v), func(read memory.Location) bool {
+			return slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool {
+				return slices.ContainsFunc(m.Locations, func(changed memory.Location) bool { return changed.Within(read) || read.Within(changed) })
+			})
+		})
+	}
+	for _, member := range f.Top().WithClosures() {
+		for instr := range member.Instructions() {
+			if load, ok := instr.(*ir.Load); ok && overlaps(load.X) {
+				return true
+			} else if c := f.CallOf(instr); c != nil && c != write && slices.ContainsFunc(c.Operands(), overlaps) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool { return m.Call != nil })
+}
 
 // sentBy returns the write that may take the object, or a copy of it, to the server after a change, or nil.
 func sentBy(f *program.Func, l *loan) *object.Event {

@@ -14,11 +14,11 @@ func grade(f *program.Func, l *loan) (level finding.Level, harm string) {
 		return finding.Warning, "which the informer shares among its handlers, so if another one reads it, the two race"
 	case mayCountOnTheCache(f, l):
 		return finding.Warning, cached + "if it has another reader, that one races with the change"
-	case l.mapWrite() != nil:
+	case l.mapWrite(f) != nil:
 		return finding.Error, cached + "the write to one of its maps ends the process whenever another goroutine is reading that"
 	case l.setsVersion:
 		return finding.Error, cached + "later updates from the cache carry the wrong version"
-	case l.doesMoreThanTidy && sentBy(f, l) != nil:
+	case l.doesMoreThanTidy && isSent(f, l) && !isSentAgain(f, l):
 		return finding.Error, cached + "other readers and the next retry see the change even when the write fails"
 	}
 	return finding.Warning, cached + "if it has another reader, that one sees a change that the server may never get"

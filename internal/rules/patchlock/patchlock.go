@@ -3,6 +3,7 @@ package patchlock
 
 import (
 	"fmt"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -24,18 +25,26 @@ var Rule = &finding.Rule{
 	Check: func(pass *finding.Pass) {
 		engine.Check(pass, func(pkg *program.Package) {
 			writers := findWriters(pkg)
-			pkg.Each(func(f *program.Func) { check(pass, f, writers) })
+			defects := finding.Defects[cause]{}
+			pkg.Each(func(f *program.Func) { check(pass, f, writers, defects) })
 		})
 	},
 }
 
-func check(pass *finding.Pass, f *program.Func, writers writers) {
+// A cause is a call to MergeFrom or its kin, with a list that its patch replaces. One lock there serves all callers.
+type cause struct {
+	made finding.SourcePos
+	kind *types.TypeName
+	list memory.Path
+}
+
+func check(pass *finding.Pass, f *program.Func, writers writers, defects finding.Defects[cause]) {
 	for _, obj := range object.Objects(f) {
 		for _, write := range object.Select(f, obj, func(e *object.Event) bool { return e.Patch.Type != 0 && !e.Patch.Locked }) {
-			checkDiff(pass, f, write, writers)
+			checkDiff(pass, f, write, writers, defects)
 		}
 		for _, upsert := range object.Select(f, obj, func(e *object.Event) bool { return e.API.Patches && e.Direct() }) {
-			checkUpsert(pass, f, upsert, writers)
+			checkUpsert(pass, f, upsert, writers, defects)
 		}
 	}
 	for _, c := range f.Calls() {
@@ -44,7 +53,7 @@ func check(pass *finding.Pass, f *program.Func, writers writers) {
 }
 
 // checkDiff checks a patch that is the difference between the object and a base.
-func checkDiff(pass *finding.Pass, f *program.Func, write *object.Event, writers writers) {
+func checkDiff(pass *finding.Pass, f *program.Func, write *object.Event, writers writers, defects finding.Defects[cause]) {
 	if slices.Contains(write.Other, write.Object) || copiesItsOwnBase(write) {
 		return
 	}
@@ -58,20 +67,20 @@ func checkDiff(pass *finding.Pass, f *program.Func, write *object.Event, writers
 		return
 	}
 	if changes = object.Leading(f, changes, write, func(_, e *object.Event) bool { return ends(e) }); len(changes) > 0 {
-		report(pass, f, write, changes, writers)
+		report(pass, f, write, changes, writers, defects)
 	}
 }
 
 // checkUpsert checks the callback of CreateOrPatch. The owners that one sets are there from the creation on, and so are in no patch.
-func checkUpsert(pass *finding.Pass, f *program.Func, upsert *object.Event, writers writers) {
+func checkUpsert(pass *finding.Pass, f *program.Func, upsert *object.Event, writers writers, defects finding.Defects[cause]) {
 	report(pass, f, upsert, object.Select(f, upsert.Object, func(e *object.Event) bool {
 		return e.Instr == upsert.Instr && e.Kind == object.Change && !e.Empties && !e.Field.In(kube.OwnerReferences) &&
 			slices.ContainsFunc(kube.SharedLists, func(list kube.SharedList) bool { return e.Field.In(list.Field) && list.In(e.Object.Type()) })
-	}), writers)
+	}), writers, defects)
 }
 
 // report names the worst of the changes that a patch sends.
-func report(pass *finding.Pass, f *program.Func, write *object.Event, changes []*object.Event, writers writers) {
+func report(pass *finding.Pass, f *program.Func, write *object.Event, changes []*object.Event, writers writers, defects finding.Defects[cause]) {
 	var change *object.Event
 	var worst replacement
 	for _, e := range changes {
@@ -91,8 +100,12 @@ func report(pass *finding.Pass, f *program.Func, write *object.Event, changes []
 	if write.API.Patches {
 		advice, fixer = "use CreateOrUpdate, or patch with", rewrite.None("CreateOrPatch takes no lock, and CreateOrUpdate needs the update verb")
 	}
+	defect := program.SiteSyntax(at).Pos()
+	if write.Via != nil && write.Patch.Made.Line != 0 && isKnown(worst.kind) && !f.Package.InTestCode(defect) {
+		defect = defects.Of(cause{write.Patch.Made, kube.Named(worst.kind), worst.list}, defect)
+	}
 	pass.Add(finding.Finding{
-		At: program.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fixer,
+		At: program.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fixer, Defect: defect,
 		Trace: traceOf(f, change, write, worst.rival),
 		Message: fmt.Sprintf("this patch replaces all of %s of %s, changed at %s,%s so %s; %s client.MergeFromWithOptimisticLock and retry on a conflict",
 			change.Field, f.CallOf(at).ObjectName(), f.Where(f.Package.PosOf(change.Here().Pos()), at), when, harm, advice),

@@ -34,11 +34,21 @@ const (
 	erases    = "the entries of all other writers are erased"
 	undoes    = "an entry that another writer adds or removes meanwhile is undone"
 	mayUndo   = "if another writer adds or removes an entry meanwhile, that is undone"
+	orRejects = ", or the server rejects the patch if the object is terminating"
 	mayReject = "if another controller removes its finalizer from the terminating object meanwhile, the server rejects the patch"
 )
 
-// grade is the table under "Levels" in the rule's page. The first row that fits counts.
 func (r replacement) grade() (level finding.Level, harm string) {
+	level, harm = r.row()
+	// Finalizers mostly leave terminating objects, also where no test in sight says so, and then nothing is undone.
+	if (harm == undoes || harm == mayUndo) && r.list.In(kube.Finalizers) && r.onlyRemoves && !r.isLive() {
+		harm += orRejects
+	}
+	return level, harm
+}
+
+// row is the table under "Levels" in the rule's page. The first row that fits counts.
+func (r replacement) row() (level finding.Level, harm string) {
 	finalizers := r.list.In(kube.Finalizers)
 	switch {
 	case finalizers && r.isTerminating():

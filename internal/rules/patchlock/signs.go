@@ -35,6 +35,11 @@ func (r replacement) isTerminating() bool {
 	return slices.ContainsFunc(r.objects, func(obj memory.Location) bool { return object.DeletionAt(r.f, r.at, obj) == object.Terminating })
 }
 
+// isLive reports whether the code has found that the object is not being deleted.
+func (r replacement) isLive() bool {
+	return slices.ContainsFunc(r.objects, func(obj memory.Location) bool { return object.DeletionAt(r.f, r.at, obj) == object.Live })
+}
+
 // isAboutToGo reports whether the object is deleted beside the patch, or is likely to be terminating although no test in sight says so.
 // A project takes finalizers off its own kinds when they are deleted, but off other kinds when it is done with them.
 func (r replacement) isAboutToGo() bool {
