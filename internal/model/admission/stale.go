@@ -53,3 +53,13 @@ func (h *Handler) OnlyAllows(stmt *ast.ReturnStmt) bool {
 	}
 	return false
 }
+
+// AllowsBetween reports whether a return statement between two others can allow an update.
+func (h *Handler) AllowsBetween(first, last *ast.ReturnStmt) bool {
+	for ret := range h.eval.Returns() {
+		if first.End() <= ret.Pos() && ret.Pos() < last.Pos() && h.eval.exitAt(ret).accepts.Has(updates) {
+			return true
+		}
+	}
+	return false
+}

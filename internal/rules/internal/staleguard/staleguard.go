@@ -79,7 +79,9 @@ func DeleteBypass(w *rewrite.Rewriter, h *admission.Handler, test admission.Vers
 		return errors.New("the comparison is not the test of an if statement that only logs and returns")
 	}
 	ret := edit.Last(branch.Body.List).(*ast.ReturnStmt)
-	if !h.OnlyAllows(ret) {
+	last, ok := edit.Last(w.Body(ret).List).(*ast.ReturnStmt)
+	isUsualAnswer := ok && w.Text(last) == w.Text(ret) && w.MeansTheSameAt(ret, last.Pos()) && !h.AllowsBetween(ret, last)
+	if !isUsualAnswer && !h.OnlyAllows(ret) {
 		return w.Refuse(ret, "can deny a request that the other checks may allow")
 	}
 	return w.Delete(branch, w.Effects(branch).Without(branch.Body))
