@@ -5,7 +5,7 @@ DIST ?= dist
 DIR ?= examples/operator
 MODULES = $(dir $(shell git ls-files '*go.mod' ':!:*testdata/*'))
 
-.PHONY: build install demo test integration e2e differential lint fuzz bench bench-growth golangci-lint dist clean
+.PHONY: build install demo test race integration e2e differential lint fuzz bench bench-growth golangci-lint dist clean
 
 build:
 	go build -ldflags='-X main.commit=$(COMMIT)' -o bin/ ./cmd/ctrlvet
@@ -21,6 +21,11 @@ demo: build
 # Needs only Go.
 test:
 	go test ./...
+
+# Watches the parts that run concurrently. Needs a C compiler.
+race:
+	go test -race ./internal/check ./cmd/ctrlvet/internal/output
+	go test -race ./analyzers -run=TestRulesInParallel
 
 # Runs the real go vet, golangci-lint and pre-commit. Needs git, pre-commit and a C compiler.
 integration: build golangci-lint

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/go/analysis"
+
 	"github.com/ctrlvet/ctrlvet/analyzers"
 	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -64,10 +66,11 @@ func lint(t *testing.T, dir string, opts analyzers.Options, overlay map[string][
 
 func lintPackages(t *testing.T, dir, pattern string, opts analyzers.Options, overlay map[string][]byte) *check.Result {
 	t.Helper()
-	suite, err := analyzers.New(opts)
-	if err != nil {
-		t.Fatal(err)
-	}
+	return runSuite(t, dir, pattern, newSuite(t, opts), overlay)
+}
+
+func runSuite(t *testing.T, dir, pattern string, suite []*analysis.Analyzer, overlay map[string][]byte) *check.Result {
+	t.Helper()
 	result, err := check.Run(load.Config{Dir: dir, Patterns: []string{pattern}, Tests: true, Overlay: overlay}, suite, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -97,7 +100,7 @@ func TestFixtures(t *testing.T) {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			t.Parallel()
 			checkExpectations(t, lint(t, dir, analyzers.Options{}, nil), "error", "warning")
-			result := lint(t, dir, strict, nil)
+			result := runSuite(t, dir, *only, withEncodedFacts(t, newSuite(t, strict), map[*analysis.Analyzer]*analysis.Analyzer{}), nil)
 			checkExpectations(t, result, "error", "warning", "strict")
 			checkEvidence(t, result)
 			checkFixes(t, dir, result)
@@ -186,7 +189,7 @@ func checkFixes(t *testing.T, dir string, result *check.Result) {
 		}
 	}
 
-	// What remains at default level was there before, and had no fix.
+	// What remains was there before, and had no fix.
 	unfixed := map[string]int{}
 	key := func(f check.Finding) string { return fmt.Sprint(f.Start.Filename, " ", f.Rule) }
 	for _, f := range result.Findings {
@@ -194,7 +197,7 @@ func checkFixes(t *testing.T, dir string, result *check.Result) {
 			unfixed[key(f)]++
 		}
 	}
-	for _, f := range lint(t, dir, analyzers.Options{}, fixed).Findings {
+	for _, f := range lint(t, dir, strict, fixed).Findings {
 		if staysAfterFix(f) {
 			continue
 		}
@@ -206,7 +209,7 @@ func checkFixes(t *testing.T, dir string, result *check.Result) {
 
 // staysAfterFix recognises the warning about a finalizer that a webhook adds safely, which is what the fix of an unsafe one leaves.
 func staysAfterFix(f check.Finding) bool {
-	return f.Rule == "defaulterfinalizer" && f.Level == finding.Warning && f.Fix == nil
+	return f.Rule == "defaulterfinalizer" && f.Level != finding.Error && f.Fix == nil
 }
 
 func comments(t *testing.T, source []byte) []string {

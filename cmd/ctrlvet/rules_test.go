@@ -138,7 +138,8 @@ func gofmt(t *testing.T, src string) string {
 	return string(out)
 }
 
-func TestStandardLibraryIsClean(t *testing.T) {
+// No rule runs on a dependency, so this tests the loader alone.
+func TestStandardLibraryLoads(t *testing.T) {
 	if out := withRules(t, exitClean, "-strict", "std"); out != "" {
 		t.Error(out)
 	}
