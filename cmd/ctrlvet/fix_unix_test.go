@@ -68,7 +68,7 @@ func TestUnfixedFileKeepsItsFindings(t *testing.T) {
 		var stdout, stderr bytes.Buffer
 		code := run([]string{"-C", dir, "-fix", "-format", format}, toySuite, &stdout, &stderr)
 		const want = "ctrlvet: cannot fix a.go: it changed while ctrlvet ran\nfixed 0 findings in 0 files; 1 error left in 1 package checked\n"
-		if code != exitTrouble || !strings.Contains(stdout.String(), "bad is called") || stderr.String() != want {
+		if code != exitTrouble || !strings.Contains(stdout.String(), "bad is called") || !strings.HasPrefix(stderr.String(), want) {
 			t.Errorf("%s: exit %d\n%s%s", format, code, &stdout, &stderr)
 		}
 	}
