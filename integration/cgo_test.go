@@ -26,6 +26,16 @@ func TestFindingsInACgoFile(t *testing.T) {
 	}
 }
 
+func TestBaselineOfACgoFile(t *testing.T) {
+	t.Setenv("CGO_ENABLED", "1")
+	dir := testmodule.Extract(t, "-- go.mod --\nmodule example.com/m\n\ngo 1.26\n")
+	testmodule.Write(t, filepath.Join(dir, "a.go"), "package a\n\nimport \"C\"\n\n//lint:ignore listupdat a slip\nvar _ C.int\n")
+	_, stderr := run(t, dir, 0, ctrlvet, "baseline")
+	mustContain(t, stderr, "1 added")
+	run(t, dir, 0, ctrlvet)
+	run(t, dir, 0, "go", "vet", "-vettool="+ctrlvet, ".")
+}
+
 const dependsOnCgo = `
 -- go.mod --
 module example.com/m

@@ -20,6 +20,7 @@ Usage:
   ctrlvet [flags] packages     check packages, such as ./...
   ctrlvet [flags] file.go...   check the files' packages, and report on those files
   ctrlvet baseline [flags]     record today's findings, so that only new ones are reported
+  ctrlvet baseline -prune      remove the recorded findings that are gone
   ctrlvet help [rule]          print this text, or explain a rule
 
 Settings are also read from .ctrlvet.yaml, at or above the code. Flags win.
@@ -47,7 +48,7 @@ func printHelp(w io.Writer, topics []string) error {
 	if len(topics) > 1 {
 		return errors.New("help takes one rule at most")
 	}
-	if len(topics) == 1 {
+	if len(topics) == 1 && topics[0] != "baseline" { // which the general text explains
 		for _, analyzer := range analyzers.All() {
 			if analyzer.Name == topics[0] {
 				_, err := fmt.Fprintf(w, "# %s\n\n%s\n", analyzer.Name, analyzer.Doc)

@@ -166,11 +166,16 @@ func (a *arbiter) matchBaseline() (map[*baseline.Entry]baseline.Entry, error) {
 	var file *baseline.File
 	for _, source := range a.files {
 		pkg.Files = append(pkg.Files, source.path)
-		if !source.quiet && a.project.Config.Given.UsesBaseline() {
-			var err error
-			if file, err = a.project.Baselines.For(filepath.Dir(source.path)); err != nil {
-				return nil, err
-			}
+		if source.quiet || !a.project.Config.Given.UsesBaseline() {
+			continue
+		}
+		// It is read even if there is no claim, since its entries may be stale.
+		nearest, err := a.project.Baselines.For(filepath.Dir(source.path))
+		if err != nil {
+			return nil, err
+		}
+		if len(a.claims) > 0 && source == a.claims[0].file { // cgo adds files from another folder
+			file = nearest
 		}
 	}
 	entries := make([]*baseline.Entry, len(a.claims))

@@ -54,9 +54,7 @@ func (p Project) sourceFiles(pass *analysis.Pass) (map[*token.File]*sourceFile, 
 		if err != nil {
 			return nil, err
 		}
-		// cgo's files of its own are not beside the user's, and hold nothing of theirs.
-		ofCgo := slices.ContainsFunc(syntax.Comments, isCgoHeader) && path == pass.Fset.File(syntax.FileStart).Name()
-		files[pass.Fset.File(syntax.FileStart)] = &sourceFile{syntax, path, policy, policy.Excluded || ofCgo || IsGenerated(syntax)}
+		files[pass.Fset.File(syntax.FileStart)] = &sourceFile{syntax, path, policy, policy.Excluded || IsGenerated(syntax)}
 	}
 	return files, nil
 }
