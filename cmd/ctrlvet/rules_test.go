@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"go/format"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -154,5 +155,25 @@ func TestHelp(t *testing.T) {
 	}
 	if withRules(t, exitClean, "-h") != help {
 		t.Error("-h differs from help")
+	}
+}
+
+func TestManualShowsRealOutput(t *testing.T) {
+	printed := withRules(t, exitFindings, "-C", "../../examples/operator", "./upgrade") + withRules(t, exitFindings, "-C", "../../examples/operator", "-diff", "./upgrade")
+	sample := regexp.MustCompile("(?s)```(?:text\n(upgrade/.*?)|diff\n(.*?))```")
+	for _, page := range []string{"../../README.md", "../../docs/usage.md"} {
+		content, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		samples := sample.FindAllStringSubmatch(string(content), -1)
+		if len(samples) == 0 {
+			t.Errorf("%s has no sample", page)
+		}
+		for _, match := range samples {
+			if !strings.Contains(printed, match[1]+match[2]) {
+				t.Errorf("%s has a sample that is not in the output:\n%s", page, printed)
+			}
+		}
 	}
 }

@@ -47,6 +47,7 @@ func (l *loop) findList() error {
 // checkListUses requires that only the loop's own names for the item lead to it, until the loop is over.
 func (l *loop) checkListUses() error {
 	listed, _ := l.Statement(l.list.call.Syntax())
+	header, _ := l.Statement(l.stmt) // with its label
 	for _, use := range l.Uses(l.list.variable) {
 		stmt, _ := l.Statement(use)
 		items := ast.Node(use)
@@ -55,7 +56,7 @@ func (l *loop) checkListUses() error {
 		}
 		switch parent, _ := l.Parent(items).(ast.Expr); {
 		case l.Callee(parent) == types.Universe.Lookup("len"), l.nameOf(parent) != nil && edit.Within(use, l.body):
-		case stmt == listed && !edit.Within(l.stmt, listed), edit.Within(use, l.list.call.Syntax()), stmt == l.stmt:
+		case stmt == listed && !edit.Within(l.stmt, listed), edit.Within(use, l.list.call.Syntax()), stmt == header:
 		case use.Pos() < listed.Pos() || l.stmt.End() < use.Pos():
 			l.list.usedLater = true
 		case edit.Within(use, l.body) || !l.OnlyLogs(stmt):
