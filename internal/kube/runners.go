@@ -160,6 +160,9 @@ func RegistersHandler(fn types.Object) bool {
 	return strings.HasPrefix(Name(fn), runtimeRoot) && strings.HasSuffix(Name(fn), ".FieldIndexer.IndexField") // which has moved between packages
 }
 
+// HoldsUpdateHandler reports whether field holds the function that an informer calls when an object changes.
+func HoldsUpdateHandler(field types.Object) bool { return Name(field) == cachePath+".UpdateFunc" }
+
 // IsHandlerMethod reports whether fn is a method that an informer calls with its cached objects.
 func IsHandlerMethod(fn *types.Func) bool {
 	recv, params := receiverOf(fn), fn.Signature().Params()

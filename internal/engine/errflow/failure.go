@@ -40,7 +40,7 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Uses) Uses {
 				signalled = true
 			}
 			for _, instr := range block.Instrs {
-				if c := owner.CallOf(instr); c != nil && enqueues(c) {
+				if c := owner.CallOf(instr); c != nil && Enqueues(c) {
 					fate |= e.note(instr, Requeued)
 				}
 			}
@@ -142,8 +142,8 @@ func tellsSomeone(c *program.Call) bool {
 		slices.ContainsFunc(c.Operands(), func(v ir.Value) bool { return kube.AnswersRequest(program.Unwrap(v).Type()) })
 }
 
-// enqueues reports whether c puts a key on a work queue, or has a helper do so.
-func enqueues(c *program.Call) bool {
+// Enqueues reports whether c puts a key on a work queue, or has a helper do so.
+func Enqueues(c *program.Call) bool {
 	return kube.Enqueues(c.Callee) || c.CalleeSummary() != nil && handlingIn(c.CalleeSummary()).Enqueues
 }
 

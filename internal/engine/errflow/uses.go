@@ -341,5 +341,5 @@ func handlingIn(s program.Summary) *Handling { return s.(interface{ handling() *
 
 // Summarise works out what f does about errors.
 func Summarise(f *program.Func) Handling {
-	return Handling{summariseErrors(f), slices.ContainsFunc(f.Calls(), enqueues)}
+	return Handling{summariseErrors(f), slices.ContainsFunc(f.Calls(), Enqueues)}
 }

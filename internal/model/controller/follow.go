@@ -177,6 +177,8 @@ func (t *traveller) endAt(l leg, entry Entry, pos token.Pos) {
 	default:
 		if watch := watchOf(l, entry); watch != nil {
 			t.end(l, Rerun, entry, finding.Step{Pos: t.pkg.PosOf(watch.Pos()), Note: "this watch runs the reconciler again"})
+		} else if handler := updateHandlerOf(l, entry); handler != nil {
+			t.end(l, Rerun, entry, finding.Step{Pos: t.pkg.PosOf(handler.Syntax().Pos()), Note: "this handler can queue work when an object of that kind changes"})
 		} else {
 			t.end(l, Dropped, entry, step)
 		}

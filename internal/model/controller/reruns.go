@@ -135,13 +135,12 @@ func KindOf(c *program.Call) string {
 // watchOf returns the argument by which a reconciler watches, with no filter, the kind whose write failed.
 // The change that caused the conflict then runs it again.
 func watchOf(l leg, entry Entry) ast.Node {
-	if entry != Reconciler || l.Kind == "" || l.call.In.IR.Signature.Recv() == nil {
+	reconciler := receiverOf(l.call.In)
+	if entry != Reconciler || l.Kind == "" || reconciler == nil {
 		return nil
 	}
-	reconciler := kube.Named(l.call.In.IR.Signature.Recv().Type())
 	for _, setUp := range l.call.In.Package.Funcs {
-		if recv := setUp.IR.Signature.Recv(); recv == nil || kube.Named(recv.Type()) != reconciler ||
-			slices.ContainsFunc(setUp.Runs(), func(c *program.Call) bool { return kube.FiltersEvents(c.Callee) }) {
+		if setUp.Parent != nil || receiverOf(setUp) != reconciler || slices.ContainsFunc(setUp.Runs(), func(c *program.Call) bool { return kube.FiltersEvents(c.Callee) }) {
 			continue
 		}
 		for _, c := range setUp.Runs() {
@@ -151,6 +150,49 @@ func watchOf(l leg, entry Entry) ast.Node {
 		}
 	}
 	return nil
+}
+
+// updateHandlerOf returns an informer's handler that queues work for a worker's controller when an object of the kind whose write failed changes.
+func updateHandlerOf(l leg, entry Entry) *program.Func {
+	controller := receiverOf(l.call.In)
+	if entry != Worker || l.Kind == "" || controller == nil {
+		return nil
+	}
+	for _, handler := range l.call.In.Package.Funcs {
+		if !slices.ContainsFunc(handler.Holders(), kube.HoldsUpdateHandler) {
+			continue
+		}
+		parts := []*program.Func{handler}
+		for _, c := range handler.Calls() {
+			if c.Body != nil {
+				parts = append(parts, c.Body)
+			}
+		}
+		if slices.ContainsFunc(parts, func(f *program.Func) bool { return assertsKind(f, l.Kind) }) &&
+			slices.ContainsFunc(parts, func(f *program.Func) bool {
+				return receiverOf(f) == controller && slices.ContainsFunc(f.Calls(), errflow.Enqueues)
+			}) {
+			return handler
+		}
+	}
+	return nil
+}
+
+// receiverOf returns the type that f, or the function around it, is a method of, or nil.
+func receiverOf(f *program.Func) *types.TypeName {
+	if recv := f.Top().IR.Signature.Recv(); recv != nil {
+		return kube.Named(recv.Type())
+	}
+	return nil
+}
+
+func assertsKind(f *program.Func, kind string) bool {
+	for instr := range f.Instructions() {
+		if assertion, ok := instr.(*ir.TypeAssert); ok && kube.Named(assertion.AssertedType) != nil && kube.Name(kube.Named(assertion.AssertedType)) == kind {
+			return true
+		}
+	}
+	return false
 }
 
 // releaseAround returns a removal of a finalizer that is stored before the call, or that follows although the call's error was dropped.
