@@ -2,6 +2,7 @@ package integration
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,9 +12,52 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/testmodule"
 )
 
-// TestDriversFollowTheProjectsFiles changes no Go file, so each step shows that the change reaches the drivers' caches.
-func TestDriversFollowTheProjectsFiles(t *testing.T) {
+func TestDriversAgreeOnTheProjectsFiles(t *testing.T) {
 	dir := operator(t)
+	testmodule.Write(t, filepath.Join(dir, ".ctrlvet.yaml"), `
+strict: true
+exclude: [^sweep/across]
+overrides:
+  - paths: [requeued]
+    rules: {listupdate: error}
+`)
+	run(t, dir, 0, ctrlvet, "baseline", "sweep/sweep.go")
+	want := findings(run(t, dir, 1, ctrlvet, "./sweep"))
+	if all := strings.Join(want, "\n"); !regexp.MustCompile(`(?s)requeued.go\S* error: .*strict_test.go`).MatchString(all) ||
+		strings.Contains(all, "sweep/across.go") || strings.Contains(all, "sweep/sweep.go") {
+		t.Fatalf("the files had no effect:\n%s", all)
+	}
+	mustMatch(t, "go vet", findings(run(t, dir, 1, "go", "vet", "-vettool="+ctrlvet, "./sweep")), want)
+	mustMatch(t, "golangci-lint", findings(run(t, dir, 1, golangciLint, lintArgs("./sweep")...)), want)
+}
+
+// faultyComments has findings without Kubernetes, which go vet would go over again after each change.
+const faultyComments = `
+-- go.mod --
+module example.com/m
+
+go 1.26
+-- sweep/a.go --
+package sweep
+
+//lint:ignore listupdat a slip
+var _ int
+-- sweep/b.go --
+package sweep
+
+//lint:ignore listupdate it silences nothing
+var _ int
+-- sweep/c.go --
+package sweep
+
+//lint:ignore listupdat a slip
+var _ int
+`
+
+// TestChangesReachTheDriversCaches changes no Go file.
+func TestChangesReachTheDriversCaches(t *testing.T) {
+	dir := testmodule.Extract(t, faultyComments)
+	testmodule.Copy(t, dir, filepath.Join(checkout, "examples", "golangci-lint"))
 	write := func(name, content string) { testmodule.Write(t, filepath.Join(dir, name), content) }
 	seen := map[string]bool{}
 	agree := func(step string) {
@@ -27,9 +71,13 @@ func TestDriversFollowTheProjectsFiles(t *testing.T) {
 		mustMatch(t, "after "+step+", golangci-lint", findings(run(t, dir, 1, golangciLint, lintArgs("./sweep")...)), want)
 	}
 	agree("the start")
-	write("sweep/.ctrlvet.yaml", "strict: true\nexclude: [^across]\noverrides: [{paths: [^requeued], rules: {listupdate: error}}]\n")
-	agree("a configuration below the current folder")
-	run(t, dir, 0, ctrlvet, "baseline", "sweep/sweep.go")
+	write(".ctrlvet.yaml", "unused-ignores: true")
+	agree("a configuration")
+	write("sweep/.ctrlvet.yaml", "exclude: [^c]")
+	agree("another below the current folder")
+	write("sweep/.ctrlvet.yaml", "{exclude: [^c], unused-ignores: true}")
+	agree("a change of it")
+	run(t, dir, 0, ctrlvet, "baseline", "sweep/a.go")
 	agree("a baseline")
 
 	write(".ctrlvet.yaml", "strikt: true\n")
