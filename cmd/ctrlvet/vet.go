@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/ctrlvet/ctrlvet/internal/config"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/suite"
 )
 
@@ -36,11 +38,28 @@ func runAsVetTool() {
 		os.Exit(int(fail(os.Stderr, err)))
 	}
 	project, err := suite.Open(given)
+	if err == nil && os.Args[1] != "-flags" {
+		err = readProjectFiles(project, os.Args[len(os.Args)-1])
+	}
 	if err != nil {
 		os.Exit(int(fail(os.Stderr, err)))
 	}
 	os.Args = append(os.Args[:1], rest...)
 	unitchecker.Main(suite.Analyzers(project)...)
+}
+
+// readProjectFiles finds a faulty file while the process can still fail. go vet
+// prints an analyzer's error once, and from then on calls the package clean.
+func readProjectFiles(project finding.Project, vetConfig string) error {
+	content, err := os.ReadFile(vetConfig)
+	if err != nil {
+		return err
+	}
+	var unit unitchecker.Config
+	if err := json.Unmarshal(content, &unit); err != nil || unit.VetxOnly {
+		return err
+	}
+	return project.Read(unit.Dir)
 }
 
 // printBuildID answers go vet's question for the key of its cache, which is
