@@ -119,7 +119,8 @@ func describe(f *program.Func, l *loan, trace object.Evidence, culprit *memory.M
 	trace.AddMutation(f, l.worst, "it is changed here")
 	if m := l.mapWrite(f); m != nil && !l.worst.InMap {
 		trace.AddMutation(f, *m, "one of its maps is written here")
-	} else if write := sentBy(f, l); m == nil && write != nil {
+	}
+	if write := sentBy(f, l); write != nil {
 		trace.AddEvent(write, "the change is sent here")
 	}
 	at, deep := l.worst.Instr, l.worst.Deep

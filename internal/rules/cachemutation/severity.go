@@ -8,14 +8,19 @@ import (
 // grade is the table under "Levels" in the rule's page. The first row that fits counts.
 // The harm goes on from "this changes a field of the object".
 func grade(f *program.Func, l *loan) (level finding.Level, harm string) {
-	const cached = "which belongs to the informer's cache, so "
+	const (
+		cached  = "which belongs to the informer's cache, so "
+		crashes = "the write to one of its maps ends the process whenever another goroutine is reading that"
+	)
 	switch {
 	case l.isGone:
 		return finding.Warning, "which the informer shares among its handlers, so if another one reads it, the two race"
 	case mayCountOnTheCache(f, l):
 		return finding.Warning, cached + "if it has another reader, that one races with the change"
+	case l.mapWrite(f) != nil && isSent(f, l):
+		return finding.Error, cached + crashes + ", and the change stays in the cache even if the server refuses it"
 	case l.mapWrite(f) != nil:
-		return finding.Error, cached + "the write to one of its maps ends the process whenever another goroutine is reading that"
+		return finding.Error, cached + crashes
 	case l.setsVersion:
 		return finding.Error, cached + "later updates from the cache carry the wrong version"
 	case l.doesMoreThanTidy && isSent(f, l) && !isSentAgain(f, l):
