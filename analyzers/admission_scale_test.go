@@ -68,3 +68,30 @@ func TestLargeHandlers(t *testing.T) {
 		t.Errorf("%s: no finding", name)
 	}
 }
+
+// Past a bound of the admission model, the handler is named as not checked.
+func TestHandlersPastABound(t *testing.T) {
+	t.Parallel()
+	var shifts strings.Builder
+	for i := range 120 {
+		fmt.Fprintf(&shifts, "v%d = v%d\n", i, i+1)
+	}
+	dir, overlay, causes := currentFixtures(t), map[string][]byte{}, map[string]string{}
+	for cause, parts := range map[string][2]string{
+		"parameters":  {"many(" + strings.Repeat("w, ", 70) + ")", "func many(" + repeat(70, "p%d *api.Widget, ") + ") {}"},
+		"loop":        {repeat(121, "var v%d bool\n") + "for range 200 {\n" + shifts.String() + "v120 = w.Spec.Size > 0\n}\nif v0 { w.Spec.Size++ }", ""},
+		"finalizer":   {repeat(300, "w.Finalizers = append(w.Finalizers, \"f%d\")\n"), ""},
+		"comparisons": {repeat(70, "if w.ResourceVersion != old.ResourceVersion { w.Spec.Size = %d }\n"), ""},
+	} {
+		name := filepath.Join(dir, "handlers", cause, "handler.go")
+		overlay[name], causes[name] = fmt.Appendf(nil, largeHandler, parts[0], parts[1], 0), cause
+	}
+	for _, f := range lintPackages(t, dir, "./handlers/...", analyzers.Options{}, overlay).Findings {
+		if f.Category == analyzers.CategoryUnchecked && strings.Contains(f.Message, causes[f.Start.Filename]) {
+			delete(causes, f.Start.Filename)
+		}
+	}
+	for _, cause := range causes {
+		t.Errorf("%s: the handler is not named", cause)
+	}
+}

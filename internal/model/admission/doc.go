@@ -5,10 +5,19 @@
 //   - Where does it compare resource versions? [Handler.VersionTests]
 //   - Where does it add a finalizer? [Handler.Injections]
 //
-// One pass over each function gives every value two things: the [Deps] that it is
-// computed from, by data or by control, and the [RequestKinds] in which it is true, not
-// nil or a denial. A branch on such a value narrows the requests that reach each of its sides.
-// A [Summary] holds the same for a function's results and for the responses that it fills in,
+// An abstract interpretation gives every [Value] two things: the [Deps] that it is computed from, by data or by
+// control, and the [RequestKinds] for which it is true, not nil or a denial. A branch narrows the requests on each side.
+//
+//	decoder.Decode(req, w)                // w is the whole new object
+//	decoder.DecodeRaw(req.OldObject, old) // old is the whole old one
+//	if req.Operation == "CREATE" {        // true for Create alone
+//		return patch(w)
+//	}
+//	if w.Spec.Size != old.Spec.Size {     // pairs the content of the two
+//		return admission.Denied("no")     // a Check on both objects, which Stale reaches
+//	}
+//
+// A [Summary] holds the same for a function's results and for the responses that it fills in or writes,
 // and crosses packages as a fact. A value also keeps its [Witnesses], the places that decoded
 // and tested what it depends on, and traces are made from those.
 package admission
