@@ -39,6 +39,7 @@ type Call struct {
 	// Subresource is set for one other than the status, such as the scale, which stores a part of the object that differs by kind.
 	Subresource bool
 	Patches     bool // it is CreateOrPatch, which sends merge patches with no lock, and also writes the status
+	Uncopied    bool // a read that is told to fill its argument with the cache's own maps, lists and pointers
 	// Object is the position of the object or list among the arguments, counting
 	// a receiver as 0. It is 0 if there is none.
 	Object int
@@ -211,6 +212,9 @@ func ServesAnySubresource(t types.Type) bool {
 
 // IsSubresourceBody reports whether fn makes the option with which a write sends something other than its object.
 func IsSubresourceBody(fn types.Object) bool { return Name(fn) == ClientPath+".WithSubResourceBody" }
+
+// IsCopyOption reports whether t is the option that, if true, turns off the copy which a read from controller-runtime's cache makes.
+func IsCopyOption(t types.Type) bool { return Is(t, ClientPath, "UnsafeDisableDeepCopyOption") }
 
 // IsListOptions reports whether t is the options struct of a typed client's List.
 func IsListOptions(t types.Type) bool { return Is(t, MetaPath, "ListOptions") }

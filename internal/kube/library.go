@@ -24,16 +24,32 @@ const (
 // An Effect is what a library function does to the memory of its caller.
 type Effect struct {
 	Action    Action
-	Arg       int    // counts a receiver as 0
-	Field     string // a selector from the object, such as Finalizers
-	Removes   bool   // takes an entry out of a list or map
-	Reorders  bool   // only changes the order of a list
-	Looks     string // the one field of an object that a function which Reads looks at; ObjectName stands for its whole identity
-	Logs      bool   // it belongs to a logging library
-	Random    bool   // its result is made up anew on every call
-	CallsBack bool   // it also runs methods of the project, which may do anything
+	Arg       int     // counts a receiver as 0
+	Field     string  // a selector from the object, such as Finalizers
+	Removes   bool    // takes an entry out of a list or map
+	Reorders  bool    // only changes the order of a list
+	Looks     string  // the one field of an object that a function which Reads looks at; ObjectName stands for its whole identity
+	Logs      bool    // it belongs to a logging library
+	Random    bool    // its result is made up anew on every call
+	CallsBack bool    // it also runs methods of the project, which may do anything
+	InPlace   bool    // it Changes a map or a list by writing to its entries, which a shallow copy shares
+	Gives     Portion // what of the argument its first result points into
+	Feeds     Portion // what of the argument it calls its function with, one after the other
 	Coding    Coding
 }
+
+// A Portion is some of an argument's own memory.
+type Portion uint8
+
+// The portions.
+const (
+	Itself      Portion = iota + 1
+	AnEntry             // of a slice or a map
+	AnItem              // of a list of objects
+	AStoredItem         // of an informer's store
+	NestedValue         // the field of an unstructured object's content that the last arguments name
+	OwnContent          // the content of an unstructured object; nothing of any other
+)
 
 // A Coding says whether a function turns a value into another form, and fails only if that is malformed.
 type Coding uint8
@@ -128,3 +144,9 @@ func AddsSharedOwner(fn types.Object) bool {
 func SaysIfChanged(fn types.Object, sig *types.Signature) bool {
 	return sig.Results().Len() == 1 && (Name(fn) == ControllerUtilPath+".AddFinalizer" || Name(fn) == ControllerUtilPath+".RemoveFinalizer")
 }
+
+// PutsInContext reports whether fn returns its first argument with the third stored under the second.
+func PutsInContext(fn types.Object) bool { return PathOf(fn) == "context" && fn.Name() == "WithValue" }
+
+// TakesFromContext reports whether fn returns what a context holds under a key.
+func TakesFromContext(fn types.Object) bool { return PathOf(fn) == "context" && fn.Name() == "Value" }

@@ -37,6 +37,9 @@ func DiffPatch(fn types.Object) (PatchType, bool) {
 	return 0, false
 }
 
+// IsWholePatch reports whether obj is the merge patch whose body is all of the object, its resourceVersion included.
+func IsWholePatch(obj types.Object) bool { return Name(obj) == ClientPath+".Merge" }
+
 // IsRawPatch reports whether fn makes a patch from a content type and a body.
 func IsRawPatch(fn types.Object) bool {
 	return Name(fn) == ClientPath+".RawPatch" || Name(fn) == ClientPath+".ConstantPatch"

@@ -47,12 +47,23 @@ func EndsOnError(fn types.Object) bool { return RunnerOf(fn) == Polls && PathOf(
 // RunsForCaller reports whether fn runs the function that it is given as a part of its caller's work, and does not keep it for later.
 func RunsForCaller(fn types.Object) bool {
 	switch Name(fn) {
-	case "golang.org/x/sync/errgroup.Group.Go", "sync.WaitGroup.Go", waitPath + ".Group.Start", waitPath + ".Group.StartWithContext",
-		workqueuePath + ".ParallelizeUntil", apiMetaPath + ".EachListItem", unstructuredPath + ".UnstructuredList.EachListItem":
+	case errgroupPath + ".Group.Go", "sync.WaitGroup.Go", waitPath + ".Group.Start", waitPath + ".Group.StartWithContext",
+		workqueuePath + ".ParallelizeUntil":
 		return true
 	}
-	return false
+	return EffectOf(fn).Feeds != 0
 }
+
+const errgroupPath = "golang.org/x/sync/errgroup"
+
+// JoinsGroup reports whether fn runs a function whose error its receiver keeps for one that [WaitsForGroup].
+func JoinsGroup(fn types.Object) bool { return Name(fn) == errgroupPath+".Group.Go" }
+
+// WaitsForGroup reports whether fn returns the first error of a group.
+func WaitsForGroup(fn types.Object) bool { return Name(fn) == errgroupPath+".Group.Wait" }
+
+// EndsRequeues reports whether fn wraps an error in one that controller-runtime does not run a reconciler again for.
+func EndsRequeues(fn types.Object) bool { return Name(fn) == reconcilePath+".TerminalError" }
 
 // Waits reports whether fn makes a timer or sleeps, as a loop does that reruns its body.
 func Waits(fn types.Object) bool {

@@ -24,9 +24,15 @@ var (
 	removesEntries = Effect{Action: ChangesEntries, Removes: true}
 	reorders       = Effect{Action: ChangesEntries, Reorders: true}
 	sortsByMethods = Effect{Action: ChangesEntries, Reorders: true, CallsBack: true}
+	findsEntry     = Effect{Action: Reads, Gives: AnEntry}
+	testsEntries   = Effect{Action: Reads, Feeds: AnEntry}
+	visitsEntries  = Effect{Feeds: AnEntry}
+	visitsItems    = Effect{Feeds: AnItem}
+	passesOn       = Effect{Action: Reads, Gives: Itself}
 	logs           = Effect{Action: Reads, Logs: true}
 	random         = Effect{Random: true}
 	encodes        = Effect{Action: Reads, Coding: Encoder}
+	toUnstructured = Effect{Action: Reads, Coding: Encoder, Arg: 1, Gives: OwnContent}
 	decodes        = Effect{Coding: Decoder}
 
 	onlyReads        = library{"*": reads}
@@ -43,17 +49,20 @@ var (
 // has no major version, and one that ends in "/..." also stands for the packages below it.
 var libraries = map[string]library{
 	// The standard library.
-	"bytes": onlyReads, "cmp": onlyReads, "context": onlyReads, "errors": onlyReads, "math": onlyReads, "path": onlyReads,
+	"bytes": onlyReads, "cmp": onlyReads, "errors": onlyReads, "math": onlyReads, "path": onlyReads,
 	"regexp": onlyReads, "strconv": onlyReads, "strings": onlyReads, "time": onlyReads, "encoding/json": serialises,
+	"context": {"*": reads, "WithCancel*": passesOn, "WithDeadline*": passesOn, "WithTimeout*": passesOn, "WithoutCancel": passesOn},
 	"fmt":     {"*": reads, "Print*": logs},
 	"testing": {"*": reads, "common.Log*": logs, "TB.Log*": logs},
 	"reflect": {"DeepEqual": reads, "TypeOf": reads},
-	"maps":    {"*": reads, "Clone": clones, "Copy": changesEntries, "Insert": changesEntries, "DeleteFunc": removesEntries},
+	"maps":    {"*": reads, "Clone": clones, "All": clones, "Values": clones, "Collect": clones, "Copy": changesEntries, "Insert": changesEntries, "DeleteFunc": removesEntries},
 	"slices": {
 		"*": reads, "Clone": clones, "Delete": removesEntries, "DeleteFunc": removesEntries, "Compact*": changesEntries, "Replace": changesEntries,
+		"All": clones, "Backward": clones, "Values": clones, "Collect": clones, "SortedFunc": clones, // an iterator counts as a list of what it yields
+		"ContainsFunc": testsEntries, "IndexFunc": testsEntries,
 		"Reverse": reorders, "Sort": reorders, "SortFunc": reorders, "SortStableFunc": reorders,
 	},
-	"sort": {"Slice": reorders, "SliceStable": reorders, "Strings": reorders, "Ints": reorders, "Float64s": reorders, "Sort": sortsByMethods, "Stable": sortsByMethods, "Search*": reads},
+	"sort": {"Slice": reorders, "SliceStable": reorders, "Strings": reorders, "Ints": reorders, "Float64s": reorders, "Sort": sortsByMethods, "Stable": sortsByMethods, "Reverse": passesOn, "Search*": reads},
 
 	// Sources of passwords and keys.
 	"crypto/rand": {"*": random}, "math/rand": {"*": random}, "crypto/rsa": {"Generate*": random}, "crypto/ecdsa": {"Generate*": random},
@@ -87,26 +96,30 @@ var libraries = map[string]library{
 	"k8s.io/apimachinery/pkg/runtime": {
 		"Scheme.Default": {Action: Changes, Arg: 1}, "Scheme.ObjectKinds": readsIdentity, "Object.GetObjectKind": readsIdentity,
 		"Scheme.Convert": decodes, "Decode*": decodes, "Decoder.Decode": decodes, "Encode": encodes, "Encoder.Encode": encodes,
-		"UnstructuredConverter.ToUnstructured": encodes, "UnstructuredConverter.FromUnstructured*": decodes,
-		"unstructuredConverter.ToUnstructured": encodes, "unstructuredConverter.FromUnstructured*": decodes,
+		"UnstructuredConverter.ToUnstructured": toUnstructured, "UnstructuredConverter.FromUnstructured*": decodes,
+		"unstructuredConverter.ToUnstructured": toUnstructured, "unstructuredConverter.FromUnstructured*": decodes,
 	},
 	MetaPath: {
-		"SetMetaDataAnnotation": {Action: Changes, Field: Annotations}, "SetMetaDataLabel": {Action: Changes, Field: Labels},
+		"SetMetaDataAnnotation": {Action: Changes, Field: Annotations, InPlace: true}, "SetMetaDataLabel": {Action: Changes, Field: Labels, InPlace: true},
 		"GetControllerOf*": readsOwners, "IsControlledBy": readsOwners, "NewControllerRef": readsIdentity,
 		"Has*": reads, "LabelSelectorAs*": reads, "FormatLabelSelector": reads, "Object.Get*": reads, "ObjectMeta.Get*": reads, "ListMeta.Get*": reads,
 		"Time.IsZero": reads, "Time.Before": reads, "Time.Equal": reads, "MicroTime.IsZero": reads, "MicroTime.Before": reads, "MicroTime.Equal": reads,
 		"TypeMeta.GetObjectKind": readsIdentity, "TypeMeta.GroupVersionKind": readsIdentity, "TypeMeta.SetGroupVersionKind": changes,
 	},
-	apiMetaPath: {"SetStatusCondition": changes, "RemoveStatusCondition": removes, "Find*": reads, "Is*": reads, "Accessor": {Action: Returns}},
+	apiMetaPath: {
+		"SetStatusCondition": {Action: Changes, InPlace: true}, "RemoveStatusCondition": removes, "FindStatusCondition": findsEntry, "Is*": reads,
+		"Accessor": {Action: Returns}, "EachListItem": visitsItems, "ExtractList": {Gives: AnItem},
+	},
 	unstructuredPath: {
-		"Nested*": reads, "SetNested*": {Action: ChangesNested}, "RemoveNestedField": {Action: ChangesNested, Removes: true},
+		"Nested*": reads, "NestedFieldNoCopy": {Action: Reads, Gives: NestedValue}, "UnstructuredList.EachListItem": visitsItems,
+		"SetNested*": {Action: ChangesNested}, "RemoveNestedField": {Action: ChangesNested, Removes: true},
 		"Unstructured.UnstructuredContent": {Action: Returns, Field: Content}, "Unstructured.Get*": reads, "Unstructured.Is*": reads,
 		"Unstructured.GetKind": readsIdentity, "Unstructured.GetAPIVersion": readsIdentity, "Unstructured.GetObjectKind": readsIdentity,
 		"Unstructured.GroupVersionKind": readsIdentity, "Unstructured.MarshalJSON": encodes, "Unstructured.UnmarshalJSON": decodes,
 		"Unstructured.Set*": changes,
 	},
 	corePath:                           {"ResourceList.*": reads, "Taint.*": reads, "Toleration.*": reads},
-	cachePath:                          {"MetaNamespaceKeyFunc": readsIdentity, "DeletionHandling*": readsIdentity, "MetaObjectToName": readsIdentity, "ObjectToName": readsIdentity},
+	cachePath:                          {"ListAll*": {Feeds: AStoredItem}, "MetaNamespaceKeyFunc": readsIdentity, "DeletionHandling*": readsIdentity, "MetaObjectToName": readsIdentity, "ObjectToName": readsIdentity},
 	"k8s.io/client-go/tools/reference": onlyReads,
 	"k8s.io/component-helpers/scheduling/...": onlyReads,
 	"k8s.io/kubernetes/pkg/api/v1/pod":        {"Get*": reads, "Is*": reads, "Find*": reads},
@@ -115,13 +128,14 @@ var libraries = map[string]library{
 	// controller-runtime.
 	runtimeRoot: {"SetControllerReference": setsOwner, "LoggerFrom": logs},
 	ControllerUtilPath: {
-		"AddFinalizer*": {Action: Changes, Field: Finalizers}, "RemoveFinalizer*": {Action: Changes, Field: Finalizers, Removes: true},
+		"AddFinalizer*": {Action: Changes, Field: Finalizers}, "RemoveFinalizer*": {Action: Changes, Field: Finalizers, Removes: true, InPlace: true},
 		"SetControllerReference": setsOwner, "SetOwnerReference": setsOwner, "RemoveOwnerReference": removesOwner, "RemoveControllerReference": removesOwner,
 		"ContainsFinalizer": {Action: Reads, Looks: Finalizers}, "HasControllerReference": readsOwners, "HasOwnerReference": readsOwners,
 	},
 	ClientPath: {
 		"MergeFrom*": reads, "StrategicMergeFrom": reads, "ObjectKeyFromObject": readsIdentity, "Ignore*": reads,
 		"Client.GroupVersionKindFor": readsIdentity, "Client.IsObjectNamespaced": readsIdentity, "Patch.Data": reads,
+		"ApplyConfigurationFromUnstructured": {Gives: Itself},
 	},
 	ClientPath + "/apiutil": {"GVKForObject": readsIdentity, "IsObjectNamespaced": readsIdentity},
 	AdmissionPath:           {"Decoder.Decode*": decodes},
@@ -150,7 +164,7 @@ var libraries = map[string]library{
 	// Others.
 	"github.com/pkg/errors": onlyReads, "github.com/google/go-cmp/...": onlyReads,
 	"github.com/onsi/gomega/...": onlyReads, "github.com/stretchr/testify/...": onlyReads,
-	"github.com/samber/lo":        {"Contains*": reads, "Find*": reads, "IndexOf": reads, "FromPtr*": reads},
+	"github.com/samber/lo":        {"Contains*": reads, "Find*": reads, "IndexOf": reads, "FromPtr*": reads, "ForEach": visitsEntries, "Map": visitsEntries, "Filter": {Action: Clones, Feeds: AnEntry, CallsBack: true}},
 	"github.com/json-iterator/go": serialises, "github.com/goccy/go-json": serialises, "github.com/ghodss/yaml": serialises,
 	"gopkg.in/yaml.v2": serialises, "gopkg.in/yaml.v3": serialises,
 }

@@ -18,7 +18,7 @@ func (w *walker) library(call *ast.CallExpr, c kube.Conduct, operands []operand)
 		return w.looks(c.Looks, operands)
 	}
 	if c.Arg >= len(operands) || c.Action == kube.Reads && c.Field == "" {
-		if shared := w.readOperands(operands); !c.Logs && c.Coding == 0 {
+		if shared := w.readOperands(operands); !c.Logs && c.Coding == 0 || c.Gives != 0 {
 			return shared
 		}
 		return nil

@@ -14,9 +14,10 @@ import (
 
 // A Passage is what has become of an error by the time that a function returns.
 type Passage struct {
-	Uses  Uses
-	End   finding.SourcePos // the last thing that happened to it: where it is returned, tested, logged or dropped
-	Fatal bool              // it ends in a panic or an exit
+	Uses     Uses
+	End      finding.SourcePos // the last thing that happened to it: where it is returned, tested, logged or dropped
+	Fatal    bool              // it ends in a panic or an exit
+	Terminal bool              // it is only ever returned as an error that a reconciler is not run again for
 	// CauseLostAt is where it is first returned in a form in which IsConflict cannot find it.
 	CauseLostAt finding.SourcePos
 }
@@ -38,6 +39,7 @@ func Carry(c *program.Call, p Passage) Passage {
 		if !p.Uses.Has(Retried | Tested | Requeued) {
 			p.End, p.Fatal = outer.End, outer.Fatal
 		}
+		p.Terminal = outer.Terminal || p.Terminal && !outer.Uses.Has(CauseLost)
 		if !p.Uses.Has(CauseLost) && outer.Uses.Has(CauseLost) {
 			p.CauseLostAt = outer.End
 		}
@@ -52,15 +54,68 @@ func Carry(c *program.Call, p Passage) Passage {
 // outerPassage follows the error of c or, for a function that is passed on, that of the call that runs it.
 func outerPassage(c *program.Call) Passage {
 	here := c.In.Package.PosOf(c.Instr.Pos())
-	switch runner := c.PassedTo(); {
-	case runner == nil:
+	runner := c.PassedTo()
+	if runner == nil {
 		return followError(c.In, c).passage(c)
+	}
+	if inside, ok := passageInHelper(runner, c.PassedAs()); ok {
+		return Carry(runner, inside)
+	}
+	switch wait := waitFor(runner); {
+	case wait != nil:
+		return followError(c.In, wait).passage(wait)
 	case program.ErrorIndex(runner.Signature()) >= 0 && (c.RunsClosure() || runner.Runner() != 0):
 		return followError(c.In, runner).passage(runner)
 	case c.RunsClosure():
 		return Passage{Uses: leaves, End: here} // a group or a pool, whose error comes back some other way
 	}
 	return Passage{Uses: Escaped, End: here}
+}
+
+// passageInHelper returns what a first-party helper does with the error of the function in its j'th argument, if it is no retry.
+func passageInHelper(c *program.Call, j int) (Passage, bool) {
+	if c.Summary != nil && c.Runner() == 0 {
+		for _, known := range handlingIn(c.Summary).Callbacks {
+			if known.Param == j {
+				return known.Passage, true
+			}
+		}
+	}
+	return Passage{}, false
+}
+
+// A CallbackError is what a function does with the error of one of its parameters.
+type CallbackError struct {
+	Param int
+	Passage
+}
+
+// summariseCallbacks leaves out a callback that runs in a closure, in a helper's helper or in several places.
+func summariseCallbacks(f *program.Func) (all []CallbackError) {
+	runs := memory.CallbackRuns(f)
+	for _, run := range runs {
+		c := run.Call
+		if c.In != f || program.ErrorIndex(c.Signature()) < 0 || slices.ContainsFunc(runs, func(other memory.CallbackRun) bool { return other.Param == run.Param && other != run }) {
+			continue
+		}
+		if run.Arg < 0 && !IsRepeatedUntilSuccess(c) {
+			all = append(all, CallbackError{run.Param, PassageOf(c)})
+		}
+	}
+	return all
+}
+
+// waitFor returns the call that gives the error of the group which c adds a function to, if the same function makes it.
+func waitFor(c *program.Call) *program.Call {
+	if !kube.JoinsGroup(c.Callee) {
+		return nil
+	}
+	for _, wait := range c.In.Calls() {
+		if kube.WaitsForGroup(wait.Callee) && paths.Reaches(c.Instr, wait.Instr) && slices.Equal(memory.Locations(c.In, wait.Args[0]), memory.Locations(c.In, c.Args[0])) {
+			return wait
+		}
+	}
+	return nil
 }
 
 // isRetried reports whether the call that a function is passed to runs it again after the error.

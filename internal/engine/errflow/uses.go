@@ -145,6 +145,8 @@ type errorFollower struct {
 	flatteners []Operand
 	ends       []errorEnd // innermost first
 	fatal      bool
+	// While terminal is set, what is followed is a wrapper that ends the requeues. Any other return asks for one.
+	terminal, returnsTerminal, returnsOther bool
 }
 
 // An errorEnd is an instruction that gives an error a fate, or that takes it and gives it none.
@@ -173,7 +175,7 @@ func (e *errorFollower) passage(c *program.Call) Passage {
 			break
 		}
 	}
-	return Passage{Uses: e.uses, End: e.f.Package.PosOf(end.Pos()), Fatal: e.fatal && e.uses == 0}
+	return Passage{Uses: e.uses, End: e.f.Package.PosOf(end.Pos()), Fatal: e.fatal && e.uses == 0, Terminal: e.returnsTerminal && !e.returnsOther}
 }
 
 func followError(f *program.Func, c *program.Call) *errorFollower {
@@ -226,6 +228,7 @@ func (e *errorFollower) of(root memory.Root) Uses {
 }
 
 func (e *errorFollower) returnedBy(instr ir.Instruction) Uses {
+	e.returnsTerminal, e.returnsOther = e.returnsTerminal || e.terminal, e.returnsOther || !e.terminal
 	switch owner := e.f.Owner(instr); {
 	case owner == e.f:
 		return Returned
@@ -252,6 +255,9 @@ func (e *errorFollower) inCall(c *program.Call, use consumer) Uses {
 			e.flatteners = append(e.flatteners, Operand{c, use.operand})
 		}
 		return fate
+	case kube.EndsRequeues(c.Callee) && !e.terminal:
+		e.terminal = true
+		defer func() { e.terminal = false }()
 	case how == kube.Aborts:
 		e.fatal = true
 		return 0
@@ -331,8 +337,9 @@ func summariseErrors(f *program.Func) []Uses {
 
 // Handling is the part of a function's summary that is about errors.
 type Handling struct {
-	Errors   []Uses // by parameter: what it does with an error that it is given
-	Enqueues bool   // it puts a key on a work queue
+	Errors    []Uses // by parameter: what it does with an error that it is given
+	Callbacks []CallbackError
+	Enqueues  bool // it puts a key on a work queue
 }
 
 func (h *Handling) handling() *Handling { return h }
@@ -341,5 +348,5 @@ func handlingIn(s program.Summary) *Handling { return s.(interface{ handling() *
 
 // Summarise works out what f does about errors.
 func Summarise(f *program.Func) Handling {
-	return Handling{summariseErrors(f), slices.ContainsFunc(f.Calls(), Enqueues)}
+	return Handling{summariseErrors(f), summariseCallbacks(f), slices.ContainsFunc(f.Calls(), Enqueues)}
 }

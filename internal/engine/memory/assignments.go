@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"slices"
 	"sort"
+	"strings"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -32,6 +33,7 @@ type Assignment struct {
 	fresh    bool              // the content comes from nowhere that matters
 	Repoints bool              // to ends in a pointer that is assigned, not followed
 	replaces bool              // whatever the place held before is gone
+	onEntry  bool              // it fills a parameter of the closure that at runs
 }
 
 var versionPath = FieldPath(kube.ResourceVersion)
@@ -57,6 +59,7 @@ func Scan(top *program.Func) {
 	m := modelOf(top)
 	*m = model{map[Location][]*Assignment{}, map[Root][]*Assignment{}, map[ir.Value][]Location{}, map[moment][]Location{}}
 	for _, f := range top.Group() {
+		recordParameters(f)
 		for instr := range f.Instructions() {
 			recordInstruction(f, instr)
 		}
@@ -144,6 +147,10 @@ func recordCall(f *program.Func, c *program.Call) {
 		recordAnswer(f, c)
 	case c.Summary != nil:
 		recordSummary(f, c)
+	case c.Callee != nil:
+		recordLibrary(f, c)
+	case c.Builtin == "":
+		recordYield(f, c)
 	}
 }
 
@@ -172,6 +179,12 @@ func recordSummary(f *program.Func, c *program.Call) {
 		}
 		// A helper that reads into an argument is trusted to do so.
 		l.replaces = from.Read != nil && from.To.Kind == InParam && !from.Repoints
+		if results := c.Signature().Results(); from.To.Kind == InResult && from.To.Index >= 0 {
+			from.To.Path = instantiated(c, results.At(from.To.Index).Type(), from.To.Path)
+			if from.Repoints && !strings.HasSuffix(string(from.To.Path), string(Deref)) {
+				from.Repoints, l.Sharing = false, max(l.Sharing, Shallow)
+			}
+		}
 		if l.Repoints = from.Repoints; l.Repoints {
 			holder := from.To
 			holder.Path = holder.Path[:len(holder.Path)-len(Deref)]

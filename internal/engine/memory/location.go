@@ -123,11 +123,13 @@ func (r Location) Type() types.Type {
 		t = tuple.At(r.Root.Index).Type()
 	}
 	for path := Deref + r.Path; path != "" && t != nil; {
-		step := path[:1+max(0, strings.IndexAny(string(path[1:])+".", stepStarts))]
+		step := path.firstStep()
 		t, path = stepType(t, step), path[len(step):]
 	}
 	return t
 }
+
+func (p Path) firstStep() Path { return p[:1+strings.IndexAny(string(p[1:])+".", stepStarts)] }
 
 func stepType(t types.Type, step Path) types.Type {
 	switch core := typeutil.CoreType(t).(type) {

@@ -25,6 +25,7 @@ type Mutation struct {
 	Empties    bool              // it stores nil, or an empty list, map or struct
 	Removes    bool              // an entry is taken out of a list or map
 	InMap      bool              // an entry of a map is set or deleted
+	InPlace    bool              // the Locations hold maps or lists, whose entries are written too
 	Normalizes bool              // a field gets its default, a list is sorted, or kubectl's own annotation is dropped
 	Creates    bool              // the answer to a Create is decoded into the object
 	Locked     bool              // it is InMap, and a helper on the way holds a mutex
@@ -60,26 +61,40 @@ func Mutations(f *program.Func) []Mutation {
 		if len(m.Locations) > 0 {
 			*all = append(*all, m)
 		}
-		if call == nil || call.CalleeSummary() == nil {
+		if call == nil {
 			continue
 		}
-		for _, changed := range EffectsIn(call.CalleeSummary()).Changes {
-			if places := Locate(call, changed.Location); len(places) > 0 && !paths.RulesOut(call, changed.When) && !changesAGettersCopy(call, changed.Location) {
-				*all = append(*all, Mutation{
-					Instr: instr, Call: call, Locations: places, Deep: changed.Pos, Via: call.Before(changed.Via), Site: changed.site,
-					Normalizes: changed.Normalizes || IsDefault(f, instr, places), Empties: changed.Empties, InMap: changed.InMap, Creates: changed.Creates,
-					Locked: changed.Locked, when: changed.When.Above(call),
-				})
+		*all = append(*all, mutationsBy(call, commonChanges(call))...)
+		for _, run := range append(call.Passed(), call) {
+			// A closure that is passed on has mutations of its own.
+			if summary := run.CalleeSummary(); summary != nil && (run == call || !run.RunsClosure()) {
+				*all = append(*all, mutationsBy(run, EffectsIn(summary).Changes)...)
 			}
 		}
 	}
 	return *all
 }
 
+func mutationsBy(c *program.Call, changes []Changed) (all []Mutation) {
+	for _, changed := range changes {
+		if places := Locate(c, changed.Location); len(places) > 0 && !paths.RulesOut(c, changed.When) && !changesAGettersCopy(c, changed.Location) {
+			m := Mutation{
+				Instr: c.Instr, Call: c, Locations: places, Deep: changed.Pos, Site: changed.site, Normalizes: changed.Normalizes || IsDefault(c.In, c.Instr, places),
+				Empties: changed.Empties, InMap: changed.InMap, InPlace: changed.InPlace, Creates: changed.Creates, Locked: changed.Locked, when: changed.When.Above(c),
+			}
+			if changed.site != c.Instr {
+				m.Via = c.Before(changed.Via)
+			}
+			all = append(all, m)
+		}
+	}
+	return all
+}
+
 // changesAGettersCopy reports whether a helper for any kind changes the labels or annotations that it gets from an
 // unstructured object, whose getters return new maps.
 func changesAGettersCopy(c *program.Call, s SummaryLocation) bool {
-	return s.Kind == InParam && kube.IsUnstructured(program.Unwrap(c.Args[s.Index]).Type()) &&
+	return s.Kind == InParam && s.Index < len(c.Args) && kube.IsUnstructured(program.Unwrap(c.Args[s.Index]).Type()) &&
 		(s.Path.Within(FieldPath(kube.Labels)+Deref) || s.Path.Within(FieldPath(kube.Annotations)+Deref))
 }
 
@@ -106,7 +121,7 @@ func OwnMutation(f *program.Func, instr ir.Instruction) Mutation {
 		case action == kube.ChangesNested:
 			m.Locations, m.InMap = nestedField(f, c), true
 		case action == kube.Sets, action == kube.Changes:
-			m.Locations = Locations(f, c.Args[c.Effect.Arg])
+			m.Locations, m.InPlace = Locations(f, c.Args[c.Effect.Arg]), c.Effect.InPlace
 			// An unstructured object keeps all its fields in maps.
 			m.InMap = action == kube.Changes && FieldPath(c.Effect.Field).In(kube.Labels, kube.Annotations) || kube.IsUnstructured(program.Unwrap(c.Args[c.Effect.Arg]).Type())
 			if c.Effect.Field != "" {
@@ -176,7 +191,12 @@ func Shared(f *program.Func, m Mutation) []Provenance {
 		places = slices.DeleteFunc(places, func(place Location) bool { return isPassedOver(f, m, place, sources) })
 		sources = ProvenanceOf(f, places, m.Instr)
 	}
-	return slices.DeleteFunc(sources, func(s Provenance) bool { return s.Sharing != Same })
+	sources = slices.DeleteFunc(sources, func(s Provenance) bool { return s.Sharing != Same })
+	if m.InPlace && !slices.ContainsFunc(sources, Provenance.isLent) { // it may be a shallow copy
+		m.Locations, m.InPlace = Follow(f, m.Locations, Deref+Entry, m.Instr), false
+		return Shared(f, m)
+	}
+	return sources
 }
 
 // hasFailedAt reports whether instr runs only if the call that makes root has returned an error, and so no object.
@@ -200,6 +220,7 @@ func summariseMutations(f *program.Func) []Changed {
 					changes = addChanged(changes, Changed{
 						Location: slot, Pos: PosOf(f, m), Via: m.Via, When: m.condition(f), site: m.Site,
 						Normalizes: m.Normalizes, Empties: m.Empties, InMap: m.InMap, Creates: m.Creates, Locked: m.InMap && m.IsUnderLock(member),
+						InPlace: m.InPlace && !strings.HasSuffix(string(slot.Path), string(Entry)),
 					})
 				}
 			}
@@ -214,6 +235,7 @@ func addChanged(changes []Changed, c Changed) []Changed {
 		changes[i].Normalizes = changes[i].Normalizes && c.Normalizes
 		changes[i].Empties = changes[i].Empties && c.Empties
 		changes[i].Creates = changes[i].Creates && c.Creates
+		changes[i].InPlace = changes[i].InPlace && c.InPlace
 		if c.InMap {
 			changes[i].InMap, changes[i].Locked = true, c.Locked && (changes[i].Locked || !changes[i].InMap)
 		}

@@ -35,6 +35,10 @@ func (s Provenance) Is(verb kube.Verb) bool { return s.Read != nil && s.Read.Cal
 // Cached reports whether s is memory inside an object that belongs to an informer's cache.
 // The slice that a lister returns is the caller's own.
 func (s Provenance) Cached() bool {
+	if s.Sharing == Same && s.Read != nil && s.Read.Call.Uncopied {
+		_, field, _ := Location{Path: s.Read.Path}.Split()
+		return field.Has(Deref) // the struct itself is the caller's
+	}
 	return s.Sharing == Same && s.Read != nil && s.Read.Call.Style == kube.Cache &&
 		(s.Read.Call.Verb == kube.Get || s.Read.Path.Within(Entry+Deref))
 }

@@ -26,6 +26,7 @@ func reaching(f *program.Func, ref Location, at ir.Instruction) (links []*Assign
 			candidates = append(candidates, list[max(0, i-window):min(len(list), i+window)]...)
 		}
 	}
+	candidates = withoutShadowed(candidates)
 	// The last link on every path hides what came before it, and so does making the variable anew.
 	var barrier ir.Instruction
 	if made, ok := ref.Root.Node.(ir.Instruction); ok && paths.Precedes(f, made, at) {
@@ -37,9 +38,10 @@ func reaching(f *program.Func, ref Location, at ir.Instruction) (links []*Assign
 		}
 	}
 	for _, l := range candidates {
-		if l.at == barrier || ir.Node(l.at) == ref.Root.Node || paths.MayPrecede(f, l.at, at, barrier) {
+		isFirst := ir.Node(l.at) == ref.Root.Node || l.onEntry && barrier == nil
+		if l.at == barrier || isFirst || paths.MayPrecede(f, l.at, at, barrier) {
 			links = append(links, l)
-			overwritten = overwritten || l.replaces && ir.Node(l.at) == ref.Root.Node
+			overwritten = overwritten || l.replaces && isFirst
 		}
 	}
 	if last, covered := lastOnEachPath(links, at); covered {

@@ -16,6 +16,7 @@ import (
 type Effects struct {
 	Transfers []Transfer
 	Changes   []Changed // memory that it changes in place
+	Callbacks []Callback
 }
 
 func (e *Effects) effects() *Effects { return e }
@@ -24,7 +25,12 @@ func (e *Effects) effects() *Effects { return e }
 func EffectsIn(s program.Summary) *Effects { return s.(interface{ effects() *Effects }).effects() }
 
 // Summarise works out what f does to the memory that its callers can see.
-func Summarise(f *program.Func) Effects { return Effects{summariseTransfers(f), summariseMutations(f)} }
+func Summarise(f *program.Func) Effects {
+	d := describer{f: f}
+	d.describeResults()
+	callbacks := d.describeCallbacks()
+	return Effects{Transfers: d.transfers, Changes: summariseMutations(f), Callbacks: callbacks}
+}
 
 // Portable returns a copy of e without what only its own package can use.
 func (e Effects) Portable() Effects {
@@ -55,11 +61,11 @@ type SummaryLocation struct {
 
 // Changed is memory that a function changes, and one line that does so.
 type Changed struct {
-	Location                                    SummaryLocation
-	Pos                                         finding.SourcePos
-	Via                                         *program.CallPath
-	When                                        paths.ParamCondition
-	Normalizes, Empties, InMap, Creates, Locked bool // see [Mutation]
+	Location                                             SummaryLocation
+	Pos                                                  finding.SourcePos
+	Via                                                  *program.CallPath
+	When                                                 paths.ParamCondition
+	Normalizes, Empties, InMap, InPlace, Creates, Locked bool // see [Mutation]
 
 	site ir.Instruction // the store or call at Place; known only in its own package
 }
@@ -80,8 +86,11 @@ func (l Transfer) returnsArgument() bool {
 // Locate translates a slot of the callee into places of the caller.
 func Locate(c *program.Call, s SummaryLocation) []Location {
 	switch {
-	case s.Kind == InParam && s.Index < len(c.Args):
-		return Follow(c.In, Locations(c.In, c.Args[s.Index]), s.Path, c.Instr)
+	case s.Kind == InParam && s.Index < len(c.Args) && c.Args[s.Index] != nil:
+		arg := c.Args[s.Index]
+		return Follow(c.In, Locations(c.In, arg), instantiated(c, arg.Type(), s.Path), c.Instr)
+	case s.Kind == InParam && s.Index >= len(c.Args) && c.PassedTo() != nil:
+		return Follow(c.In, fed(c.PassedTo(), c.PassedAs(), s.Index-len(c.Args)), s.Path, c.Instr)
 	case s.Kind == InResult && c.PassedTo() == nil:
 		return []Location{{Root{c.Instr, s.Index}, s.Path}}
 	case s.Kind == InLocal:
@@ -108,23 +117,19 @@ func AsVisible(f *program.Func, r Location) (SummaryLocation, bool) {
 	return AsParameter(f, r)
 }
 
-// summariseTransfers describes what f returns and what it stores in its arguments.
-func summariseTransfers(f *program.Func) []Transfer {
+// describeResults describes what f returns and what it stores in its arguments.
+func (d *describer) describeResults() {
+	f := d.f
 	if f.Parent != nil {
-		return nil // a closure's links are its family's
+		return // a closure's links are its family's
 	}
-	d := describer{f: f}
 	for ret := range f.Returns() {
 		if i := program.ErrorIndex(f.IR.Signature); i >= 0 && paths.ZeronessOf(f, ret.Results[i], paths.FactsAt(f, ret)) == paths.NonZero {
 			continue // callers drop what comes with an error
 		}
 		for i, v := range ret.Results {
 			if t := v.Type(); !kube.IsError(t) && !program.IsBasic(t) && !paths.IsNilIn(f, v, ret.Block(), paths.MaxBranches) {
-				sharing := Same
-				if !program.IsReference(t) {
-					sharing = Shallow
-				}
-				d.describe(Transfer{To: SummaryLocation{Kind: InResult, Index: i}, Sharing: sharing, When: paths.ParamConditionOf(f, ret)}, Locations(f, v), ret, 0)
+				d.describe(Transfer{To: SummaryLocation{Kind: InResult, Index: i}, Sharing: sharingOf(t), When: paths.ParamConditionOf(f, ret)}, Locations(f, v), ret, 0)
 			}
 		}
 	}
@@ -135,7 +140,6 @@ func summariseTransfers(f *program.Func) []Transfer {
 			}
 		}
 	}
-	return d.transfers
 }
 
 // A describer turns a function's links into those of its summary.

@@ -196,6 +196,11 @@ func resultOf(f *program.Func, c *program.Call, i int) []Location {
 		return Locations(f, c.Args[c.Effect.Arg])
 	case c.RunsClosure():
 		return closureResult(f, c, i)
+	case c.Summary == nil && i == 0:
+		if part := slices.Concat(partOf(f, c), commonResult(f, c, i)); len(part) > 0 {
+			return part
+		}
+		return own
 	case c.Summary == nil:
 		return own
 	}

@@ -1,6 +1,8 @@
 package object
 
 import (
+	"slices"
+
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
@@ -33,6 +35,17 @@ func diffCall(f *program.Func, r memory.Location) *program.Call {
 		}
 	}
 	return nil
+}
+
+// patchOf describes the patch that a controller-runtime client sends, and returns its base.
+// One whose body is the whole object has no base, and is locked if that was read in sight.
+func patchOf(c *program.Call) (Patch, []memory.Location) {
+	f, patch := c.In, c.Args[c.API.Object+1]
+	if load, ok := program.Unwrap(patch).(*ir.Load); ok && kube.IsWholePatch(program.VariableAt(load.X)) {
+		versions := memory.Versions(f, memory.Locations(f, c.Args[c.API.Object]), c.Instr)
+		return Patch{Locked: len(versions) > 0 && !slices.ContainsFunc(versions, func(s memory.Provenance) bool { return s.Read == nil })}, nil
+	}
+	return patchAt(f, memory.Locations(f, patch))
 }
 
 // patchAt describes the patch that is stored in one of the places, and returns its base.

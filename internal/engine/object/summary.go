@@ -87,7 +87,7 @@ func (t *timeline) spliceParts(c *program.Call) {
 
 // isPart reports whether the i'th argument lies inside an object, and is more than its metadata.
 func isPart(c *program.Call, i int) bool {
-	return slices.ContainsFunc(memory.Locations(c.In, c.Args[i]), func(r memory.Location) bool {
+	return i < len(c.Args) && slices.ContainsFunc(memory.Locations(c.In, c.Args[i]), func(r memory.Location) bool {
 		_, field, inObject := r.Split()
 		return inObject && field != memory.FieldPath(kube.Metadata)
 	})

@@ -140,7 +140,7 @@ func (t *timeline) addCall(c *program.Call) {
 		// When a helper runs its callback is unknown. Before it is the safe place, as the helper's own events then show unknown code.
 		t.splicePassed(c)
 		t.splice(c)
-	case c.Opaque():
+	case c.Opaque(), c.Effect.CallsBack:
 		for i, arg := range c.Operands() {
 			isService := i == 0 && c.Instr.Common().IsInvoke() && !kube.IsObjectLike(arg.Type())
 			if !isService && mayHoldObject(arg) {
@@ -192,7 +192,7 @@ func (t *timeline) addRequest(c *program.Call) {
 	case c.API.Verb == kube.Get:
 		action.Kind = Read
 	case c.API.Verb == kube.Patch:
-		action.Patch, base = patchAt(t.f, memory.Locations(t.f, c.Args[c.API.Object+1]))
+		action.Patch, base = patchOf(c)
 	case c.API.Style == kube.Typed:
 		action.Result = resultUse(c)
 	}

@@ -63,7 +63,7 @@ func VersionedWrites(f *program.Func) []VersionedWrite {
 			delivery := WriteContext{Passage: errflow.Passage{Uses: errflow.Returned}, API: c.API, Kind: c.Kind(), Pos: f.Package.PosOf(c.Instr.Pos())}
 			addWrite(f, c, VersionedWrite{WriteContext: delivery, Versions: memory.Versions(f, versioned, c.Instr)})
 		}
-		for _, callee := range append(c.Passed(), c) {
+		for _, callee := range slices.Concat(c.Passed(), c.Alternatives(), []*program.Call{c}) {
 			if summary := callee.CalleeSummary(); summary != nil {
 				for _, inner := range historyIn(summary).Writes {
 					addWrite(f, callee, VersionedWrite{WriteContext: inner.WriteContext, Site: inner.site, Versions: versionsOf(callee, inner),
@@ -81,8 +81,10 @@ func versionedBy(f *program.Func, c *program.Call) []memory.Location {
 	case c.API.Verb == kube.Update:
 		return memory.Locations(f, c.Args[c.API.Object])
 	case c.API.Verb == kube.Patch && c.API.Style == kube.Runtime:
-		if patch, base := patchAt(f, memory.Locations(f, c.Args[c.API.Object+1])); patch.Locked {
+		if patch, base := patchOf(c); patch.Locked && base != nil {
 			return base
+		} else if patch.Locked {
+			return memory.Locations(f, c.Args[c.API.Object])
 		}
 	}
 	return nil
@@ -111,10 +113,21 @@ func addWrite(f *program.Func, c *program.Call, send VersionedWrite) {
 	if send.Site == nil || !send.Looped && !c.RunsClosure() {
 		send.Site = c
 	}
-	send.Looped = send.Looped || paths.InLoop(f, c.Instr) && slices.ContainsFunc(send.Versions, func(s memory.Provenance) bool { return outlastsRound(f, s, c.Instr) })
+	send.Looped = send.Looped || slices.ContainsFunc(send.Versions, func(s memory.Provenance) bool {
+		return paths.InLoop(f, c.Instr) && outlastsRound(f, s, c.Instr) || outlastsCallback(c, s)
+	})
 	send.Passage = errflow.Carry(c, send.Passage)
 	all := program.Memo[[]VersionedWrite](&f.Memos)
 	*all = append(*all, send)
+}
+
+// outlastsCallback reports whether c stands for a function that is called for each of many items, and does not read the source itself.
+func outlastsCallback(c *program.Call, s memory.Provenance) bool {
+	if c.PassedTo() == nil || c.PassedTo().Runner() != 0 || s.Via == c || s.Via != nil && c.Body != nil && c.Body.Contains(s.Via.Instr) {
+		return false
+	}
+	callback, ok := memory.CallbackOf(c.PassedTo(), c.PassedAs())
+	return ok && callback.Looped
 }
 
 // outlastsRound reports whether instr, which is in a loop, can run twice with one read of the source.

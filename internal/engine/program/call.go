@@ -2,6 +2,7 @@ package program
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/types"
 	"slices"
 	"strings"
@@ -29,10 +30,12 @@ type Call struct {
 	API     kube.Call   // zero unless this is a call to a Kubernetes client
 	Effect  kube.Effect // zero unless the callee's effect is known without its body
 
-	Summary  Summary // of a callee outside the family
-	IsLister bool    // the callee is a lister that the project wrote by hand
-	once     bool    // a manager runs the passed function, at start-up
-	passedTo *Call   // for a function that is passed as an argument: the call that it is passed to
+	Summary      Summary // of a callee outside the family
+	IsLister     bool    // the callee is a lister that the project wrote by hand
+	once         bool    // a manager runs the passed function, at start-up
+	passedTo     *Call   // for a function that is passed as an argument: the call that it is passed to
+	passedAs     int     // and its place among the Args of that, or -1 for a variadic one
+	alternatives []*Call
 }
 
 // Calls returns the calls of f, without those of its closures.
@@ -131,6 +134,10 @@ func (c *Call) classify(recv types.Type, target Callable) (ok bool) {
 	if api.Style == kube.Typed && slices.ContainsFunc(c.Variadic(), func(v ir.Value) bool { return StringOf(v) == "status" }) {
 		api.Status = true
 	}
+	api.Uncopied = slices.ContainsFunc(c.Variadic(), func(v ir.Value) bool {
+		option, ok := Unwrap(v).(*ir.Const)
+		return ok && kube.IsCopyOption(option.Type()) && constant.BoolVal(option.Value)
+	})
 	c.API = api
 	return true
 }
@@ -155,7 +162,7 @@ func (c *Call) Passed() []*Call {
 			continue
 		}
 		target := c.In.Resolve(Unwrap(arg))
-		call := &Call{Instr: c.Instr, In: c.In, Callee: target.Name, Target: target.fn, Body: target.body, passedTo: c}
+		call := &Call{Instr: c.Instr, In: c.In, Callee: target.Name, Target: target.fn, Body: target.body, passedTo: c, passedAs: slices.Index(c.Args, arg)}
 		if boxed, ok := arg.(*ir.MakeInterface); ok {
 			call.once = kube.IsRunnableFunc(boxed.X.Type())
 		}
@@ -255,6 +262,9 @@ func (c *Call) Variadic() []ir.Value {
 
 // Operands returns the arguments that are in sight, with the variadic ones listed one by one.
 func (c *Call) Operands() []ir.Value {
+	if c.passedTo != nil {
+		return c.passedTo.Operands()
+	}
 	fixed := c.Args
 	if c.Signature().Variadic() {
 		fixed = fixed[:len(fixed)-1]

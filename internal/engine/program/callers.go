@@ -99,6 +99,9 @@ func (c *Call) Runner() kube.Runner {
 // PassedTo returns the call that is given the function, if c stands for a run of such a function, or else nil.
 func (c *Call) PassedTo() *Call { return c.passedTo }
 
+// PassedAs returns the place of that function among the Args of that call, or -1 if it is one of several for a final ... parameter.
+func (c *Call) PassedAs() int { return c.passedAs }
+
 // AsRunnable reports whether the function of c is passed as something that a manager runs once.
 func (c *Call) AsRunnable() bool { return c.once }
 

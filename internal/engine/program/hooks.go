@@ -21,6 +21,9 @@ type Hooks struct {
 	NewSummary func() Summary
 }
 
+// Confirms reports whether c does what the client's method or the function of a store that it looks like does.
+func (p *Package) Confirms(c *Call, api kube.Call) bool { return p.hooks.Confirms(c, api) }
+
 // A Summary is what a function does, as far as its callers can tell. It embeds a [Behaviour], and a part for each other package of the engine.
 type Summary interface {
 	analysis.Fact

@@ -3,6 +3,7 @@ package program
 import (
 	"go/types"
 	"iter"
+	"slices"
 
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
@@ -21,10 +22,10 @@ type Callable struct {
 
 // indirection resolves the calls that do not name their callee.
 type indirection struct {
-	// bindings holds the function that the package stores in a field or a global
-	// variable. An entry with no name and no body means that there are several.
-	bindings        map[types.Object]Callable
-	implementations map[*types.TypeName]types.Type
+	// bindings holds the functions that the package stores in a field or a global
+	// variable. An entry with no name and no body stands for one that is out of sight.
+	bindings        map[types.Object][]Callable
+	implementations map[*types.TypeName][]types.Type
 	candidates      []types.Type
 }
 
@@ -47,7 +48,10 @@ func (f *Func) Resolve(v ir.Value) Callable {
 	if holder == nil {
 		return Callable{}
 	}
-	target := p.indirect.bindings[holder]
+	var target Callable
+	if bound := p.indirect.bindings[holder]; len(bound) == 1 {
+		target = bound[0]
+	}
 	if fact := p.hooks.NewSummary(); holder.Pkg() != p.Types && p.pass.ImportObjectFact(holder, fact) {
 		target = Callable{bound: fact.Control().Bound}
 	}
@@ -57,6 +61,40 @@ func (f *Func) Resolve(v ir.Value) Callable {
 
 // Function returns the function or closure of this package that the value v is, or nil.
 func (f *Func) Function(v ir.Value) *Func { return f.Resolve(Unwrap(v)).body }
+
+// Literal returns the function of this package that v plainly is, or nil. It serves for values outside any function.
+func (p *Package) Literal(v ir.Value) *Func {
+	target, _ := p.literal(v)
+	return target.body
+}
+
+// Alternatives returns a call to each function in sight that c may run, if it is given an object and goes through
+// a first-party interface or a field that stands for several. c itself stays a call to unknown code.
+func (c *Call) Alternatives() []*Call {
+	if c.alternatives != nil || c.Callee == nil || !c.Opaque() || !slices.ContainsFunc(c.Args, holdsObjects) {
+		return c.alternatives
+	}
+	p, common := c.In.Package, c.Instr.Common()
+	c.alternatives = []*Call{}
+	targets := p.indirect.bindings[c.Callee]
+	if common.IsInvoke() {
+		targets = p.indirect.methods(p, common.Value.Type(), common.Method)
+	}
+	for _, target := range targets {
+		call := &Call{Instr: c.Instr, In: c.In, Callee: c.Callee, Target: target.fn, Body: target.body, Args: c.Args, Summary: p.SummaryOf(target)}
+		if target.bound {
+			call.Args = append([]ir.Value{nil}, c.Args...)
+		}
+		if call.Summary != nil {
+			c.alternatives = append(c.alternatives, call)
+		}
+	}
+	return c.alternatives
+}
+
+func holdsObjects(v ir.Value) bool {
+	return v != nil && (kube.IsObjectLike(v.Type()) || kube.KindName(v.Type()) != "")
+}
 
 // literal resolves a value that is plainly a function, a closure or a method value.
 func (p *Package) literal(v ir.Value) (Callable, bool) {
@@ -100,7 +138,7 @@ func FieldOf(t types.Type, i int) types.Object {
 // findBindings notes the functions that the package stores in its own fields and
 // variables. Tests are left out: what they store is a fake.
 func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
-	x.bindings = map[types.Object]Callable{}
+	x.bindings = map[types.Object][]Callable{}
 	bind := func(instr ir.Instruction, holder types.Object, v ir.Value) {
 		if _, ok := v.Type().Underlying().(*types.Signature); !ok || holder == nil || IsNil(v) || p.InTestFile(instr.Pos()) {
 			return
@@ -113,10 +151,12 @@ func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
 			return
 		}
 		target.receiver = nil
-		if earlier, ok := x.bindings[holder]; ok && earlier != target || target.body != nil && target.body.Parent != nil {
+		if target.body != nil && target.body.Parent != nil {
 			target = Callable{}
 		}
-		x.bindings[holder] = target
+		if !slices.Contains(x.bindings[holder], target) {
+			x.bindings[holder] = append(x.bindings[holder], target)
+		}
 	}
 	scan := func(fn *ir.Function) {
 		for _, block := range fn.Blocks {
@@ -140,51 +180,39 @@ func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
 
 // implementation resolves a method of a first-party interface that has one implementation in sight.
 func (x *indirection) implementation(p *Package, recv types.Type, method *types.Func) Callable {
-	result := Callable{Name: method.Origin()}
-	name := kube.Named(recv)
-	if name == nil || name.Pkg() == nil || name.Pkg() != p.Types && !p.pass.ImportPackageFact(name.Pkg(), new(summarised)) {
-		return result
+	if methods := x.methods(p, recv, method); len(methods) == 1 && methods[0].fn != nil && !kube.IsObjectLike(recv) &&
+		(kube.Named(recv).Pkg() == p.Types || !p.pass.ImportObjectFact(method.Origin(), p.hooks.NewSummary())) {
+		return methods[0]
 	}
-	only, known := x.implementations[name]
-	if !known {
-		only = x.onlyImplementation(p, recv)
-		x.implementations[name] = only
-	}
-	if only == nil {
-		return result
-	}
-	// A promoted method belongs to another type, whose summary does not fit this receiver.
-	found, path, _ := types.LookupFieldOrMethod(only, true, method.Pkg(), method.Name())
-	if fn, ok := found.(*types.Func); ok && len(path) == 1 && (name.Pkg() == p.Types || !p.pass.ImportObjectFact(result.Name, p.hooks.NewSummary())) {
-		return Callable{Name: fn, fn: fn, body: p.FuncOf(fn)}
-	}
-	return result
+	return Callable{Name: method.Origin()}
 }
 
-func (x *indirection) onlyImplementation(p *Package, t types.Type) types.Type {
-	if x.implementations == nil {
-		x.implementations = map[*types.TypeName]types.Type{}
-		x.candidates = concreteTypes(p, p.Types)
-		for _, imported := range p.Types.Imports() {
-			if p.pass.ImportPackageFact(imported, new(summarised)) {
-				x.candidates = append(x.candidates, concreteTypes(p, imported)...)
-			}
-		}
-	}
-	methods, ok := t.Underlying().(*types.Interface)
-	if !ok || kube.IsObjectLike(t) {
+// methods returns a method of a first-party interface for each implementation in sight.
+func (x *indirection) methods(p *Package, recv types.Type, method *types.Func) (methods []Callable) {
+	name := kube.Named(recv)
+	required, ok := recv.Underlying().(*types.Interface)
+	if !ok || name == nil || name.Pkg() == nil || name.Pkg() != p.Types && !p.pass.ImportPackageFact(name.Pkg(), new(summarised)) {
 		return nil
 	}
-	var only types.Type
-	for _, candidate := range x.candidates {
-		if types.Implements(candidate, methods) {
-			if only != nil {
-				return nil
-			}
-			only = candidate
+	if x.implementations == nil {
+		x.implementations = map[*types.TypeName][]types.Type{}
+		for _, own := range append([]*types.Package{p.Types}, p.ownImports...) {
+			x.candidates = append(x.candidates, concreteTypes(p, own)...)
 		}
 	}
-	return only
+	if _, known := x.implementations[name]; !known {
+		x.implementations[name] = slices.DeleteFunc(slices.Clone(x.candidates), func(t types.Type) bool { return !types.Implements(t, required) })
+	}
+	for _, t := range x.implementations[name] {
+		// A promoted method belongs to another type, whose summary does not fit this receiver.
+		var target Callable
+		found, path, _ := types.LookupFieldOrMethod(t, true, method.Pkg(), method.Name())
+		if fn, ok := found.(*types.Func); ok && len(path) == 1 {
+			target = Callable{Name: fn, fn: fn, body: p.FuncOf(fn)}
+		}
+		methods = append(methods, target)
+	}
+	return methods
 }
 
 // concreteTypes returns pointers to the types of a package that have methods and are not for tests.
@@ -207,8 +235,8 @@ func concreteTypes(p *Package, of *types.Package) []types.Type {
 // exported yields the interface methods, fields and variables of the package that other packages can call through.
 func (x *indirection) exported(p *Package) iter.Seq2[types.Object, Callable] {
 	return func(yield func(types.Object, Callable) bool) {
-		for holder, target := range x.bindings {
-			if holder.Exported() && !yield(holder, target) {
+		for holder, targets := range x.bindings {
+			if holder.Exported() && len(targets) == 1 && !yield(holder, targets[0]) {
 				return
 			}
 		}

@@ -34,7 +34,9 @@ type Package struct {
 	Files []*ast.File
 	// Funcs lists the functions with a body, outside generated files. Each is followed by its closures.
 	Funcs []*Func
-	Memos Memos
+	// Initializer computes the package's variables. It is no Func, but the literals in it are.
+	Initializer *ir.Function
+	Memos       Memos
 
 	mu          sync.Mutex // rules run in parallel, and queries fill caches
 	pass        *analysis.Pass
@@ -139,13 +141,13 @@ func (p *Package) build() {
 		}
 	}
 	// Literals in the initialisers of variables capture nothing, so each stands alone.
-	initializer := built.Func("init")
-	for _, literal := range initializer.AnonFuncs {
+	p.Initializer = built.Func("init")
+	for _, literal := range p.Initializer.AnonFuncs {
 		if !p.tooLarge(literal.Syntax(), "a function literal") {
 			p.add(literal, nil)
 		}
 	}
-	p.indirect.findBindings(p, initializer)
+	p.indirect.findBindings(p, p.Initializer)
 }
 
 // withoutUncheckedBodies returns a copy of file in which generated and oversized functions have no body.

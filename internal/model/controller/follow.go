@@ -53,9 +53,9 @@ type leg struct {
 }
 
 type visit struct {
-	call  *program.Call
-	fate  errflow.Uses
-	rerun bool
+	call            *program.Call
+	fate            errflow.Uses
+	rerun, terminal bool
 }
 
 // A traveller goes breadth first, so that each course is a shortest one.
@@ -68,7 +68,7 @@ type traveller struct {
 }
 
 func (t *traveller) arrive(l leg) {
-	if v := (visit{l.call, l.Uses, l.rerun != nil}); !t.seen[v] {
+	if v := (visit{l.call, l.Uses, l.rerun != nil, l.Terminal}); !t.seen[v] {
 		t.seen[v] = true
 		t.todo = append(t.todo, l)
 	}
@@ -164,6 +164,9 @@ func (t *traveller) endAt(l leg, entry Entry, pos token.Pos) {
 	switch {
 	case entry == Timer:
 		t.end(l, Rerun, entry, step)
+	case l.GoesOn() && entry == Reconciler && l.Terminal:
+		l.Uses, l.rerun = 0, nil
+		t.endAt(l, entry, pos)
 	case l.GoesOn() && entry == Reconciler:
 		t.end(l, Requeued, entry)
 	case l.GoesOn() && entry.RunsOnce():
@@ -210,6 +213,8 @@ func endNote(l leg, outcome Outcome) string {
 		return "the error is returned here"
 	case l.Uses != 0:
 		return "the failure is signalled to other code here"
+	case l.Terminal:
+		return "the reconciler returns it as a terminal error here, which is not requeued"
 	case l.Fatal:
 		return "the error is fatal here"
 	}

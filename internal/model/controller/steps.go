@@ -32,6 +32,9 @@ func WriteSteps(send object.VersionedWrite, note string) []finding.Step {
 func Merge(lists ...[]finding.Step) []finding.Step {
 	var trace []finding.Step
 	for _, step := range slices.Concat(lists...) {
+		if step.Pos.Line == 0 {
+			continue // the call of an iterator, which the source does not spell
+		}
 		if n := len(trace) - 1; n >= 0 && trace[n].Pos.File == step.Pos.File && trace[n].Pos.Line == step.Pos.Line {
 			trace[n].Note += "; " + step.Note
 		} else {

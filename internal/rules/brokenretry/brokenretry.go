@@ -69,6 +69,9 @@ func (r retry) checkSend(send object.VersionedWrite) {
 		if hidden {
 			found.Fix = rewrite.None("the retry also hides the conflict, and mending one of the two faults leaves it broken")
 		}
+	} else if base := r.oldBase(send); base != nil {
+		fault = r.locksOnOldBase(send, base)
+		found.Fix = rewrite.None("the patch may be meant to fail if the object has changed since that copy")
 	} else if read := r.readThatHidesConflict(c); read != nil {
 		fault = r.returnsResultOfRead(send, read)
 		found.Fix = rewrite.None("the read after the failure may be meant for the caller or for the next attempt")
@@ -121,6 +124,23 @@ func (r retry) isNeverRefreshed(send object.VersionedWrite) bool {
 		hasVersion = true
 	}
 	return hasVersion && !slices.ContainsFunc(r.written(send.Call), r.mayRefresh)
+}
+
+// oldBase returns the copy from before the retry that a locked patch takes its version from, if no attempt renews it.
+func (r retry) oldBase(send object.VersionedWrite) *program.Call {
+	c := send.Call
+	if c.API.Verb != kube.Patch || !send.Uses.Has(errflow.Returned) {
+		return nil
+	}
+	diff := object.DiffCall(r.body, c.Args[c.API.Object+1])
+	if diff == nil {
+		return nil
+	}
+	base := r.body.CallOf(memory.Definition(r.body, diff.Args[0]))
+	if base == nil || base.Effect.Action != kube.DeepCopies || r.contains(base.Instr) || r.mayRefresh(memory.ResultOf(base)) {
+		return nil
+	}
+	return base
 }
 
 // isCreatedInstead reports whether a path that does not lead to the retry creates the written object.

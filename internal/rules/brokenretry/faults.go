@@ -53,6 +53,15 @@ func (r retry) sendsOldVersion(send object.VersionedWrite) fault {
 	return f
 }
 
+func (r retry) locksOnOldBase(send object.VersionedWrite, base *program.Call) fault {
+	return fault{
+		what:   fmt.Sprintf("each attempt of this retry locks its patch on the version of the base from %s, so one conflict fails them all", r.where(base.Instr, send.Call)),
+		advice: "copy the base inside the retry, after the read",
+		steps: slices.Concat(r.step(base.Instr, "the base is copied here, before the retry"), r.start(),
+			controller.WriteSteps(send, "the lock sends the base's version, and not the object's")),
+	}
+}
+
 func (r retry) writesOldObject(send object.VersionedWrite, fresh *program.Call) fault {
 	c := send.Call
 	harm, changing := "one conflict fails every attempt", []finding.Step(nil)

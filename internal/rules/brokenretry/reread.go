@@ -22,7 +22,10 @@ import (
 // the object must be as it was read. A test of it counts as a change: after a conflict it may no longer hold.
 func (r retry) addRead(write *program.Call) rewrite.Fixer {
 	return r.fixer(write, func(a attempt) (string, error) {
-		if a.firstRead() == nil || write.API.Verb != kube.Update {
+		if write.API.Verb != kube.Update {
+			return "", errors.New("the write is a patch, which may be meant to fail if the object has changed")
+		}
+		if a.firstRead() == nil {
 			return "", errors.New("the object may come with changes, which a Get would wipe")
 		}
 		first := a.block.List[0]

@@ -24,10 +24,9 @@ var Rule = &finding.Rule{
 	Requires: []*analysis.Analyzer{engine.Analyzer},
 	Check: func(pass *finding.Pass) {
 		engine.Check(pass, func(pkg *program.Package) {
-			callers := findCallers(pkg)
-			handouts := findHandouts(pkg, callers)
+			handouts := findHandouts(pkg)
 			defects := finding.Defects[finding.SourcePos]{}
-			pkg.Each(func(f *program.Func) { check(pass, f, handouts, callers, defects) })
+			pkg.Each(func(f *program.Func) { check(pass, f, handouts, defects) })
 		})
 	},
 }
@@ -69,10 +68,10 @@ func (l *loan) objects() []memory.Location {
 	return objects
 }
 
-func check(pass *finding.Pass, f *program.Func, handouts handouts, callers callers, defects finding.Defects[finding.SourcePos]) {
+func check(pass *finding.Pass, f *program.Func, handouts handouts, defects finding.Defects[finding.SourcePos]) {
 	for _, l := range loansOf(f, handouts) {
 		if !mayNotBeCached(f, l.from) {
-			found := describe(f, l, handouts.traceTo(f, l.source), callers.culprit(f, l))
+			found := describe(f, l, handouts.traceTo(f, l.source), culpritOf(f, l))
 			// The handlers of a watch that hand their objects to one helper need one copy, there.
 			if param, ok := l.from.(*ir.Parameter); ok && kube.IsWatchEvent(param.Type()) && l.worst.Deep != (finding.SourcePos{}) &&
 				!slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool { return m.Instr != l.worst.Instr }) {
@@ -174,5 +173,5 @@ func changesWholeObject(m memory.Mutation) bool {
 	if store, ok := m.Instr.(*ir.Store); ok {
 		return kube.IsObject(store.Val.Type())
 	}
-	return m.Call != nil && slices.ContainsFunc(m.Call.Operands(), func(v ir.Value) bool { return kube.IsObject(program.Unwrap(v).Type()) })
+	return m.Call != nil && m.Call.API.Verb == kube.Apply || m.Call != nil && slices.ContainsFunc(m.Call.Operands(), func(v ir.Value) bool { return kube.IsObject(program.Unwrap(v).Type()) })
 }

@@ -17,29 +17,36 @@ import (
 type handout struct {
 	isGone bool            // it only gets ones that have left the cache
 	isOld  bool            // it gets the earlier state of an updated object
-	call   *program.Call   // the call of an interface's method that passes them; nil if the informer does
+	call   *program.Call   // the call through an interface or a field that passes them; nil if the informer does
 	trace  object.Evidence // the steps before the parameter
 }
 
 // handouts holds the parameters of a package that get an informer's objects.
 type handouts map[*ir.Parameter]handout
 
-func findHandouts(pkg *program.Package, callers callers) handouts {
+func findHandouts(pkg *program.Package) handouts {
 	all := handouts{}
 	pkg.Each(func(f *program.Func) {
 		if obj := f.Object(); obj != nil && kube.IsHandlerMethod(obj) {
 			all.addHandler(f, kube.HandlesDeletion(obj.Name()), nil)
 		}
 		for instr := range f.Instructions() {
-			all.addRegistered(f, instr)
+			all.addRegistered(pkg, f.Function, instr)
 		}
 	})
-	// Summaries follow every other call, but not one that has several implementations.
+	for _, block := range pkg.Initializer.Blocks {
+		for _, instr := range block.Instrs {
+			all.addRegistered(pkg, pkg.Literal, instr)
+		}
+	}
+	// Summaries follow every other call, but not one that may run several functions.
 	passed := handouts{}
 	pkg.Each(func(f *program.Func) {
 		for _, c := range f.Calls() {
-			if c.Instr.Common().IsInvoke() && c.Opaque() && !pkg.InTestCode(c.Instr.Pos()) {
-				passed.addImplementations(c, all, callers)
+			for _, alternative := range c.Alternatives() {
+				if alternative.Body != nil && !pkg.InTestCode(c.Instr.Pos()) {
+					passed.addParameters(alternative, all)
+				}
 			}
 		}
 	})
@@ -52,12 +59,12 @@ func findHandouts(pkg *program.Package, callers callers) handouts {
 }
 
 // addRegistered adds the functions that instr puts in a struct of handlers, or passes to a wrapper along with an informer.
-func (all handouts) addRegistered(f *program.Func, instr ir.Instruction) {
+func (all handouts) addRegistered(pkg *program.Package, function func(ir.Value) *program.Func, instr ir.Instruction) {
 	add := func(v ir.Value, isGone bool) {
-		if handler := f.Function(v); handler != nil {
+		if handler := function(v); handler != nil {
 			var trace object.Evidence
-			if handler.Parent == nil {
-				trace.AddAt(f, instr, "the function is made an event handler here")
+			if handler.Object() != nil {
+				trace.Add(pkg.PosOf(instr.Pos()), "the function is made an event handler here")
 			}
 			all.addHandler(handler, isGone, trace)
 		}
@@ -79,11 +86,20 @@ func (all handouts) addRegistered(f *program.Func, instr ir.Instruction) {
 	case *ir.Call:
 		hasInformer := slices.ContainsFunc(instr.Call.Args, func(arg ir.Value) bool { return kube.IsInformer(arg.Type()) })
 		for _, arg := range instr.Call.Args {
-			if hasInformer && isUntypedHandler(arg.Type()) || kube.RegistersHandler(f.CallOf(instr).Callee) {
+			if hasInformer && isUntypedHandler(arg.Type()) || kube.RegistersHandler(calleeOf(instr)) {
 				add(arg, false)
 			}
 		}
 	}
+}
+
+func calleeOf(call *ir.Call) types.Object {
+	if call.Call.IsInvoke() {
+		return call.Call.Method
+	} else if fn := call.Call.StaticCallee(); fn != nil {
+		return fn.Object()
+	}
+	return nil
 }
 
 // isUntypedHandler reports whether t is a function that takes what an informer hands out, and gives no object back as a transform does.
@@ -111,25 +127,16 @@ func (all handouts) addHandler(handler *program.Func, isGone bool, trace object.
 	}
 }
 
-// addImplementations adds the parameters to which a call of an interface's method gives the cache's own objects.
-func (all handouts) addImplementations(c *program.Call, handlers handouts, callers callers) {
-	methods, ok := c.Args[0].Type().Underlying().(*types.Interface)
-	for i := 1; ok && i < len(c.Args); i++ {
-		if !kube.IsObjectLike(c.Args[i].Type()) {
+// addParameters adds the parameters to which a call gives the cache's own objects.
+func (all handouts) addParameters(c *program.Call, handlers handouts) {
+	for i, param := range c.Body.IR.Params {
+		if i == 0 && c.Body.IR.Signature.Recv() != nil || !kube.IsObjectLike(param.Type()) {
 			continue
 		}
-		h, isCached := handlers.passedBy(c, i, callers, map[*ir.Parameter]bool{})
-		if !isCached {
-			continue
-		}
-		h.call = c
-		for _, g := range c.In.Package.Funcs {
-			if method := g.Object(); method != nil && method.Name() == c.Callee.Name() && method.Signature().Recv() != nil &&
-				types.Implements(method.Signature().Recv().Type(), methods) {
-				if known, ok := all[g.IR.Params[i]]; !ok || known.isGone && !h.isGone {
-					all[g.IR.Params[i]] = h
-				}
-			}
+		h, isCached := handlers.passedBy(c, i, map[*ir.Parameter]bool{})
+		if known, ok := all[param]; isCached && (!ok || known.isGone && !h.isGone) {
+			h.call = c
+			all[param] = h
 		}
 	}
 }
@@ -138,7 +145,7 @@ func (all handouts) addImplementations(c *program.Call, handlers handouts, calle
 const maxParameters = 8
 
 // passedBy reports whether the i'th argument of a call can only be the cache's own object, or is a parameter for which a caller passes one.
-func (all handouts) passedBy(c *program.Call, i int, callers callers, seen map[*ir.Parameter]bool) (h handout, ok bool) {
+func (all handouts) passedBy(c *program.Call, i int, seen map[*ir.Parameter]bool) (h handout, ok bool) {
 	f := c.In
 	sources := memory.ProvenanceOf(f, memory.Locations(f, c.Args[i]), c.Instr)
 	if len(sources) == 0 || slices.ContainsFunc(sources, func(s memory.Provenance) bool { return s.Sharing != memory.Same || fieldOf(s) != "" }) {
@@ -151,9 +158,9 @@ func (all handouts) passedBy(c *program.Call, i int, callers callers, seen map[*
 	} else if param, isParam := first.Location.Root.Node.(*ir.Parameter); isParam && len(sources) == 1 && first.Location.Path == "" && first.Read == nil &&
 		!seen[param] && len(seen) < maxParameters {
 		seen[param] = true
-		for _, caller := range callers[f.Owner(param)] {
+		for _, caller := range f.Owner(param).Callers() {
 			if j := slices.Index(param.Parent().Params, param); !ok && j < len(caller.Args) {
-				h, ok = all.passedBy(caller, j, callers, seen)
+				h, ok = all.passedBy(caller, j, seen)
 			}
 		}
 	}
@@ -191,7 +198,7 @@ func (all handouts) traceTo(f *program.Func, s memory.Provenance) object.Evidenc
 	case s.Read != nil:
 		trace.AddRead(s, "this returns the cache's own object")
 	case h.call != nil:
-		trace.AddAt(f, s.Location.Root.Node, "this method implements the one that is called")
+		trace.AddAt(f, s.Location.Root.Node, "this is one of the functions that the call may run")
 	default:
 		trace.AddAt(f, s.Location.Root.Node, "the informer passes its own object here")
 	}

@@ -12,25 +12,10 @@ import (
 // maxHelperDepth is how many calls the search for a culprit follows.
 const maxHelperDepth = 6
 
-// callers holds the calls to each function of a package, outside tests.
-type callers map[*program.Func][]*program.Call
-
-func findCallers(pkg *program.Package) callers {
-	all := callers{}
-	pkg.Each(func(f *program.Func) {
-		for _, c := range f.Calls() {
-			if c.Body != nil && !pkg.InTestCode(c.Instr.Pos()) {
-				all[c.Body] = append(all[c.Body], c)
-			}
-		}
-	})
-	return all
-}
-
-// culprit returns the mutation in a helper where the fault lies, or nil if it lies with f, which reads the object.
+// culpritOf returns the mutation in a helper where the fault lies, or nil if it lies with f, which reads the object.
 // That is not at fault if it does not send the change, and only asks a helper for an answer, which asks another.
 // The last one must have no other caller, whose object it may be right to change.
-func (all callers) culprit(f *program.Func, l *loan) *memory.Mutation {
+func culpritOf(f *program.Func, l *loan) *memory.Mutation {
 	if l.worst.Site == nil || isSent(f, l) || f.Package.InTestCode(l.from.Pos()) ||
 		slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool { return m.Instr != l.worst.Instr }) {
 		return nil
@@ -46,7 +31,7 @@ func (all callers) culprit(f *program.Func, l *loan) *memory.Mutation {
 			answering = append(answering, m)
 		}
 	}
-	if n := len(answering); n > 1 && len(all[f.Owner(answering[n-1].Instr)]) == 1 {
+	if n := len(answering); n > 1 && len(f.Owner(answering[n-1].Instr).Callers()) == 1 {
 		return &answering[n-1]
 	}
 	return nil

@@ -63,6 +63,9 @@ func Fix(send object.VersionedWrite) rewrite.Fixer {
 		if l.write == nil || send.Call.API.Verb == 0 {
 			return "", errors.New("the write is in a helper")
 		}
+		if _, overIterator := send.Call.In.Syntax().(*ast.RangeStmt); overIterator {
+			return "", errors.New("the items come from an iterator, which may have filtered them")
+		}
 		if send.API.Subresource {
 			return "", errors.New("the write goes to a subresource other than the status")
 		}
