@@ -15,15 +15,18 @@ func (e *evaluation) call(c *program.Call) []Value {
 		return []Value{e.builtin(c)}
 	}
 	delete(e.arrivals, c.Instr)
+	delete(e.injections, c.Instr)
 	var results []Value
-	if summary := e.pkg.calleeOf(c); summary != nil {
-		inputs := argumentsOf(c)
-		e.delegates = e.delegates || e.writer != nil && isResponder(c) && summary.looksAtObjects()
-		results = e.apply(summary, c.Instr, inputs, invocation{
-			args: e.valuesOf(inputs), isMethod: c.Target != nil && c.Target.Signature().Recv() != nil,
-			onUpdate: e.here().requests.Has(updates), step: e.callStep(c),
-		})
-	} else {
+	for _, run := range runsOf(c) {
+		if summary := e.pkg.calleeOf(run); summary != nil && results == nil {
+			results = e.invoke(run, summary)
+		} else if summary != nil {
+			for i, result := range e.invoke(run, summary) {
+				results[i] = results[i].or(result)
+			}
+		}
+	}
+	if results == nil {
 		results = e.library(c)
 	}
 	for i := range results {
@@ -35,6 +38,28 @@ func (e *evaluation) call(c *program.Call) []Value {
 		e.arrive(c.Instr, i, result)
 	}
 	return results
+}
+
+// runsOf returns c, or a call to each function that it may run. Several that
+// take a request or a response are not weighed together, as they may be separate webhooks.
+func runsOf(c *program.Call) []*program.Call {
+	isMessage := func(v ir.Value) bool { return kube.IsRequest(v.Type()) || kube.IsResponse(v.Type()) }
+	if runs := c.Alternatives(); len(runs) > 0 && !slices.ContainsFunc(c.Operands(), isMessage) {
+		if results := c.Signature().Results(); results.Len() == 0 || !kube.IsResponse(results.At(0).Type()) {
+			return runs
+		}
+	}
+	return []*program.Call{c}
+}
+
+// invoke evaluates a call of a summarised function.
+func (e *evaluation) invoke(c *program.Call, summary *Summary) []Value {
+	e.delegates = e.delegates || e.writer != nil && isResponder(c) && summary.looksAtObjects()
+	inputs := argumentsOf(c)
+	return e.apply(summary, c.Instr, inputs, invocation{
+		args: e.valuesOf(inputs), isMethod: c.Target != nil && c.Target.Signature().Recv() != nil,
+		onUpdate: e.here().requests.Has(updates), step: e.callStep(c),
+	})
 }
 
 // validatesOneObject reports whether a call's error is a verdict on what one object holds. A comparison
@@ -75,6 +100,7 @@ func (e *evaluation) closure(made *ir.MakeClosure) Value {
 		}
 	}
 	if summary := e.pkg.summaryOf(body); summary != nil {
+		delete(e.injections, made)
 		n := len(body.IR.Params)
 		args := append(slices.Repeat([]Value{computed(entry)}, n), e.valuesOf(made.Bindings)...)
 		e.tuples[made] = e.apply(summary, made, append(make([]ir.Value, n), made.Bindings...), invocation{args: args, onUpdate: e.here().requests.Has(updates)})

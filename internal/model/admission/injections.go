@@ -100,7 +100,6 @@ func (e *evaluation) place(j Injection, at ir.Instruction) Injection {
 }
 
 func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []ir.Value, call invocation) {
-	delete(e.injections, at)
 	for _, j := range s.Injections {
 		j.Object, j.Condition = whole(j.Object).given(call).Parts[kube.Whole], j.Condition.given(call)
 		needs, list, adds := j.Flags, j.List, true

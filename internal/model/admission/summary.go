@@ -139,7 +139,7 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, cal
 			e.inheritAnswer(at, inputs[a.Input], a)
 		}
 	}
-	results := slices.Clone(s.Results)
+	results := make([]Value, len(s.Results))
 	for i, own := range s.Results {
 		results[i] = own.given(call, inputs)
 	}
