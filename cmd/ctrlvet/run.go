@@ -116,7 +116,8 @@ func lint(opts *options, newSuite suiteMaker, stdout, stderr io.Writer) (exitCod
 	}
 
 	switch {
-	case len(report.Problems()) > 0, slices.ContainsFunc(report.Findings, output.IsUnchecked):
+	case len(report.Problems()) > 0, slices.ContainsFunc(report.Findings, output.IsUnchecked),
+		slices.ContainsFunc(report.Omissions, func(o check.Omission) bool { return o.Demanded }):
 		return exitTrouble, nil
 	case len(report.Findings) > 0:
 		return exitFindings, nil

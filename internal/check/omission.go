@@ -1,10 +1,11 @@
 package check
 
-// An Omission is code that a run leaves out, as the go command does. Unlike a [Failure], it is no fault.
+// An Omission is code that a run leaves out, as the go command does. Unlike a [Failure], it is no fault of the code.
 type Omission struct {
 	Path       string // of a file, or of a module's folder
 	Reason     Reason
 	Constraint string // the file's //go:build expression, if that may be the cause
+	Demanded   bool   // the user named this very file, so the run is incomplete without it
 }
 
 // A Reason says why code is left out.

@@ -69,7 +69,9 @@ func (w *Workspace) omittedNamedFiles(isOmitted func(string) bool) []check.Omiss
 	omissions := slices.Clone(w.strays)
 	for _, file := range w.named {
 		if isOmitted(file) && !slices.ContainsFunc(w.strays, func(o check.Omission) bool { return o.Path == file }) {
-			omissions = append(omissions, w.outsideBuild(file))
+			omission := w.outsideBuild(file)
+			omission.Demanded = !w.request.Hook && omission.Reason != check.TestFile
+			omissions = append(omissions, omission)
 		}
 	}
 	return omissions
