@@ -105,24 +105,40 @@ func structAt(v ir.Value, i int) ir.Value {
 	if v == nil || v.Referrers() == nil {
 		return v
 	}
+	if mayAssignField(v, i, maxFieldHelpers) {
+		return nil
+	}
 	_, isVariable := v.(*ir.Alloc)
 	content := v
 	for _, user := range *v.Referrers() {
-		switch user := user.(type) {
-		case *ir.FieldAddr:
-			if user.Field == i && slices.ContainsFunc(*user.Referrers(), func(use ir.Instruction) bool { _, isRead := use.(*ir.Load); return !isRead }) {
+		if store, ok := user.(*ir.Store); ok && store.Addr == v {
+			if !isVariable || content != v {
 				return nil
 			}
-		case *ir.Store:
-			if user.Addr == v {
-				if !isVariable || content != v {
-					return nil
-				}
-				content = user.Val
-			}
+			content = store.Val
 		}
 	}
 	return content
+}
+
+// maxFieldHelpers is how many calls deep the search for an assignment to a field goes.
+const maxFieldHelpers = 2
+
+// mayAssignField reports whether the function of a pointer, or a helper in its package, does more than read the i'th field behind it.
+func mayAssignField(pointer ir.Value, i, depth int) bool {
+	return slices.ContainsFunc(*pointer.Referrers(), func(user ir.Instruction) bool {
+		switch user := user.(type) {
+		case *ir.FieldAddr:
+			return user.Field == i && slices.ContainsFunc(*user.Referrers(), func(use ir.Instruction) bool {
+				_, isRead := use.(*ir.Load)
+				return !isRead
+			})
+		case *ir.Call:
+			helper, arg := user.Call.StaticCallee(), slices.Index(user.Call.Args, pointer)
+			return depth > 0 && helper != nil && arg >= 0 && arg < len(helper.Params) && mayAssignField(helper.Params[arg], i, depth-1)
+		}
+		return false
+	})
 }
 
 // subjectIn returns the argument of a call that p is about. For a field it is the struct, as [structAt] gives it.
