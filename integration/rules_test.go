@@ -58,8 +58,8 @@ func TestDriversAgreeOnEveryRule(t *testing.T) {
 	fixed := testmodule.GoFiles(t, dir)
 	// Each driver shows an analyzer another part of a package that is not imported yet.
 	for file, imports := range map[string][]string{
-		"listupdate/a.go":            {"k8s.io/client-go/util/retry", "k8s.io/apimachinery/pkg/labels"},
-		"listupdate/typed/a.go":      {"k8s.io/apimachinery/pkg/api/errors"},
+		"listupdate/a.go":            {"k8s.io/client-go/util/retry"},
+		"listupdate/typed/a.go":      {"k8s.io/apimachinery/pkg/api/errors", "k8s.io/apimachinery/pkg/labels"},
 		"defaulterfinalizer/a.go":    {"slices"},
 		"webhookconflict/a.go":       {"encoding/json", "net/http", "k8s.io/apimachinery/pkg/apis/meta/v1"},
 		"webhookconflict/typed/a.go": {"errors", "k8s.io/api/admission/v1", "k8s.io/apimachinery/pkg/api/errors", "k8s.io/apimachinery/pkg/runtime/schema"},
