@@ -41,3 +41,22 @@ func UnwrapsErrors(api Call, write *types.Signature, client types.Type) bool {
 	}
 	return false
 }
+
+// MissesWrappedErrors reports whether a write is known to belong to an apimachinery before v0.19, which takes a wrapped conflict for
+// another error. controller-runtime v0.6 also builds on later ones, so the options in its own List decide.
+func MissesWrappedErrors(api Call, write types.Object, client types.Type) bool {
+	if api.Style != Runtime {
+		_, lists := ReadMethod(client, "List")
+		return lists && !UnwrapsErrors(api, nil, client)
+	}
+	options := write.Pkg().Scope().Lookup("ListOptions")
+	if options == nil || PathOf(options) != ClientPath {
+		return false
+	}
+	raw, _, _ := types.LookupFieldOrMethod(options.Type(), true, nil, "Raw")
+	if raw == nil {
+		return false
+	}
+	field, _, _ := types.LookupFieldOrMethod(raw.Type(), true, nil, "ResourceVersionMatch")
+	return field == nil
+}

@@ -78,6 +78,9 @@ func (r retry) checkSend(send object.VersionedWrite) {
 	} else if hidden && !r.isSideWrite(send) && !slices.ContainsFunc(r.parts[1:], acceptsMore) {
 		fault = r.hidesConflict(send)
 		found.Fix = r.wrap(c)
+	} else if wrapper := r.wrapperTooNew(send); wrapper != nil {
+		fault = r.wrapsConflict(send, wrapper)
+		found.Fix = rewrite.None("the error's added text may be needed, and can only go around the retry")
 	} else if change, read := r.wipedChange(c); change != nil {
 		fault = r.wipesChange(send, change, read)
 		found.Defect, found.Fix = read.Pos(), r.moveAfterRead(c, read)
@@ -141,6 +144,20 @@ func (r retry) oldBase(send object.VersionedWrite) *program.Call {
 		return nil
 	}
 	return base
+}
+
+// wrapperTooNew returns the call that wraps every conflict of a write, if the project's IsConflict cannot see through it.
+func (r retry) wrapperTooNew(send object.VersionedWrite) (wrapper *program.Call) {
+	c := send.Call
+	if c.API.Verb == 0 || c.Args[0] == nil || len(r.parts) > 1 || send.Uses != errflow.Returned || !kube.MissesWrappedErrors(c.API, c.Callee, c.Args[0].Type()) {
+		return nil
+	}
+	for _, returned := range errflow.ReturnedOnConflict(r.body, c) {
+		if wrapper = r.body.CallOf(returned.Root.Node); wrapper == nil || kube.ErrorUseOf(wrapper.Callee) != kube.Formats {
+			return nil
+		}
+	}
+	return wrapper
 }
 
 // isCreatedInstead reports whether a path that does not lead to the retry creates the written object.

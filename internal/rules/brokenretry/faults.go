@@ -100,6 +100,14 @@ func (r retry) hidesConflict(send object.VersionedWrite) fault {
 	}
 }
 
+func (r retry) wrapsConflict(send object.VersionedWrite, wrapper *program.Call) fault {
+	return fault{
+		what:   fmt.Sprintf("the retry cannot see a conflict of this write, because it is wrapped at %s and apimachinery before v0.19 does not unwrap errors", r.where(wrapper.Instr, send.Call)),
+		advice: "return it as it is",
+		steps:  slices.Concat(r.start(), controller.WriteSteps(send, "this write can conflict"), r.step(wrapper.Instr, "this version of IsConflict cannot find the conflict in this error")),
+	}
+}
+
 func (r retry) wipesChange(send object.VersionedWrite, change *object.Event, read ir.Instruction) fault {
 	c := send.Call
 	return fault{
