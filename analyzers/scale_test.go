@@ -3,6 +3,7 @@ package analyzers_test
 import (
 	"fmt"
 	"maps"
+	"math/bits"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"golang.org/x/tools/go/analysis/checker"
 
 	"github.com/ctrlvet/ctrlvet/analyzers"
+	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 )
@@ -29,7 +32,7 @@ func repeat(n int, format string) string {
 	return code.String()
 }
 
-// shapes generates code of size n, in statements or in tenths of a call, with one patchbase bug at its end.
+// shapes generates code of size n, in statements or in fiftieths of a call, with one patchbase bug at its end.
 var shapes = map[string]func(n int) string{
 	"stores": func(n int) string {
 		return "func f" + signature + repeat(n, "w.Spec.Size = %d\n") + emptyPatch
@@ -49,12 +52,22 @@ var shapes = map[string]func(n int) string{
 		// These changes get only a warning, after a search for a write of the node.
 		return "func g(lister listers.NodeLister) {\nnode, _ := lister.Get(\"a\")\n" + repeat(n, "node.Generation = %d\n") + "}\nfunc f" + signature + emptyPatch
 	},
+	"retries": func(n int) string {
+		return "func f" + signature + repeat(n/5, "if err := retry.RetryOnConflict(retry.DefaultRetry, func() error {\n"+
+			"if err := c.Get(ctx, client.ObjectKeyFromObject(w), w); err != nil { return err }\nw.Spec.Size = %d\nreturn c.Update(ctx, w)\n}); err != nil { return err }\n") + emptyPatch
+	},
+	"flags": func(n int) string {
+		// Each flag is tested twice, so a search that kept all cases apart would never end.
+		const flags = 40
+		return "func f" + signature + repeat(flags, "on%d := w.Name > \"%[1]d\"\n") + "w.Spec.Size++\n" +
+			strings.Repeat(repeat(flags, "if on%d { print() }\n"), n/flags/3) + emptyPatch
+	},
 	"chain": func(n int) string {
 		var code strings.Builder
-		for i := range n / 10 {
+		for i := range n / 50 {
 			fmt.Fprintf(&code, "func f%d%sw.Spec.Size++\nif err := c.Update(ctx, w); err != nil { return err }\nreturn f%d(ctx, c, w)\n}\n", i, signature, i+1)
 		}
-		return fmt.Sprintf("%sfunc f%d%s%s", &code, n/10, signature, emptyPatch)
+		return fmt.Sprintf("%sfunc f%d%s%s", &code, n/50, signature, emptyPatch)
 	},
 }
 
@@ -101,6 +114,47 @@ func TestOversizedFunctionIsNamed(t *testing.T) {
 	findings := lintPackages(t, dir, "./huge", analyzers.Options{}, map[string][]byte{filepath.Join(dir, "huge", "huge.go"): withImports(code)}).Findings
 	if len(findings) != 2 || findings[0].Category != analyzers.CategoryUnchecked || !strings.HasPrefix(findings[0].Message, "f was not checked") || findings[1].Rule != "patchbase" {
 		t.Errorf("want f skipped and small reported, got %+v", findings)
+	}
+}
+
+func TestFarChangesAreFollowed(t *testing.T) {
+	t.Parallel()
+	wipe := func(between string) string {
+		return "func f" + signature + "w.Status.Ready = 1\n" + between +
+			"if err := c.Update(ctx, w); err != nil { return err }\nreturn c.Status().Update(ctx, w)\n}\n"
+	}
+	dir, overlay := currentFixtures(t), map[string][]byte{}
+	for name, code := range map[string]string{
+		"changes": wipe(repeat(40, "label%d(w)\n")) + repeat(40, "func label%d(w *api.Widget) {\n"+repeat(8, "w.Labels[\"k%d\"] = \"v\"\n")+"}\n"),
+		"calls":   wipe(repeat(3_000, "note(%d)\n")) + "func note(...any) {}\n",
+		"helper":  wipe("label(w)\n") + "func label(w *api.Widget) {\n" + repeat(200, "if w.Name == \"%d\" { w.Labels[\"k\"] = \"v\" }\n") + "}\n",
+	} {
+		overlay[filepath.Join(dir, "far", name, "far.go")] = withImports(code)
+	}
+	findings := lintPackages(t, dir, "./far/...", analyzers.Options{}, overlay).Findings
+	if len(findings) != len(overlay) || slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Rule != "lostwrite" }) {
+		t.Errorf("want the wiped status in each of %d packages, got %+v", len(overlay), findings)
+	}
+}
+
+func TestLimitsNameTheFunction(t *testing.T) {
+	t.Parallel()
+	// Each helper calls the next twice, and the first has more events than a summary holds.
+	doublings := bits.Len(object.MaxEvents)
+	events := "func f" + signature + "g0(w)\n" + emptyPatch + fmt.Sprintf("func g%d(w *api.Widget) { w.Spec.Size++ }\n", doublings)
+	for i := range doublings {
+		events += fmt.Sprintf("func g%d(w *api.Widget) { g%d(w); g%[2]d(w) }\n", i, i+1)
+	}
+	pointers := "func f(ctx context.Context, c client.Client, p **********api.Widget) error { return c.Update(ctx, *********p) }\n"
+	dir, overlay := currentFixtures(t), map[string][]byte{}
+	for name, code := range map[string]string{"events": events, "pointers": pointers} {
+		overlay[filepath.Join(dir, "limits", name, "limits.go")] = withImports(code)
+	}
+	findings := lintPackages(t, dir, "./limits/...", analyzers.Options{}, overlay).Findings
+	if len(findings) != len(overlay) || slices.ContainsFunc(findings, func(f check.Finding) bool {
+		return f.Category != analyzers.CategoryUnchecked || !strings.HasPrefix(f.Message, "f was not checked")
+	}) {
+		t.Errorf("want f named in each of %d packages, got %+v", len(overlay), findings)
 	}
 }
 

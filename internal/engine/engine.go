@@ -17,7 +17,7 @@ import (
 
 // Analyzer computes a [program.Package] and exports the summaries of its functions.
 var Analyzer = &analysis.Analyzer{
-	Name:       "ctrlvetflow",
+	Name:       "ctrlvetengine",
 	Doc:        "follow Kubernetes objects and errors through first-party code",
 	Run:        run,
 	ResultType: reflect.TypeFor[*program.Package](),
@@ -25,8 +25,8 @@ var Analyzer = &analysis.Analyzer{
 }
 
 // Check calls check once with the package of the pass, if it has any functions.
-// It is the only way in, because a Package serves one rule at a time. Findings in
-// unreachable code and about calls on a fake client are withdrawn afterwards.
+// It is the only way in, because a Package serves one rule at a time. Findings in unreachable code, in
+// a function that is named as not checked, and about calls on a fake client are withdrawn afterwards.
 func Check(pass *finding.Pass, check func(*program.Package)) {
 	pkg := pass.ResultOf[Analyzer].(*program.Package)
 	pass.Fail(pkg.Use(func() {

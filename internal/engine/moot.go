@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"go/token"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -11,64 +12,83 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// isMoot reports whether a finding rests on code that control cannot reach, or on a call to a fake client.
-func isMoot(p *program.Package, found finding.Finding) (moot bool) {
-	p.Each(func(f *program.Func) {
-		if top := f.Top().Syntax(); moot || found.At.Pos() < top.Pos() || top.End() < found.At.End() {
-			return
-		}
-		isSite := func(instr ir.Instruction) bool {
-			site := program.SiteSyntax(instr)
-			return instr.Source() != nil && site.Pos() == found.At.Pos() && site.End() == found.At.End()
-		}
+// A mootIndex finds the instructions of a top-level function that can make a finding moot.
+type mootIndex struct {
+	sites    map[[2]token.Pos][]ir.Instruction // the calls, and all that cannot run, by their syntax
+	requests map[finding.SourcePos][]*program.Call
+	fakes    fakes
+}
+
+// isMoot reports whether a finding is in a function that is not checked, or rests on code that control cannot reach, or on a call to a fake client.
+func isMoot(p *program.Package, found finding.Finding) bool {
+	top := p.TopAt(found.At.Pos())
+	if top == nil || !top.IsChecked() {
+		return top != nil
+	}
+	index := mootIndexOf(top)
+	return slices.ContainsFunc(index.sites[[2]token.Pos{found.At.Pos(), found.At.End()}], func(instr ir.Instruction) bool {
+		return !top.CanRun(instr) || index.fakes.isUsedBy(top.CallOf(instr))
+	}) || slices.ContainsFunc(found.Trace, func(step finding.Step) bool {
+		return slices.ContainsFunc(index.requests[step.Pos], index.fakes.isUsedBy)
+	})
+}
+
+func mootIndexOf(top *program.Func) *mootIndex {
+	index := program.Memo[mootIndex](&top.Memos)
+	if index.sites != nil {
+		return index
+	}
+	*index = mootIndex{map[[2]token.Pos][]ir.Instruction{}, map[finding.SourcePos][]*program.Call{}, fakes{}}
+	for _, f := range top.Group() {
 		for instr := range f.Instructions() {
-			if isSite(instr) && !f.CanRun(instr) {
-				moot = true
-			} else if c := f.CallOf(instr); c != nil && (isSite(instr) || c.API.Verb != 0 && isStepOf(p, found, instr)) && usesFakeClient(c, maxClientChain) {
-				moot = true
+			c := f.CallOf(instr)
+			if site := program.SiteSyntax(instr); instr.Source() != nil && (c != nil || !f.CanRun(instr)) {
+				span := [2]token.Pos{site.Pos(), site.End()}
+				index.sites[span] = append(index.sites[span], instr)
+			}
+			if c != nil && c.API.Verb != 0 {
+				at := f.Package.PosOf(instr.Pos())
+				index.requests[at] = append(index.requests[at], c)
 			}
 		}
-	})
-	return moot
+	}
+	return index
 }
 
-func isStepOf(p *program.Package, found finding.Finding, instr ir.Instruction) bool {
-	at := p.PosOf(instr.Pos())
-	return slices.ContainsFunc(found.Trace, func(step finding.Step) bool { return step.Pos == at })
+// fakes remembers which values are fake clients. Those forgive what a server does not.
+type fakes map[ir.Value]bool
+
+// isUsedBy reports whether c is made on a fake client or is given one.
+func (known fakes) isUsedBy(c *program.Call) bool {
+	return kube.MakesFakeClient(c.Callee) || slices.ContainsFunc(c.Operands(), func(v ir.Value) bool { return known.has(c.In, v) })
 }
 
-// maxClientChain is how many calls and variables may lie between a fake client's constructor and its use.
-const maxClientChain = 8
-
-// usesFakeClient reports whether c is made on a fake client or is given one. Those forgive what a server does not.
-func usesFakeClient(c *program.Call, depth int) bool {
-	return kube.MakesFakeClient(c.Callee) || slices.ContainsFunc(c.Operands(), func(v ir.Value) bool { return isFakeClient(c.In, v, depth) })
-}
-
-func isFakeClient(f *program.Func, v ir.Value, depth int) bool {
+func (known fakes) has(f *program.Func, v ir.Value) bool {
 	t := program.Unwrap(v).Type()
 	if kube.IsFakeClient(t) {
 		return true
 	}
-	if depth == 0 || kube.IsData(t) || kube.IsContext(t) || kube.IsError(t) || program.IsFunction(v) {
-		return false
+	if is, ok := known[v]; ok || kube.IsData(t) || kube.IsContext(t) || kube.IsError(t) || program.IsFunction(v) {
+		return is
 	}
+	known[v] = false // for a cycle
 	refs := memory.Locations(f, v)
-	return len(refs) > 0 && !slices.ContainsFunc(refs, func(r memory.Location) bool {
+	known[v] = len(refs) > 0 && !slices.ContainsFunc(refs, func(r memory.Location) bool {
 		if c := f.CallOf(r.Root.Node); c != nil {
-			return !usesFakeClient(c, depth-1) && !returnsFakeClient(c, r.Root.Index, depth-1)
+			return !known.isUsedBy(c) && !known.isReturnedBy(c, r.Root.Index)
 		}
 		root, isValue := r.Root.Node.(ir.Value)
 		return !isValue || !kube.IsFakeClient(root.Type())
 	})
+	return known[v]
 }
 
-func returnsFakeClient(c *program.Call, result, depth int) bool {
+func (known fakes) isReturnedBy(c *program.Call, result int) bool {
 	if result < 0 || result >= c.Signature().Results().Len() {
 		return false
 	}
 	return kube.IsFakeClient(c.Signature().Results().At(result).Type()) ||
 		c.Body != nil && !slices.ContainsFunc(slices.Collect(c.Body.Returns()), func(ret *ir.Return) bool {
-			return !program.IsNil(ret.Results[result]) && !isFakeClient(c.Body, ret.Results[result], depth)
+			return !program.IsNil(ret.Results[result]) && !known.has(c.Body, ret.Results[result])
 		})
 }

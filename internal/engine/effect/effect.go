@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/summary"
 	"github.com/ctrlvet/ctrlvet/internal/firstparty"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -18,19 +19,21 @@ var Analyzer = &analysis.Analyzer{
 	Doc:        "find out what first-party functions read, change and do",
 	Run:        run,
 	ResultType: reflect.TypeFor[*Package](),
-	FactTypes:  []analysis.Fact{new(summary)},
+	FactTypes:  []analysis.Fact{new(callEffect)},
 }
 
 // A Package knows the effects of the first-party functions that one package can call. It serves one caller at a time.
 type Package struct {
 	info      *types.Info
 	decls     map[*types.Func]*ast.FuncDecl
-	summaries map[*types.Func]*summary
+	summaries *summary.Table[*types.Func, *callEffect]
+	imported  map[*types.Func]*callEffect
 	funcs     map[ast.Decl]*Func
 }
 
 func newPackage(info *types.Info, files []*ast.File) *Package {
-	p := &Package{info, map[*types.Func]*ast.FuncDecl{}, map[*types.Func]*summary{}, map[ast.Decl]*Func{}}
+	p := &Package{info: info, decls: map[*types.Func]*ast.FuncDecl{}, imported: map[*types.Func]*callEffect{}, funcs: map[ast.Decl]*Func{}}
+	p.summaries = summary.NewTable(p.summarise, unknownCall)
 	for _, file := range files {
 		for _, decl := range file.Decls {
 			if decl, ok := decl.(*ast.FuncDecl); ok && decl.Body != nil {
@@ -50,16 +53,16 @@ func run(pass *analysis.Pass) (any, error) {
 	p := newPackage(pass.TypesInfo, pass.Files)
 	// A driver may withdraw its facts once this analyzer returns.
 	for _, obj := range pass.TypesInfo.Uses {
-		if fn, ok := obj.(*types.Func); ok && fn.Pkg() != nil && fn.Pkg() != pass.Pkg && p.summaries[fn.Origin()] == nil {
-			if fact := new(summary); pass.ImportObjectFact(fn.Origin(), fact) {
-				p.summaries[fn.Origin()] = fact
+		if fn, ok := obj.(*types.Func); ok && p.imported[fn.Origin()] == nil {
+			if fact := new(callEffect); summary.Import(pass, fn.Origin(), fact) {
+				p.imported[fn.Origin()] = fact
 			}
 		}
 	}
 	for fn := range p.decls {
 		// A caller takes a function with no fact for unknown code.
 		if fn.Exported() && !isCopier(fn) && p.summaryOf(fn).Side&kube.Unknown == 0 {
-			pass.ExportObjectFact(fn, p.summaryOf(fn))
+			summary.Export(pass, fn, p.summaryOf(fn))
 		}
 	}
 	return p, nil
@@ -97,7 +100,7 @@ func (p *Package) walk(decl ast.Decl, hasty bool) *walker {
 type callee struct {
 	kube.Conduct
 	api     kube.Call
-	summary *summary
+	summary *callEffect
 }
 
 func (c callee) runsFunctions() bool { return c.summary == nil && c.Side&kube.Unknown == 0 }

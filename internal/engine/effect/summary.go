@@ -10,8 +10,8 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// A summary is what a call does, apart from reading all that it is given. Its exported fields are its encoding as a fact.
-type summary struct {
+// A callEffect is what a call does, apart from reading all that it is given. Its exported fields are its encoding as a fact.
+type callEffect struct {
 	Side    kube.Side
 	Sent    []string // the kinds that it writes to the API server
 	Writes  []write
@@ -23,8 +23,8 @@ type summary struct {
 	Variadic int
 }
 
-func (*summary) AFact()         {}
-func (*summary) String() string { return "effect" }
+func (*callEffect) AFact()         {}
+func (*callEffect) String() string { return "effect" }
 
 // A slot is a location in terms of the parameters, with a receiver first.
 type slot struct {
@@ -43,25 +43,30 @@ type write struct {
 type kept struct{ Holder, Value slot }
 
 // summaryOf returns the summary of a first-party function, or else nil.
-func (p *Package) summaryOf(obj types.Object) *summary {
+func (p *Package) summaryOf(obj types.Object) *callEffect {
 	fn, ok := obj.(*types.Func)
 	if !ok || isCopier(fn) {
 		return nil
 	}
-	fn = fn.Origin()
-	if known := p.summaries[fn]; known != nil || p.decls[fn] == nil {
-		return known
+	if fn = fn.Origin(); p.decls[fn] == nil {
+		return p.imported[fn]
 	}
-	p.summaries[fn] = &summary{Side: kube.Unknown} // which is what a recursive call finds
-	if w := p.walk(p.decls[fn], true); !w.sawUnknown {
-		if s := w.summarise(fn.Signature()); !w.tangled && s.Side&kube.Unknown == 0 {
-			p.summaries[fn] = s
-		}
-	}
-	return p.summaries[fn]
+	return p.summaries.Of(fn)
 }
 
-func (w *walker) summarise(sig *types.Signature) *summary {
+// unknownCall stands for a function that may do anything, and for a recursive call.
+var unknownCall = &callEffect{Side: kube.Unknown}
+
+func (p *Package) summarise(fn *types.Func) *callEffect {
+	if w := p.walk(p.decls[fn], true); !w.sawUnknown {
+		if s := w.summarise(fn.Signature()); !w.tangled && s.Side&kube.Unknown == 0 {
+			return s
+		}
+	}
+	return unknownCall
+}
+
+func (w *walker) summarise(sig *types.Signature) *callEffect {
 	params := slices.Collect(sig.Params().Variables())
 	if sig.Recv() != nil {
 		params = slices.Insert(params, 0, sig.Recv())
@@ -76,7 +81,7 @@ func (w *walker) summarise(sig *types.Signature) *summary {
 		}
 		return found
 	}
-	s := &summary{Extends: 1 + slices.Index(params, w.extendedParameter())}
+	s := &callEffect{Extends: 1 + slices.Index(params, w.extendedParameter())}
 	if sig.Variadic() {
 		s.Variadic = len(params)
 	}
@@ -138,7 +143,7 @@ func (w *walker) extendedParameter() (list *types.Var) {
 }
 
 // apply notes what a summarised function does with its operands, and returns what its results may refer to.
-func (w *walker) apply(call *ast.CallExpr, s *summary, operands []operand) (shared []Location) {
+func (w *walker) apply(call *ast.CallExpr, s *callEffect, operands []operand) (shared []Location) {
 	locate := func(at slot) (places []Location) {
 		switch {
 		case at.Param == outside:

@@ -18,61 +18,92 @@ func ReturnedOnConflict(f *program.Func, write *program.Call) []memory.Location 
 	if index < 0 || program.ErrorIndex(f.IR.Signature) < 0 {
 		return nil
 	}
-	c := conflictPath{f: f, conflict: []memory.Location{memory.RootOf(write.Instr, index)}, budget: paths.MaxSearch}
-	c.follow([]*ir.BasicBlock{write.Instr.Block()}, nil)
-	if c.budget <= 0 {
-		return c.conflict
-	}
-	return c.returned
-}
-
-// A conflictPath enumerates the paths that a conflict takes, which are few.
-type conflictPath struct {
-	f        *program.Func
-	conflict []memory.Location
-	returned []memory.Location
-	budget   int
-}
-
-// follow goes on from the last block of path. failed holds the errors that the path found not to be nil.
-func (c *conflictPath) follow(path []*ir.BasicBlock, failed []memory.Location) {
-	if c.budget--; c.budget <= 0 {
-		return
-	}
-	block := path[len(path)-1]
-	for i, next := range block.Succs {
-		alsoFailed := failed
-		if branch, ok := block.Control().(*ir.If); ok {
-			tested, isNotEqual := paths.NilTest(branch.Cond)
-			if call := c.f.CallOf(branch.Cond); call != nil && kube.ErrorUseOf(call.Callee) == kube.TestsConflict {
-				tested, isNotEqual = call.Args[0], true
+	conflict := []memory.Location{memory.RootOf(write.Instr, index)}
+	var returned program.Set[memory.Location]
+	search := paths.NewSearch[errorFact](f)
+	search.Enter(write.Instr.Block())
+	for state := range search.States() {
+		block, known := state.At.Block(), state.Data
+		if ret, ok := block.Control().(*ir.Return); ok {
+			for _, r := range memory.Locations(f, known.resolve(ret.Results[len(ret.Results)-1])) {
+				if !known.hasFailed(r) {
+					returned.Add(r)
+				}
 			}
-			refs, isFailure := c.refsOn(path, tested), isNotEqual == (i == 0)
-			if slices.Equal(refs, c.conflict) && !isFailure {
+		}
+		tested, ifFailed := errorTest(f, block)
+		refs := memory.Locations(f, known.resolve(tested))
+		for i, to := range block.Succs {
+			next, isFailure, isConflict := known, ifFailed == (i == 0), slices.Equal(refs, conflict)
+			if isConflict && !isFailure || to == write.Instr.Block() {
 				continue
-			} else if isFailure && !slices.Equal(refs, c.conflict) {
-				alsoFailed = slices.Concat(failed, refs)
 			}
-		}
-		if !slices.Contains(path, next) {
-			c.follow(append(slices.Clip(path), next), alsoFailed)
-		}
-	}
-	if ret, ok := block.Control().(*ir.Return); ok {
-		for _, r := range c.refsOn(path, ret.Results[len(ret.Results)-1]) {
-			if !slices.Contains(failed, r) {
-				c.returned = memory.Union(c.returned, r)
+			for _, r := range refs {
+				if isFailure && !isConflict && !next.hasFailed(r) {
+					next = errorFact{failed: r, older: next}
+				}
+			}
+			if next, isNew := next.entering(block, to); isNew {
+				search.Add(paths.State[errorFact]{At: to.Instrs[0], Data: next})
 			}
 		}
 	}
+	if search.GaveUp() {
+		return conflict
+	}
+	return returned.List
 }
 
-// refsOn is like Refs, with each phi decided by the path.
-func (c *conflictPath) refsOn(path []*ir.BasicBlock, v ir.Value) []memory.Location {
-	if phi, ok := v.(*ir.Phi); ok {
-		if i := slices.Index(path, phi.Block()); i > 0 {
-			return c.refsOn(path[:i], phi.Edges[slices.Index(phi.Block().Preds, path[i-1])])
+// errorTest returns the error that a block ends by testing, or nil, and whether the test is true if that is a conflict.
+func errorTest(f *program.Func, block *ir.BasicBlock) (tested ir.Value, ifFailed bool) {
+	if branch, ok := block.Control().(*ir.If); ok {
+		if call := f.CallOf(branch.Cond); call != nil && kube.ErrorUseOf(call.Callee) == kube.TestsConflict {
+			return call.Args[0], true
+		} else if x, ifNonNil := paths.NilTest(branch.Cond); x != nil && isErrorLike(x.Type()) {
+			return x, ifNonNil
 		}
 	}
-	return memory.Locations(c.f, v)
+	return nil, false
+}
+
+// An errorFact is the latest thing that a path has learnt: which value a phi has, or that an error is not nil.
+type errorFact struct {
+	phi, is ir.Value
+	failed  memory.Location
+	older   any // an errorFact, by value so that equal paths compare as equal
+}
+
+func (k errorFact) find(matches func(errorFact) bool) (errorFact, bool) {
+	for ok := true; ok; k, ok = k.older.(errorFact) {
+		if matches(k) {
+			return k, true
+		}
+	}
+	return k, false
+}
+
+func (k errorFact) hasFailed(r memory.Location) bool {
+	_, ok := k.find(func(fact errorFact) bool { return fact.failed == r })
+	return ok
+}
+
+func (k errorFact) resolve(v ir.Value) ir.Value {
+	if fact, ok := k.find(func(fact errorFact) bool { return fact.phi == v }); ok {
+		return fact.is
+	}
+	return v
+}
+
+// entering returns k with the errors that an edge decides, and false if the path has been there before.
+func (k errorFact) entering(from, to *ir.BasicBlock) (errorFact, bool) {
+	next := k
+	for _, instr := range to.Phis() {
+		if phi := instr.(*ir.Phi); isErrorLike(phi.Type()) {
+			if _, again := k.find(func(fact errorFact) bool { return fact.phi == phi }); again {
+				return k, false
+			}
+			next = errorFact{phi: phi, is: k.resolve(phi.Edges[slices.Index(to.Preds, from)]), older: next}
+		}
+	}
+	return next, true
 }

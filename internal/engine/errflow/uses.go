@@ -140,7 +140,7 @@ type Operand struct {
 
 type errorFollower struct {
 	f          *program.Func
-	seen       []memory.Root
+	seen       program.Set[memory.Root]
 	uses       Uses
 	flatteners []Operand
 	ends       []errorEnd // innermost first
@@ -199,10 +199,9 @@ func (e *errorFollower) ofResult(c *program.Call) Uses {
 }
 
 func (e *errorFollower) of(root memory.Root) Uses {
-	if len(e.seen) >= program.MaxSummary || slices.Contains(e.seen, root) {
+	if !e.seen.Add(root) || !e.f.Spend(len(consumersOf(e.f, root))) {
 		return 0
 	}
-	e.seen = append(e.seen, root)
 	var fate Uses
 	var tests []*ir.BinOp
 	for _, use := range consumersOf(e.f, root) {

@@ -1,9 +1,6 @@
 package memory
 
 import (
-	"go/token"
-	"slices"
-	"sort"
 	"strings"
 
 	"honnef.co/go/tools/go/ir"
@@ -40,8 +37,8 @@ var versionPath = FieldPath(kube.ResourceVersion)
 
 // A model is the memory of a top-level function and its closures.
 type model struct {
-	assignments map[Location][]*Assignment // by destination, in source order
-	rooted      map[Root][]*Assignment     // by the root of the destination
+	assignments map[Location]*assignmentList // by destination
+	rooted      map[Root][]*Assignment       // by the root of the destination
 	locations   map[ir.Value][]Location
 	pointees    map[moment][]Location
 }
@@ -57,7 +54,7 @@ func AssignmentsInto(f *program.Func, root Root) []*Assignment { return modelOf(
 // Scan builds the model of a top-level function and its closures.
 func Scan(top *program.Func) {
 	m := modelOf(top)
-	*m = model{map[Location][]*Assignment{}, map[Root][]*Assignment{}, map[ir.Value][]Location{}, map[moment][]Location{}}
+	*m = model{map[Location]*assignmentList{}, map[Root][]*Assignment{}, map[ir.Value][]Location{}, map[moment][]Location{}}
 	for _, f := range top.Group() {
 		recordParameters(f)
 		for instr := range f.Instructions() {
@@ -107,19 +104,18 @@ func recordValue(f *program.Func, places []Location, v ir.Value, at ir.Instructi
 }
 
 func record(f *program.Func, places []Location, l Assignment) {
+	f.Spend(stepsPerLocation * len(places))
 	for _, place := range places {
 		l := l
 		l.To = place
 		// A store to one of many entries leaves the others. A read is taken to refresh the entry in use.
 		l.replaces = l.replaces && len(places) == 1 && (!place.Path.Has(Entry) || l.Read != nil)
-		list := modelOf(f).assignments[place]
-		modelOf(f).assignments[place] = slices.Insert(list, firstAfter(list, l.at.Pos()), &l)
+		if modelOf(f).assignments[place] == nil {
+			modelOf(f).assignments[place] = new(assignmentList)
+		}
+		modelOf(f).assignments[place].add(&l)
 		modelOf(f).rooted[place.Root] = append(AssignmentsInto(f, place.Root), &l)
 	}
-}
-
-func firstAfter(links []*Assignment, pos token.Pos) int {
-	return sort.Search(len(links), func(i int) bool { return links[i].at.Pos() > pos })
 }
 
 func recordCall(f *program.Func, c *program.Call) {

@@ -81,7 +81,7 @@ func (d *describer) describeCallbacks() (callbacks []Callback) {
 			if run.Arg < 0 {
 				places = Locations(d.f, c.Args[k])
 			}
-			d.describe(Transfer{To: SummaryLocation{Kind: InResult, Index: fedResult(run.Param, k)}, Sharing: sharingOf(param.Type())}, places, c.Instr, 0)
+			d.describe(Transfer{To: SummaryLocation{Kind: InResult, Index: fedResult(run.Param, k)}, Sharing: sharingOf(param.Type())}, places, c.Instr)
 		}
 	}
 	return callbacks

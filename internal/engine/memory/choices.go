@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -106,12 +107,17 @@ func outermost(f *program.Func, v ir.Value) ir.Value {
 	}
 }
 
-// A PathState is a path on its way into a block, with the variables that hold the memory in question there.
-type PathState struct {
-	Block   *ir.BasicBlock
-	Facts   paths.Facts
-	holders paths.Facts
+// A chooser follows the memory of one root through the phis that may hold it.
+type chooser struct {
+	f    *program.Func
+	root Root
+	phis map[*ir.Phi]int // their positions in holders
 }
+
+// holders has a byte for each phi that a path has passed: whether it holds the memory there.
+type holders string
+
+const notHeld, held = 1, 2
 
 // mayChoose reports whether some path that can run gets to at with the memory of root in the variable choice.
 // It tells `if !copied { p = p.DeepCopy(); copied = true }` from a copy that one branch forgets.
@@ -119,57 +125,85 @@ func mayChoose(f *program.Func, choice *ir.Phi, root Root, at ir.Instruction) bo
 	if root.Node.Parent() != f.IR {
 		return true
 	}
-	start := PathState{Block: f.IR.Blocks[0]}
+	c, search := chooser{f, root, map[*ir.Phi]int{}}, paths.NewSearch[holders](f)
 	if made, ok := root.Node.(ir.Instruction); ok {
-		start = PathState{Block: made.Block(), Facts: paths.FactsAt(f, made)}
+		search.Add(paths.State[holders]{At: made.Block().Instrs[0], Facts: paths.FactsAt(f, made)})
+	} else {
+		search.Enter(f.IR.Blocks[0])
 	}
-	seen := map[PathState]bool{start: true}
-	for todo := []PathState{start}; len(todo) > 0; todo = todo[1:] {
-		c := todo[0]
-		if c.Block == at.Block() && isHeld(f, c, choice, root) || len(seen) > paths.MaxSearch {
+	for state := range search.States() {
+		block := state.At.Block()
+		if block == at.Block() && c.isHeld(state.Data, choice) {
 			return true
 		}
-		for _, instr := range c.Block.Instrs {
-			c.Facts = paths.After(f, instr, c.Facts)
+		for _, instr := range block.Instrs {
+			state.Facts = paths.After(f, instr, state.Facts)
 		}
-		for i, to := range c.Block.Succs {
-			if next, possible := take(f, c, i, root); possible && !seen[next] && (to == at.Block() || to.Reaches(at.Block())) {
-				seen[next], todo = true, append(todo, next)
+		for i, to := range block.Succs {
+			if facts, possible := paths.Across(f, block, i, state.Facts); possible && c.mayTake(state.Data, block, i) && (to == at.Block() || to.Reaches(at.Block())) {
+				search.Add(paths.State[holders]{At: to.Instrs[0], Facts: facts, Data: c.enter(state.Data, block, to)})
 			}
 		}
 	}
-	return false
+	return search.GaveUp()
 }
 
-func isHeld(f *program.Func, c PathState, v ir.Value, root Root) bool {
-	if phi, ok := outermost(f, v).(*ir.Phi); ok && c.holders.About(phi) == paths.Zero {
-		return false
+func (c chooser) lookUp(h holders, v ir.Value) byte {
+	phi, _ := v.(*ir.Phi)
+	if i, ok := c.phis[phi]; ok && i < len(h) {
+		return h[i]
 	}
-	return isRootedAt(f, v, root)
+	return 0
 }
 
-// take returns the course after the i'th edge out of its block, or false if it cannot take that edge.
-func take(f *program.Func, c PathState, i int, root Root) (PathState, bool) {
-	if branch, ok := c.Block.Control().(*ir.If); ok {
-		// Code that copies on the first write may compare the variable with the original.
-		test, ok := branch.Cond.(*ir.BinOp)
-		isOriginal := func(v ir.Value) bool {
-			return c.holders.About(v) == paths.NonZero || slices.Equal(Locations(f, v), []Location{{Root: root}})
-		}
-		if ok && kube.IsObjectLike(test.X.Type()) && isOriginal(test.X) && isOriginal(test.Y) && (test.Op == token.EQL) != (i == 0) {
-			return c, false
+func (c chooser) isHeld(h holders, v ir.Value) bool {
+	return c.lookUp(h, outermost(c.f, v)) != notHeld && isRootedAt(c.f, v, c.root)
+}
+
+// mayTake reports whether a path can take the i'th edge out of a block. Code that copies on the first write may compare the variable with the original.
+func (c chooser) mayTake(h holders, block *ir.BasicBlock, i int) bool {
+	branch, ok := block.Control().(*ir.If)
+	if !ok {
+		return true
+	}
+	isOriginal := func(v ir.Value) bool {
+		return c.lookUp(h, v) == held || slices.Equal(Locations(c.f, v), []Location{{Root: c.root}})
+	}
+	test, ok := branch.Cond.(*ir.BinOp)
+	return !ok || !kube.IsObjectLike(test.X.Type()) || !isOriginal(test.X) || !isOriginal(test.Y) || (test.Op == token.EQL) == (i == 0)
+}
+
+// enter returns the holders after an edge. It forgets the phis that have no later use, so that paths can join.
+func (c chooser) enter(h holders, from, to *ir.BasicBlock) holders {
+	next := []byte(h)
+	for phi, i := range c.phis {
+		if i < len(next) && !isUsedFrom(c.f, phi, to) {
+			next[i] = 0
 		}
 	}
-	b, possible := paths.Across(f, c.Block, i, c.Facts)
-	next := PathState{c.Block.Succs[i], b, c.holders}
-	for _, instr := range next.Block.Phis() {
-		if phi := instr.(*ir.Phi); isRootedAt(f, phi, root) {
-			held := paths.Zero
-			if isHeld(f, c, phi.Edges[slices.Index(next.Block.Preds, c.Block)], root) {
-				held = paths.NonZero
+	for _, instr := range to.Phis() {
+		if phi := instr.(*ir.Phi); isRootedAt(c.f, phi, c.root) {
+			if _, known := c.phis[phi]; !known {
+				c.phis[phi] = len(c.phis)
 			}
-			next.holders = next.holders.With(phi, held)
+			next = append(next, make([]byte, max(0, c.phis[phi]+1-len(next)))...)
+			next[c.phis[phi]] = notHeld
+			if c.isHeld(h, phi.Edges[slices.Index(to.Preds, from)]) {
+				next[c.phis[phi]] = held
+			}
 		}
 	}
-	return next, possible
+	c.f.Spend(len(c.phis))
+	return holders(strings.TrimRight(string(next), "\x00"))
+}
+
+// isUsedFrom reports whether code from the start of block on may use v, or a part of it.
+func isUsedFrom(f *program.Func, v ir.Value, block *ir.BasicBlock) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(user ir.Instruction) bool {
+		if _, isPhi := user.(*ir.Phi); isPhi {
+			return paths.Reaches(block.Control(), user)
+		}
+		part, ok := user.(ir.Value)
+		return user.Block() == block || paths.Reaches(block.Control(), user) || ok && outermost(f, part) != part && isUsedFrom(f, part, block)
+	})
 }

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"iter"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -11,24 +10,19 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// EmptyAt yields the places that the branches to instr have found to be empty.
-func EmptyAt(f *program.Func, instr ir.Instruction) iter.Seq[Location] {
-	return func(yield func(Location) bool) {
-		for cond, holds := range paths.Conditions(instr) {
-			x, with, equal := paths.Comparison(cond, holds)
-			if c := f.CallOf(x); c != nil && c.Builtin == "len" {
-				x = c.Args[0]
-			}
-			if !equal || !paths.IsZero(with) {
-				continue
-			}
-			for _, place := range locationsRead(f, x) {
-				if !yield(place) {
-					return
-				}
-			}
+// EmptyAt returns the places that the branches to instr have found to be empty.
+func EmptyAt(f *program.Func, instr ir.Instruction) []Location {
+	return paths.Inherited(f, instr.Block(), func(block *ir.BasicBlock, empty []Location) []Location {
+		cond, holds := paths.ConditionOf(block)
+		x, ifNonZero := paths.ZeroTest(cond)
+		if x == nil || holds == ifNonZero || kube.IsError(x.Type()) || !f.Spend(len(empty)) {
+			return empty
 		}
-	}
+		if c := f.CallOf(x); c != nil && c.Builtin == "len" {
+			x = c.Args[0]
+		}
+		return append(slices.Clip(empty), locationsRead(f, x)...)
+	})
 }
 
 // locationsRead returns the places that v is loaded from, or that a getter takes it from.
@@ -43,27 +37,17 @@ func locationsRead(f *program.Func, v ir.Value) []Location {
 
 // IsEmptyAt reports whether instr runs only if a field of the object is empty.
 func IsEmptyAt(f *program.Func, instr ir.Instruction, object Location, field Path) bool {
-	for place := range EmptyAt(f, instr) {
-		if place == object.Plus(field) {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(EmptyAt(f, instr), object.Plus(field))
 }
 
 // IsDefault reports whether instr sets one of the places only when that is empty.
 func IsDefault(f *program.Func, instr ir.Instruction, places []Location) bool {
-	for place := range EmptyAt(f, instr) {
-		if slices.Contains(places, place) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(EmptyAt(f, instr), func(empty Location) bool { return slices.Contains(places, empty) })
 }
 
 // isNewAt reports whether instr runs only if the object around a place has never been stored.
 func isNewAt(f *program.Func, instr ir.Instruction, place Location) bool {
-	for empty := range EmptyAt(f, instr) {
+	for _, empty := range EmptyAt(f, instr) {
 		if object, field, _ := empty.Split(); field.In(kube.UID, kube.ResourceVersion) && place.Within(object) {
 			return true
 		}
@@ -78,7 +62,7 @@ func AreExclusive(f *program.Func, a, b ir.Instruction) bool {
 		for cond, holds := range paths.Conditions(b) {
 			y, other, alsoEqual := paths.AsEquation(cond, holds)
 			contradict := constant == other && equal != alsoEqual || constant != other && equal && alsoEqual
-			if contradict && !paths.InCycle(a.Block()) && isSameValue(f, x, y) {
+			if f.Spend(1) && contradict && !paths.InCycle(a.Block()) && isSameValue(f, x, y) {
 				return true
 			}
 		}

@@ -24,11 +24,37 @@ const (
 	Entry Path = "[]"
 )
 
+const stepStarts = ".:*["
+
+// A path follows at most maxHops pointers, which ends those through recursive types. All that lies further on is one
+// location, whose path ends in beyond. It counts as one of many entries, so that a change of it is still a change
+// of all that holds it. An object out there cannot be told from others, see [Location.IsTooDeep].
 const (
-	stepStarts   = ".:*["
-	maxHops      = 8  // how many pointers a path may follow, which ends those through recursive types
-	MaxLocations = 32 // how many places one value may stand for
+	maxHops      = 8
+	beyond  Path = Entry + "…"
+	// Untyped maps and the nodes of trees hold each other without end, so a path also ends after five entries in a row.
+	nestedEntries = "[]*[]*[]*[]*[]"
 )
+
+// folded returns p, cut off after maxHops.
+func (p Path) folded() Path {
+	hops := 0
+	for i := range len(p) {
+		if p[i] == Deref[0] {
+			hops++
+		}
+		if hops > maxHops || p[i] == Deref[0] && strings.HasSuffix(string(p[:i]), nestedEntries) || p[i] == Entry[0] && strings.HasPrefix(string(p[i:]), string(beyond)) {
+			if p[i:].Has(":") {
+				return p[:i] + beyond + ":…"
+			}
+			return p[:i] + beyond
+		}
+	}
+	return p
+}
+
+// IsTooDeep reports whether r stands for all that lies behind more pointers than a path can follow.
+func (r Location) IsTooDeep() bool { return r.Path.Has(beyond) }
 
 // FieldPath returns the path from an object to one of kube's fields.
 func FieldPath(selector string) Path { return Path(":" + selector) }
@@ -75,6 +101,7 @@ type Location struct {
 	Path Path
 }
 
+// RootOf returns the location of a whole root.
 func RootOf(node ir.Node, index int) Location { return Location{Root: Root{node, index}} }
 
 // ResultOf returns the place of the object that a call returns as its first result.
@@ -92,7 +119,7 @@ func (r Location) Plus(path Path) Location {
 	if metadata := FieldPath(kube.Metadata); path.Within(metadata) && strings.HasSuffix(string(r.Path), kube.Metadata) {
 		path = path[len(metadata):]
 	}
-	return Location{r.Root, r.Path + path}
+	return Location{r.Root, (r.Path + path).folded()}
 }
 
 // Within reports whether r is the place outer, or is reached through it.
@@ -162,26 +189,43 @@ func FieldStep(t types.Type, i int) Path {
 		if kube.IsObject(t) {
 			return FieldPath(core.Field(i).Name())
 		}
+		if isRecursive(t, core.Field(i).Type()) {
+			return Entry // the nodes of a tree would have a path for each way through it
+		}
 		return Path("." + core.Field(i).Name())
 	default: // an array
 		return Entry
 	}
 }
 
-// Union adds refs to a bounded set.
-func Union(set []Location, refs ...Location) []Location {
-	for _, r := range refs {
-		if len(set) < MaxLocations && strings.Count(string(r.Path), string(Deref)) <= maxHops && !slices.Contains(set, r) {
-			set = append(set, r)
-		}
-	}
-	return set
+// Union returns the locations of both lists, each once.
+func Union(set []Location, more ...Location) []Location {
+	var all program.Set[Location]
+	all.Add(set...)
+	all.Add(more...)
+	return all.List
 }
 
+// Extend returns the locations that path leads to from each of refs, without looking at what was stored on the way.
 func Extend(refs []Location, path Path) []Location {
-	var result []Location
+	var all program.Set[Location]
 	for _, r := range refs {
-		result = Union(result, r.Plus(path))
+		all.Add(r.Plus(path))
 	}
-	return result
+	return all.List
+}
+
+// isRecursive reports whether a field of a struct leads to more such structs, through pointers, slices and maps alone.
+func isRecursive(outer, field types.Type) bool {
+	for {
+		if types.Identical(outer, field) {
+			return true
+		}
+		switch container := field.(type) {
+		case *types.Pointer, *types.Slice, *types.Map:
+			field = container.(interface{ Elem() types.Type }).Elem()
+		default:
+			return false
+		}
+	}
 }

@@ -206,18 +206,19 @@ func hasFailedAt(f *program.Func, instr ir.Instruction, root Root) bool {
 		return false
 	}
 	err := c.Result(program.ErrorIndex(c.Signature()))
-	return err != nil && paths.FactsAt(f, instr).About(err) == paths.NonZero
+	return err != nil && paths.ZeronessAt(f, err, instr) == paths.NonZero
 }
 
 func summariseMutations(f *program.Func) []Changed {
 	var changes []Changed
+	index := map[SummaryLocation]int{}
 	for _, member := range f.WithClosures() {
 		for _, m := range Mutations(member) {
 			for _, source := range Shared(member, m) {
 				// The state of a controller or a client is nobody's object, and would crowd the summary.
 				slot, ok := AsParameter(f, source.Location)
 				if _, _, inObject := source.Location.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
-					changes = addChanged(changes, Changed{
+					changes = addChanged(changes, index, Changed{
 						Location: slot, Pos: PosOf(f, m), Via: m.Via, When: m.condition(f), site: m.Site,
 						Normalizes: m.Normalizes, Empties: m.Empties, InMap: m.InMap, Creates: m.Creates, Locked: m.InMap && m.IsUnderLock(member),
 						InPlace: m.InPlace && !strings.HasSuffix(string(slot.Path), string(Entry)),
@@ -230,8 +231,8 @@ func summariseMutations(f *program.Func) []Changed {
 }
 
 // addChanged keeps one entry for each slot, which says only what holds for all its changes.
-func addChanged(changes []Changed, c Changed) []Changed {
-	if i := slices.IndexFunc(changes, func(known Changed) bool { return known.Location == c.Location }); i >= 0 {
+func addChanged(changes []Changed, index map[SummaryLocation]int, c Changed) []Changed {
+	if i, known := index[c.Location]; known {
 		changes[i].Normalizes = changes[i].Normalizes && c.Normalizes
 		changes[i].Empties = changes[i].Empties && c.Empties
 		changes[i].Creates = changes[i].Creates && c.Creates
@@ -240,8 +241,8 @@ func addChanged(changes []Changed, c Changed) []Changed {
 			changes[i].InMap, changes[i].Locked = true, c.Locked && (changes[i].Locked || !changes[i].InMap)
 		}
 		changes[i].When = changes[i].When.Or(c.When)
-	} else if len(changes) < program.MaxSummary {
-		changes = append(changes, c)
+	} else {
+		index[c.Location], changes = len(changes), append(changes, c)
 	}
 	return changes
 }

@@ -47,11 +47,7 @@ func (s Provenance) Cached() bool {
 // runs. Unlike [Locations] it also follows copies, and stores into objects.
 func ProvenanceOf(f *program.Func, refs []Location, at ir.Instruction) []Provenance {
 	var sources []Provenance
-	traceBack(f, refs, at, func(Location, ir.Instruction, Sharing) {}, func(s Provenance) {
-		if len(sources) < MaxLocations {
-			sources = append(sources, s)
-		}
-	})
+	traceBack(f, refs, at, func(Location, ir.Instruction, Sharing) {}, func(s Provenance) { sources = append(sources, s) })
 	return sources
 }
 
@@ -73,17 +69,15 @@ func traceBack(f *program.Func, refs []Location, at ir.Instruction, passes func(
 		moment
 		sharing Sharing
 	}
-	var queue []state
+	var queue program.Set[state]
 	push := func(refs []Location, at ir.Instruction, sharing Sharing) {
 		for _, r := range refs {
-			if s := (state{moment{r, at}, sharing}); len(queue) < 4*MaxLocations && !slices.Contains(queue, s) {
-				queue = append(queue, s)
-			}
+			queue.Add(state{moment{r, at}, sharing})
 		}
 	}
 	push(refs, at, Same)
-	for i := 0; i < len(queue); i++ {
-		s := queue[i]
+	for i := 0; i < len(queue.List) && f.Spend(stepsPerLocation); i++ {
+		s := queue.List[i]
 		passes(s.location, s.at, s.sharing)
 		links, overwritten := reaching(f, s.location, s.at)
 		for _, l := range links {
@@ -96,7 +90,7 @@ func traceBack(f *program.Func, refs []Location, at ir.Instruction, passes func(
 			switch {
 			case l.Read != nil:
 				origin := *l.Read
-				origin.Path += rest
+				origin.Path = (origin.Path + rest).folded()
 				ends(Provenance{s.location, sharing, &origin, f.CallOf(l.at)})
 			case l.fresh:
 				ends(Provenance{Location: s.location, Sharing: sharing, Via: f.CallOf(l.at)})

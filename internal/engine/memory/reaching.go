@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"sort"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -9,8 +10,60 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 )
 
-// Of a place's links, only this many on each side of a question are considered.
-const window = 32
+// An assignmentList holds the assignments to one location.
+type assignmentList struct {
+	all []*Assignment // in source order
+
+	// These index a long list.
+	inBlock map[*ir.BasicBlock][]*Assignment // in the order in which they run
+	nested  map[*ir.Function][]*Assignment   // those in the closures of a function
+	pending []*Assignment
+}
+
+func (list *assignmentList) add(l *Assignment) {
+	i := sort.Search(len(list.all), func(i int) bool { return list.all[i].at.Pos() > l.at.Pos() })
+	list.all, list.pending = slices.Insert(list.all, i, l), append(list.pending, l)
+}
+
+// near returns the assignments that may matter when at runs. It saves time by leaving out
+// those that one hides which replaces the location in the straight line of code before at.
+func (list *assignmentList) near(f *program.Func, at ir.Instruction) []*Assignment {
+	const few = 16
+	if len(list.all) <= few {
+		return list.all
+	}
+	list.index()
+	var found []*Assignment
+	for block := at.Block(); f.Spend(1); block = block.Preds[0] {
+		own := list.inBlock[block]
+		if block == at.Block() {
+			own = own[:sort.Search(len(own), func(i int) bool { return own[i].at.ID() >= at.ID() })]
+		}
+		for i, l := range slices.Backward(own) {
+			if found = append(found, l); l.replaces && (i == 0 || own[i-1].at != l.at) {
+				slices.Reverse(found)
+				return append(found, list.nested[at.Parent()]...)
+			}
+		}
+		if len(block.Preds) != 1 || len(found) > few {
+			break
+		}
+	}
+	return list.all
+}
+
+func (list *assignmentList) index() {
+	if list.inBlock == nil {
+		list.inBlock, list.nested = map[*ir.BasicBlock][]*Assignment{}, map[*ir.Function][]*Assignment{}
+	}
+	for _, l := range list.pending {
+		list.inBlock[l.at.Block()] = append(list.inBlock[l.at.Block()], l)
+		for outer := l.at.Parent().Parent(); outer != nil; outer = outer.Parent() {
+			list.nested[outer] = append(list.nested[outer], l)
+		}
+	}
+	list.pending = nil
+}
 
 // reaching returns the links that may have filled the place ref when at runs,
 // and whether one of them certainly did.
@@ -21,10 +74,13 @@ func reaching(f *program.Func, ref Location, at ir.Instruction) (links []*Assign
 	var candidates []*Assignment
 	for n := 0; n <= len(ref.Path); n++ {
 		if ref.Path.Within(ref.Path[:n]) {
-			list := modelOf(f).assignments[Location{ref.Root, ref.Path[:n]}]
-			i := firstAfter(list, at.Pos())
-			candidates = append(candidates, list[max(0, i-window):min(len(list), i+window)]...)
+			if list := modelOf(f).assignments[Location{ref.Root, ref.Path[:n]}]; list != nil {
+				candidates = append(candidates, list.near(f, at)...)
+			}
 		}
+	}
+	if !f.Spend(2 * len(candidates)) {
+		return nil, false
 	}
 	candidates = withoutShadowed(candidates)
 	// The last link on every path hides what came before it, and so does making the variable anew.
@@ -44,7 +100,7 @@ func reaching(f *program.Func, ref Location, at ir.Instruction) (links []*Assign
 			overwritten = overwritten || l.replaces && isFirst
 		}
 	}
-	if last, covered := lastOnEachPath(links, at); covered {
+	if last, covered := lastOnEachPath(f, links, at); covered {
 		return last, true
 	}
 	return links, overwritten
@@ -52,40 +108,39 @@ func reaching(f *program.Func, ref Location, at ir.Instruction) (links []*Assign
 
 // lastOnEachPath returns the links that no other replaces on the way to at, if one replaces the place on every
 // path there. It finds what a single barrier misses: a store in each branch of an if or a switch.
-func lastOnEachPath(links []*Assignment, at ir.Instruction) (last []*Assignment, covered bool) {
+func lastOnEachPath(f *program.Func, links []*Assignment, at ir.Instruction) (last []*Assignment, covered bool) {
 	if len(links) < 2 || !slices.ContainsFunc(links, func(l *Assignment) bool { return l.replaces }) ||
 		slices.ContainsFunc(links, func(l *Assignment) bool { return l.at.Parent() != at.Parent() }) {
 		return nil, false
 	}
-	arriving := map[*Assignment]bool{}
+	inBlock, arriving := map[*ir.BasicBlock][]*Assignment{}, map[*Assignment]bool{}
+	for _, l := range links {
+		inBlock[l.at.Block()] = append(inBlock[l.at.Block()], l)
+	}
 	// ends reports whether a link of the block, before the given instruction, hides all earlier ones.
 	ends := func(block *ir.BasicBlock, before ir.ID) bool {
-		isBefore := func(l *Assignment) bool { return l.at.Block() == block && l.at.ID() < before }
 		barrier := ir.ID(-1)
-		for _, l := range links {
-			if l.replaces && isBefore(l) {
+		for _, l := range inBlock[block] {
+			if l.replaces && l.at.ID() < before {
 				barrier = max(barrier, l.at.ID())
 			}
 		}
-		for _, l := range links {
-			arriving[l] = arriving[l] || isBefore(l) && l.at.ID() >= barrier
+		for _, l := range inBlock[block] {
+			arriving[l] = arriving[l] || barrier <= l.at.ID() && l.at.ID() < before
 		}
 		return barrier >= 0
 	}
 	if ends(at.Block(), at.ID()) || len(at.Block().Preds) == 0 {
 		return nil, false // a barrier has settled it, or nothing comes before
 	}
-	seen := map[*ir.BasicBlock]bool{}
-	for queue := slices.Clone(at.Block().Preds); len(queue) > 0; queue = queue[1:] {
-		if block := queue[0]; !seen[block] {
-			seen[block] = true
-			if ends(block, block.Control().ID()) {
-				continue
-			}
-			if len(block.Preds) == 0 || len(seen) > window {
+	search := paths.NewSearch[struct{}](f)
+	search.Enter(at.Block().Preds...)
+	for state := range search.States() {
+		if block := state.At.Block(); !ends(block, block.Control().ID()) {
+			if len(block.Preds) == 0 {
 				return nil, false
 			}
-			queue = append(queue, block.Preds...)
+			search.Enter(block.Preds...)
 		}
 	}
 	return slices.DeleteFunc(links, func(l *Assignment) bool { return !arriving[l] }), true

@@ -26,7 +26,7 @@ func EffectsIn(s program.Summary) *Effects { return s.(interface{ effects() *Eff
 
 // Summarise works out what f does to the memory that its callers can see.
 func Summarise(f *program.Func) Effects {
-	d := describer{f: f}
+	d := describer{f: f, index: map[transferKey]int{}}
 	d.describeResults()
 	callbacks := d.describeCallbacks()
 	return Effects{Transfers: d.transfers, Changes: summariseMutations(f), Callbacks: callbacks}
@@ -41,8 +41,10 @@ func (e Effects) Portable() Effects {
 	return e
 }
 
+// A LocationKind says what a [SummaryLocation] starts from.
 type LocationKind uint8
 
+// The kinds.
 const (
 	nowhere LocationKind = iota
 	InParam              // counts a receiver as 0
@@ -128,15 +130,15 @@ func (d *describer) describeResults() {
 			continue // callers drop what comes with an error
 		}
 		for i, v := range ret.Results {
-			if t := v.Type(); !kube.IsError(t) && !program.IsBasic(t) && !paths.IsNilIn(f, v, ret.Block(), paths.MaxBranches) {
-				d.describe(Transfer{To: SummaryLocation{Kind: InResult, Index: i}, Sharing: sharingOf(t), When: paths.ParamConditionOf(f, ret)}, Locations(f, v), ret, 0)
+			if t := v.Type(); !kube.IsError(t) && !program.IsBasic(t) && !paths.IsNilIn(f, v, ret.Block()) {
+				d.describe(Transfer{To: SummaryLocation{Kind: InResult, Index: i}, Sharing: sharingOf(t), When: paths.ParamConditionOf(f, ret)}, Locations(f, v), ret)
 			}
 		}
 	}
 	for i, param := range f.IR.Params {
 		for _, l := range AssignmentsInto(f, Root{param, 0}) {
 			if _, field, inObject := l.To.Split(); !inObject || field == versionPath {
-				d.describeLink(SummaryLocation{Kind: InParam, Index: i, Path: l.To.Path}, l, Same, 0)
+				d.describeLink(SummaryLocation{Kind: InParam, Index: i, Path: l.To.Path}, l, Same)
 			}
 		}
 	}
@@ -146,7 +148,17 @@ func (d *describer) describeResults() {
 type describer struct {
 	f         *program.Func
 	transfers []Transfer
-	seen      map[described]bool
+	seen      program.Set[described]
+	open      []Location
+	index     map[transferKey]int
+}
+
+// A transferKey is what tells transfers apart.
+type transferKey struct {
+	to, from SummaryLocation
+	read     APIRead
+	sharing  Sharing
+	repoints bool
 }
 
 type described struct {
@@ -154,18 +166,19 @@ type described struct {
 	to   SummaryLocation
 }
 
-// maxNesting is how many containers deep a summary describes what a function returns.
-const maxNesting = 4
-
 // describe adds links that say that to holds the content of refs.
-func (d *describer) describe(to Transfer, refs []Location, at ir.Instruction, depth int) {
+func (d *describer) describe(to Transfer, refs []Location, at ir.Instruction) {
 	patched := false // a field of a copied object was replaced, which the summary does not record
 	passes := func(r Location, at ir.Instruction, sharing Sharing) {
-		if _, isParam := AsParameter(d.f, r); isParam || depth >= maxNesting {
+		// What leads back to a container that is being described adds nothing but longer paths.
+		if _, isParam := AsParameter(d.f, r); isParam || slices.Contains(d.open, r) {
 			return
 		}
+		d.open = append(d.open, r)
+		defer func() { d.open = d.open[:len(d.open)-1] }()
 		inner := AssignmentsInto(d.f, r.Root)
-		for _, l := range inner[:min(len(inner), program.MaxSummary)] {
+		d.f.Spend(len(inner))
+		for _, l := range inner {
 			if l.To == r || !l.To.Within(r) {
 				continue
 			}
@@ -173,8 +186,8 @@ func (d *describer) describe(to Transfer, refs []Location, at ir.Instruction, de
 				patched = true
 			} else if ir.Node(l.at) == r.Root.Node || paths.MayPrecede(d.f, l.at, at, nil) {
 				slot := to.To
-				slot.Path += l.To.Path[len(r.Path):]
-				d.describeLink(slot, l, max(sharing, to.Sharing), depth+1)
+				slot.Path = (slot.Path + l.To.Path[len(r.Path):]).folded()
+				d.describeLink(slot, l, max(sharing, to.Sharing))
 			}
 		}
 	}
@@ -192,14 +205,10 @@ func (d *describer) describe(to Transfer, refs []Location, at ir.Instruction, de
 }
 
 // describeLink adds the content of l, which lies in a container that is copied as outer says.
-func (d *describer) describeLink(to SummaryLocation, l *Assignment, outer Sharing, depth int) {
-	if d.seen == nil {
-		d.seen = map[described]bool{}
-	}
-	if d.seen[described{l, to}] || len(d.transfers) >= program.MaxSummary || len(d.seen) > 4*program.MaxSummary {
+func (d *describer) describeLink(to SummaryLocation, l *Assignment, outer Sharing) {
+	if !d.seen.Add(described{l, to}) || !d.f.Spend(stepsPerLocation) {
 		return
 	}
-	d.seen[described{l, to}] = true
 	link := Transfer{To: to, Read: l.Read, Sharing: l.Sharing, Repoints: l.Repoints && strings.HasSuffix(string(to.Path), string(Deref))}
 	if outer == Deep {
 		link.Sharing = Deep
@@ -207,7 +216,7 @@ func (d *describer) describeLink(to SummaryLocation, l *Assignment, outer Sharin
 	if l.Read != nil || l.fresh {
 		d.add(link)
 	} else {
-		d.describe(link, l.Sources(), l.at, depth)
+		d.describe(link, l.Sources(), l.at)
 	}
 }
 
@@ -221,23 +230,13 @@ func (d *describer) add(l Transfer) {
 		}
 		l.Sharing = Deep
 	}
-	if i := slices.IndexFunc(d.transfers, l.equal); i < 0 && len(d.transfers) < program.MaxSummary {
-		d.transfers = append(d.transfers, l)
-	} else if i >= 0 {
+	key := transferKey{to: l.To, from: l.From, sharing: l.Sharing, repoints: l.Repoints}
+	if l.Read != nil {
+		key.read = *l.Read
+	}
+	if i, known := d.index[key]; !known {
+		d.index[key], d.transfers = len(d.transfers), append(d.transfers, l)
+	} else {
 		d.transfers[i].When = d.transfers[i].When.Or(l.When)
 	}
-}
-
-// equal leaves the guards out.
-func (l Transfer) equal(m Transfer) bool {
-	sameOrigin := l.Read == m.Read || l.Read != nil && m.Read != nil && *l.Read == *m.Read
-	return sameOrigin && l.To == m.To && l.From == m.From && l.Sharing == m.Sharing && l.Repoints == m.Repoints
-}
-
-// AddLocation adds a slot to a bounded set.
-func AddLocation(set []SummaryLocation, s SummaryLocation) []SummaryLocation {
-	if len(set) < program.MaxSummary && !slices.Contains(set, s) {
-		return append(set, s)
-	}
-	return set
 }

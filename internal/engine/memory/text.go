@@ -6,7 +6,6 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
-	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -21,12 +20,13 @@ func Text(f *program.Func, v ir.Value) string {
 
 type transcriber struct {
 	strings.Builder
-	f     *program.Func
-	steps int
+	f    *program.Func
+	seen program.Set[ir.Value]
 }
 
 func (t *transcriber) write(v ir.Value) {
-	if t.steps++; t.steps > paths.MaxSearch {
+	if _, isConstant := program.Unwrap(v).(*ir.Const); !isConstant && !t.seen.Add(program.Unwrap(v)) {
+		t.WriteString("?") // its keys are there already
 		return
 	}
 	switch v := program.Unwrap(v).(type) {

@@ -11,6 +11,9 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
+// stepsPerLocation is what a location in a set costs, compared with looking at an instruction.
+const stepsPerLocation = 8
+
 // Locations returns the places that v may denote. It sees through variables, closures,
 // containers and helpers, but not into the fields of a Kubernetes object: what is
 // reached through an object counts as part of it. [ProvenanceOf] goes further.
@@ -23,6 +26,7 @@ func Locations(f *program.Func, v ir.Value) []Location {
 		modelOf(f).locations[v] = nil // a cycle adds nothing
 		refs = slices.Clip(denote(f, v))
 		modelOf(f).locations[v] = refs
+		f.Spend(stepsPerLocation * len(refs))
 	}
 	return refs
 }
@@ -91,21 +95,22 @@ func component(f *program.Func, v *ir.Extract) []Location {
 
 // merge collects the leaves of a web of phis.
 func merge(f *program.Func, phi *ir.Phi) []Location {
-	var refs []Location
-	web := []*ir.Phi{phi}
-	for i := 0; i < len(web) && len(refs) < MaxLocations; i++ {
-		for j, edge := range web[i].Edges {
-			if paths.IsNilAcross(f, edge, web[i].Block().Preds[j], web[i].Block()) {
+	var refs program.Set[Location]
+	web := program.Set[*ir.Phi]{List: []*ir.Phi{phi}}
+	for i := 0; i < len(web.List) && f.Spend(1); i++ {
+		block := web.List[i].Block()
+		for j, edge := range web.List[i].Edges {
+			if paths.IsNilAcross(f, edge, block.Preds[j], block) {
 				continue
 			}
 			if inner, ok := edge.(*ir.Phi); !ok || modelOf(f).locations[inner] != nil {
-				refs = Union(refs, Locations(f, edge)...)
-			} else if len(web) < 2*MaxLocations && !slices.Contains(web, inner) {
-				web = append(web, inner)
+				refs.Add(Locations(f, edge)...)
+			} else {
+				web.Add(inner)
 			}
 		}
 	}
-	return refs
+	return refs.List
 }
 
 // readFrom returns what the value v denotes, which was read one step away from the places of base.
@@ -124,11 +129,13 @@ func Follow(f *program.Func, refs []Location, path Path, at ir.Instruction) []Lo
 		if !derefs {
 			return refs
 		}
-		var pointees []Location
+		var pointees program.Set[Location]
 		for _, r := range refs {
-			pointees = Union(pointees, pointeesOf(f, r, at)...)
+			if found := pointeesOf(f, r, at); f.Spend(stepsPerLocation * len(found)) {
+				pointees.Add(found...)
+			}
 		}
-		refs = pointees
+		refs = pointees.List
 	}
 }
 
@@ -145,24 +152,24 @@ func pointeesOf(f *program.Func, holder Location, at ir.Instruction) []Location 
 		return []Location{target}
 	}
 	key := moment{holder, at}
-	refs, known := modelOf(f).pointees[key]
-	if known {
-		return refs
+	if known, ok := modelOf(f).pointees[key]; ok {
+		return known
 	}
+	var refs program.Set[Location]
 	modelOf(f).pointees[key] = nil
 	links, overwritten := reaching(f, target, at)
 	for _, l := range links {
 		if l.Sharing == Deep || l.Read != nil || l.fresh {
-			refs = Union(refs, target)
+			refs.Add(target)
 		} else {
-			refs = Union(refs, Follow(f, l.Sources(), target.Path[len(l.To.Path):], l.at)...)
+			refs.Add(Follow(f, l.Sources(), target.Path[len(l.To.Path):], l.at)...)
 		}
 	}
 	if !overwritten && (len(links) == 0 || !startsEmpty(f, holder.Root)) {
-		refs = Union(refs, target)
+		refs.Add(target)
 	}
-	modelOf(f).pointees[key] = refs
-	return refs
+	modelOf(f).pointees[key] = refs.List
+	return refs.List
 }
 
 // startsEmpty reports whether root holds nothing but what links put there.

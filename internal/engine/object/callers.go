@@ -9,7 +9,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// maxCallerDepth is how far up a chain of callers a search for evidence goes.
+// maxCallerDepth is how far up a chain of callers the search goes. Past it a fix is withheld, and no finding changes.
 const maxCallerDepth = 4
 
 // A Leg is a call that the error of a write passes on its way to a reconciler or a retry.

@@ -80,7 +80,7 @@ func isBlank(v ir.Value) bool {
 	case *ir.AggregateConst:
 		return !slices.ContainsFunc(v.Values, func(field ir.Value) bool { return !isBlank(field) })
 	case *ir.Const:
-		return paths.IsZero(v) || paths.Spell(v) == "false"
+		return paths.IsZero(v)
 	}
 	return program.IsEmptySlice(v)
 }

@@ -26,7 +26,7 @@ func (l DeletionState) Opposite() DeletionState { return [...]DeletionState{0, T
 // DeletionAt returns what the branches that lead to instr have found out about the deletion of the object, or of
 // one that it is a copy of. For a parameter, it is also enough that all calls in the package agree.
 func DeletionAt(f *program.Func, instr ir.Instruction, object memory.Location) DeletionState {
-	return deletionAt(f.Owner(instr), instr, memory.Versions(f, []memory.Location{object}, instr), maxCallerDepth)
+	return deletionAt(f.Owner(instr), instr, memory.Versions(f, []memory.Location{object}, instr), map[argument]DeletionState{})
 }
 
 // IsOnTerminating reports whether a test shows an event's object to be terminating, here or in the helper that makes a change.
@@ -41,7 +41,13 @@ func IsOnTerminating(f *program.Func, e *Event) bool {
 	})
 }
 
-func deletionAt(f *program.Func, instr ir.Instruction, versions []memory.Provenance, depth int) DeletionState {
+// An argument is what one call passes for a location of its callee.
+type argument struct {
+	call *program.Call
+	slot memory.SummaryLocation
+}
+
+func deletionAt(f *program.Func, instr ir.Instruction, versions []memory.Provenance, known map[argument]DeletionState) DeletionState {
 	for cond, holds := range paths.Conditions(instr) {
 		tested, life := deletionTest(f, cond, holds)
 		if life != 0 && slices.ContainsFunc(memory.Versions(f, tested, cond.(ir.Instruction)), func(a memory.Provenance) bool {
@@ -51,16 +57,21 @@ func deletionAt(f *program.Func, instr ir.Instruction, versions []memory.Provena
 		}
 	}
 	if f.Parent != nil && f.Site.At != nil {
-		return deletionAt(f.Parent, f.Site.At, versions, depth)
+		return deletionAt(f.Parent, f.Site.At, versions, known)
 	}
 	var agreed DeletionState
 	for _, s := range versions {
 		slot, isParam := memory.AsParameter(f, s.Location)
-		if !isParam || depth == 0 {
+		if !isParam {
 			return 0
 		}
-		for _, caller := range f.Package.CallersOf(f) {
-			life := deletionAt(caller.In, caller.Instr, memory.ProvenanceOf(caller.In, memory.Locate(caller, slot), caller.Instr), depth-1)
+		for _, caller := range f.Callers() {
+			life, ok := known[argument{caller, slot}]
+			if !ok {
+				known[argument{caller, slot}] = 0 // for a recursive call
+				life = deletionAt(caller.In, caller.Instr, memory.ProvenanceOf(caller.In, memory.Locate(caller, slot), caller.Instr), known)
+				known[argument{caller, slot}] = life
+			}
 			if life == 0 || life == agreed.Opposite() {
 				return 0
 			}

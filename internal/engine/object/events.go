@@ -18,12 +18,13 @@ type Kind uint8
 
 // The kinds of event.
 const (
-	Change    Kind = iota + 1 // a field is set; the whole object if Field is empty
-	Escape                    // it, or its Field, is handed to unknown code, which may do anything
-	Copy                      // it is deep-copied to Other
-	FieldCopy                 // its Field is assigned to the same field of another object
-	Read                      // a controller-runtime Get overwrites it
-	Write                     // it is sent to the API server
+	junction  Kind = iota // no event, but a point in a helper where many paths join, which saves edges
+	Change                // a field is set; the whole object if Field is empty
+	Escape                // it, or its Field, is handed to unknown code, which may do anything
+	Copy                  // it is deep-copied to Other
+	FieldCopy             // its Field is assigned to the same field of another object
+	Read                  // a controller-runtime Get overwrites it
+	Write                 // it is sent to the API server
 )
 
 // A ResultUse is what becomes of the object that a typed client's write returns.
@@ -92,8 +93,9 @@ type Event struct {
 	// Site is the innermost instruction of this package that leads to the event.
 	Site ir.Instruction
 
-	run  *sequence
-	next Edges
+	run   *sequence
+	index int // in its run
+	next  Edges
 }
 
 // Direct reports whether the event is in the function that was asked, or else in one of its helpers or closures.
@@ -134,8 +136,8 @@ func (e *Event) Alters(field memory.Path) bool {
 // Objects returns the objects that f or its helpers change, copy, read or write.
 func Objects(f *program.Func) []memory.Location { return timelineOf(f).objects }
 
-// Events returns what happens to an object in f. [Walk] gives their order.
-func Events(f *program.Func, object memory.Location) []*Event { return timelineOf(f).events[object] }
+// Events returns what happens to an object in f. [Next] gives their order.
+func Events(f *program.Func, object memory.Location) []*Event { return timelineOf(f).of(object).events }
 
 // Select returns the events of an object for which keep is true.
 func Select(f *program.Func, object memory.Location, keep func(*Event) bool) []*Event {

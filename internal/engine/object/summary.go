@@ -1,6 +1,7 @@
 package object
 
 import (
+	"fmt"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -12,8 +13,9 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// maxGraphs bounds the objects whose events a summary keeps in order.
-const maxGraphs = 16
+// MaxEvents is how many events, with those of its helpers, a summary can hold. A function
+// with more is still checked itself, and those that call it are named as not checked.
+const MaxEvents = 20_000
 
 // An EventGraph is the graph of what a function does to one object.
 type EventGraph struct {
@@ -33,14 +35,22 @@ type Step struct {
 // splice adds the events of a callee at its call.
 func (t *timeline) splice(c *program.Call) {
 	summary := historyIn(c.CalleeSummary())
+	if summary.Overflows {
+		t.f.GiveUp(fmt.Sprintf("the call at line %d does more than %d things to objects", t.f.Package.PosOf(c.Instr.Pos()).Line, MaxEvents))
+	}
 	t.spliceParts(c)
-	for i, trace := range summary.Graphs {
+	// A result that is one of several objects has a trace for each.
+	alternatives := map[memory.SummaryLocation]int{}
+	for _, trace := range summary.Graphs {
+		alternatives[trace.Object]++
+	}
+	for _, trace := range summary.Graphs {
 		objects := memory.Locate(c, trace.Object)
-		// A result that is one of several objects has a trace for each.
-		isOneOfSeveral := slices.ContainsFunc(slices.Concat(summary.Graphs[:i], summary.Graphs[i+1:]), func(other EventGraph) bool { return other.Object == trace.Object })
-		unsure := len(objects) > 1 || trace.Object.Path.Has(memory.Entry) || isOneOfSeveral
+		unsure := len(objects) > 1 || trace.Object.Path.Has(memory.Entry) || alternatives[trace.Object] > 1
 		for _, object := range objects {
-			if outer, field, nested := object.Split(); !nested {
+			if outer, field, nested := object.Split(); !t.f.IsChecked() {
+				return
+			} else if !nested {
 				t.add(instantiate(c, trace, object, unsure))
 			} else if field == memory.FieldPath(kube.Metadata) { // the callee took the metadata for the object
 				t.add(instantiate(c, trace, outer, unsure))
@@ -107,14 +117,16 @@ func instantiate(c *program.Call, trace EventGraph, object memory.Location, unsu
 	}
 	edges := func(e Edges) Edges {
 		if !keepsOutcome && e.Exits != nil {
-			e.Exits = []paths.Outcome{{}}
+			e.Exits = []paths.Outcome{""}
 		}
 		return e
 	}
 	s.entry = edges(s.entry)
-	empty := slices.Collect(memory.EmptyAt(c.In, c.Instr))
-	for _, step := range trace.Steps {
-		e := &Event{Action: step.Action, Object: object, Instr: c.Instr, Site: step.site, run: s, next: edges(step.Next)}
+	empty := memory.EmptyAt(c.In, c.Instr)
+	events := make([]Event, len(trace.Steps))
+	for i, step := range trace.Steps {
+		e := &events[i]
+		*e = Event{Action: step.Action, Object: object, Instr: c.Instr, Site: step.site, run: s, next: edges(step.Next)}
 		if e.Site == nil {
 			e.Site = c.Instr
 		}
@@ -140,7 +152,8 @@ func instantiate(c *program.Call, trace EventGraph, object memory.Location, unsu
 	return s
 }
 
-func summariseGraphs(f *program.Func) []EventGraph {
+// summariseGraphs returns the graphs of the objects that callers can see, unless they have too many events.
+func summariseGraphs(f *program.Func) (graphs []EventGraph, overflows bool) {
 	returned := map[memory.Location]int{}
 	for ret := range f.Returns() {
 		for i, v := range ret.Results {
@@ -173,9 +186,17 @@ func summariseGraphs(f *program.Func) []EventGraph {
 		}
 		return slot
 	}
-	var traces []EventGraph
+	size := 0
 	for _, object := range Objects(f) {
-		if slot, visible := slotOf(object); visible && len(traces) < maxGraphs {
+		if _, visible := slotOf(object); visible {
+			size += len(Events(f, object))
+		}
+	}
+	if size > MaxEvents {
+		return nil, true
+	}
+	for _, object := range Objects(f) {
+		if slot, visible := slotOf(object); visible {
 			// Where a write's answer is returned in place of its argument, the caller need not get the object that was written.
 			isSuperseded := func(e *Event) bool {
 				if e.Kind != Write || e.API.Style != kube.Typed || slot.Kind != memory.InResult || f.CallOf(e.Instr) == nil {
@@ -184,76 +205,81 @@ func summariseGraphs(f *program.Func) []EventGraph {
 				i, ok := returned[memory.ResultOf(f.CallOf(e.Instr))]
 				return ok && i == slot.Index
 			}
-			traces = append(traces, graphOf(f, object, slot, number, isSuperseded))
+			graphs = append(graphs, graphOf(f, object, slot, number, isSuperseded))
 		}
 	}
-	return traces
+	return graphs, false
 }
 
+// graphOf joins the sequences of an object into one graph. The edges inside a helper stay as they are, and its exits are led on.
 func graphOf(f *program.Func, object memory.Location, slot memory.SummaryLocation, slotOf func(memory.Location) memory.SummaryLocation, isUnsure func(*Event) bool) EventGraph {
-	events := Events(f, object)
-	trace := EventGraph{Object: slot}
-	stepOf := func(e *Event) Step {
-		step := Step{Action: e.Action, site: e.Site}
-		step.Unsure = step.Unsure || isUnsure(e)
-		for _, other := range e.Other {
-			step.Other = append(step.Other, slotOf(other))
-		}
-		return step
+	graph, sequences, offset := EventGraph{Object: slot}, timelineOf(f).of(object).sequences, map[*sequence]int{}
+	size := 0
+	for _, s := range sequences {
+		offset[s], size = size, size+len(s.events)
 	}
-	if len(events) > program.MaxSummary {
-		// Too many to keep in order. Callers still learn what may happen, and a walk sees unknown code.
-		trace.Entry.Steps = []int{0}
-		trace.Steps = []Step{{Action: Action{Kind: Escape}, Next: Edges{Exits: []paths.Outcome{{}}}}}
-		for _, e := range events {
-			if len(trace.Steps) < program.MaxSummary/2 && !slices.ContainsFunc(trace.Steps, func(s Step) bool {
-				return s.Kind == e.Kind && s.Field == e.Field && s.API == e.API
-			}) {
-				trace.Steps = append(trace.Steps, stepOf(e))
+	graph.Steps = make([]Step, size)
+	// edgesFrom returns the events and exits that paths meet first.
+	edgesFrom := func(start func(*walker)) Edges {
+		var steps program.Set[int]
+		var exits program.Set[paths.Outcome]
+		w := newWalker(f, object, func(e *Event) bool { steps.Add(offset[e.run] + e.index); return false })
+		w.exit, w.last = func(o paths.Outcome) { exits.Add(o) }, nil
+		start(w)
+		w.finish()
+		return Edges{steps.List, exits.List}
+	}
+	graph.Entry = edgesFrom((*walker).startAtEntry)
+	for _, s := range sequences {
+		after := map[paths.Outcome]Edges{}
+		for _, e := range s.events {
+			var steps program.Set[int]
+			var exits program.Set[paths.Outcome]
+			for _, i := range e.next.Steps {
+				steps.List = append(steps.List, offset[s]+i)
 			}
-		}
-		return trace
-	}
-	collect := func(edges *Edges) Visitor {
-		return Visitor{
-			Event: func(e *Event) bool {
-				if i := slices.Index(events, e); !slices.Contains(edges.Steps, i) {
-					edges.Steps = append(edges.Steps, i)
+			for _, outcome := range e.next.Exits {
+				edges, known := after[outcome]
+				if !known {
+					edges = edgesFrom(func(w *walker) { w.startAfter(s, Edges{Exits: []paths.Outcome{outcome}}) })
+					if len(s.events) > 1 && len(edges.Steps) > 2 {
+						graph.Steps = append(graph.Steps, Step{Next: edges})
+						edges = Edges{Steps: []int{len(graph.Steps) - 1}}
+					}
+					after[outcome] = edges
 				}
-				return false
-			},
-			Exit: func(o paths.Outcome) {
-				if !slices.Contains(edges.Exits, o) {
-					edges.Exits = append(edges.Exits, o)
-				}
-			},
+				steps.Add(edges.Steps...)
+				exits.Add(edges.Exits...)
+			}
+			f.Spend(len(steps.List))
+			step := Step{Action: e.Action, Next: Edges{steps.List, exits.List}, site: e.Site}
+			step.Unsure = step.Unsure || isUnsure(e)
+			for _, other := range e.Other {
+				step.Other = append(step.Other, slotOf(other))
+			}
+			graph.Steps[offset[s]+e.index] = step
 		}
 	}
-	WalkFromEntry(f, object, collect(&trace.Entry))
-	for _, e := range events {
-		step := stepOf(e)
-		Walk(f, []*Event{e}, collect(&step.Next))
-		trace.Steps = append(trace.Steps, step)
-	}
-	return trace
+	return graph
 }
 
 func summariseEscapes(f *program.Func) []memory.SummaryLocation {
-	var slots []memory.SummaryLocation
+	var slots program.Set[memory.SummaryLocation]
 	for _, e := range timelineOf(f).escapes {
 		if slot, ok := memory.AsVisible(f, e.location); ok {
-			slots = memory.AddLocation(slots, slot)
+			slots.Add(slot)
 		}
 	}
-	return slots
+	return slots.List
 }
 
 // History is the part of a function's summary that is about objects.
 type History struct {
-	Graphs   []EventGraph
-	Escapes  []memory.SummaryLocation // memory that it hands to unknown code
-	Writes   []WriteSummary
-	Deletion DeletionTest
+	Graphs    []EventGraph
+	Overflows bool                     // the graphs are missing, see [MaxEvents]
+	Escapes   []memory.SummaryLocation // memory that it hands to unknown code
+	Writes    []WriteSummary
+	Deletion  DeletionTest
 }
 
 func (h *History) history() *History { return h }
@@ -262,7 +288,8 @@ func historyIn(s program.Summary) *History { return s.(interface{ history() *His
 
 // Summarise works out what f does to the objects that its callers can see.
 func Summarise(f *program.Func) History {
-	return History{summariseGraphs(f), summariseEscapes(f), summariseWrites(f), summariseDeletionTest(f)}
+	graphs, overflows := summariseGraphs(f)
+	return History{graphs, overflows, summariseEscapes(f), summariseWrites(f), summariseDeletionTest(f)}
 }
 
 // Portable returns a copy of h without what only its own package can use.

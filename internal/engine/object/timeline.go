@@ -24,6 +24,7 @@ type sequence struct {
 	object   memory.Location
 	events   []*Event
 	entry    Edges
+	back     *reversedEdges // made when needed
 	direct   bool
 	optional bool // the instruction may skip it, as a call may skip a function that it is given
 }
@@ -31,13 +32,26 @@ type sequence struct {
 // A timeline holds the events of a function.
 type timeline struct {
 	f         *program.Func
-	sequences map[ir.Instruction][]*sequence
-	deferred  []*sequence // in the order in which they run
 	objects   []memory.Location
-	events    map[memory.Location][]*Event
+	lives     map[memory.Location]*lifetime
 	escapes   []escape
 	callbacks []*program.Call // to function values that callers gave
-	last      map[memory.Location]ir.Instruction
+}
+
+// A lifetime is what happens to one object in a function.
+type lifetime struct {
+	events    []*Event
+	sequences []*sequence
+	at        map[ir.Instruction][]*sequence
+	deferred  []*sequence    // in the order in which they run
+	last      ir.Instruction // of the sequences, in the flow of control
+}
+
+func (t *timeline) of(object memory.Location) *lifetime {
+	if l := t.lives[object]; l != nil {
+		return l
+	}
+	return &lifetime{}
 }
 
 // An escape hands unknown code a place that may be an object or may hold some.
@@ -51,7 +65,7 @@ func timelineOf(f *program.Func) *timeline {
 	if t.f != nil {
 		return t
 	}
-	*t = timeline{f: f, sequences: map[ir.Instruction][]*sequence{}, events: map[memory.Location][]*Event{}, last: map[memory.Location]ir.Instruction{}}
+	*t = timeline{f: f, lives: map[memory.Location]*lifetime{}}
 	for instr := range f.Instructions() {
 		t.addChanges(memory.OwnMutation(f, instr))
 		if call := f.CallOf(instr); call != nil {
@@ -65,6 +79,7 @@ func timelineOf(f *program.Func) *timeline {
 		byRoot[object.Root] = append(byRoot[object.Root], object)
 	}
 	for _, e := range t.escapes {
+		f.Spend(len(byRoot[e.location.Root]))
 		for _, object := range byRoot[e.location.Root] {
 			if object.Within(e.location) && !t.hasGraph(e.call.Instr, object) {
 				t.addOne(e.call.Instr, object, Action{Kind: Escape}, nil)
@@ -72,29 +87,46 @@ func timelineOf(f *program.Func) *timeline {
 		}
 	}
 	// A caller's closure may have captured any object that the caller knows.
-	for _, c := range t.callbacks[:min(len(t.callbacks), program.MaxSummary)] {
+	for _, c := range t.callbacks {
 		for _, object := range t.objects {
 			if !object.IsLocal() {
 				t.addOne(c.Instr, object, Action{Kind: Escape}, nil)
 			}
 		}
 	}
-	slices.Reverse(t.deferred)
 	return t
 }
 
 func (t *timeline) hasGraph(instr ir.Instruction, object memory.Location) bool {
-	return slices.ContainsFunc(t.sequences[instr], func(s *sequence) bool { return s.object == object && !s.direct && !s.optional })
+	return slices.ContainsFunc(t.of(object).at[instr], func(s *sequence) bool { return !s.direct && !s.optional })
 }
 
+// stepsPerEvent is what an event costs, mostly in memory, compared with looking at an instruction.
+const stepsPerEvent = 64
+
 func (t *timeline) add(s *sequence) {
-	if _, known := t.events[s.object]; !known {
-		t.objects = append(t.objects, s.object)
+	if s.object.IsTooDeep() {
+		t.f.GiveUp("it uses an object that lies behind too many pointers")
 	}
-	t.events[s.object] = append(t.events[s.object], s.events...)
-	t.sequences[s.instr] = append(t.sequences[s.instr], s)
+	if !t.f.Spend(stepsPerEvent * len(s.events)) {
+		return
+	}
+	l := t.lives[s.object]
+	if l == nil {
+		l = &lifetime{at: map[ir.Instruction][]*sequence{}, last: s.instr}
+		t.objects, t.lives[s.object] = append(t.objects, s.object), l
+	}
+	for i, e := range s.events {
+		if e.index = i; e.Kind != junction {
+			l.events = append(l.events, e)
+		}
+	}
+	l.sequences, l.at[s.instr] = append(l.sequences, s), append(l.at[s.instr], s)
 	if _, ok := s.instr.(*ir.Defer); ok {
-		t.deferred = append(t.deferred, s)
+		l.deferred = slices.Insert(l.deferred, 0, s)
+	}
+	if isPast(s.instr, l.last) {
+		l.last = s.instr
 	}
 }
 
@@ -227,18 +259,23 @@ func mayHoldObject(v ir.Value) bool {
 
 // addEscape records that c hands the places, and whatever f put in them, to unknown code.
 func (t *timeline) addEscape(c *program.Call, places []memory.Location) {
-	for i := 0; i < len(places); i++ {
-		place := places[i]
+	all := program.Set[memory.Location]{}
+	all.Add(places...)
+	for i := 0; i < len(all.List); i++ {
+		place := all.List[i]
 		if object, field, inObject := place.Split(); inObject {
 			t.addOne(c.Instr, object, Action{Kind: Escape, Field: field}, nil)
 			continue
 		}
 		t.escapes = append(t.escapes, escape{c, place})
 		links := memory.AssignmentsInto(t.f, place.Root)
-		for _, l := range links[:min(len(links), memory.MaxLocations)] {
+		if !t.f.Spend(1 + len(links)) {
+			return
+		}
+		for _, l := range links {
 			if _, _, inObject := l.To.Split(); !inObject && l.To.Within(place) && l.Read == nil && l.Sharing != memory.Deep &&
 				(l.Repoints || !isObjectPlace(l.To)) {
-				places = memory.Union(slices.Clip(places), l.Sources()...)
+				all.Add(l.Sources()...)
 			}
 		}
 	}

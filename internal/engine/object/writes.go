@@ -35,7 +35,7 @@ type WriteContext struct {
 	Looped bool              // it runs for many objects after one read
 }
 
-// A WriteSummary is a Send in a summary.
+// A WriteSummary is a [VersionedWrite] in a summary.
 type WriteSummary struct {
 	WriteContext
 	From     []memory.SummaryLocation // the parameters that its version may come from
@@ -109,6 +109,9 @@ func versionsOf(c *program.Call, inner WriteSummary) []memory.Provenance {
 
 // addWrite adds a send of the callee of c, or c itself, with what f does around it.
 func addWrite(f *program.Func, c *program.Call, send VersionedWrite) {
+	if !f.Spend(stepsPerEvent + len(send.Versions)) {
+		return
+	}
 	send.Call = c
 	if send.Site == nil || !send.Looped && !c.RunsClosure() {
 		send.Site = c
@@ -136,22 +139,30 @@ func outlastsRound(f *program.Func, s memory.Provenance, instr ir.Instruction) b
 		return true
 	}
 	read, write, ok := paths.Meet(f, s.Via.Instr, instr)
-	return !ok || write.Nested || read.At != instr && paths.ReachesAvoiding(instr, instr, read.At)
+	return !ok || write.Nested || read.At != instr && paths.ReachesAvoiding(f, instr, instr, read.At)
 }
+
+// maxBetween is how many calls a summary keeps on the way to a write: the outermost and the last. Traces show fewer.
+const maxBetween = 5
 
 func summariseWrites(f *program.Func) []WriteSummary {
 	var summaries []WriteSummary
+	alike := map[WriteContext][]WriteSummary{}
 	for _, send := range VersionedWrites(f) {
 		s := WriteSummary{WriteContext: send.WriteContext, site: send.Site}
 		if send.Call.API.Verb == 0 {
 			s.Between = append([]finding.SourcePos{f.Package.PosOf(send.Call.Instr.Pos())}, send.Between...)
+			if len(s.Between) > maxBetween {
+				s.Between = slices.Delete(s.Between, maxBetween-1, maxBetween)
+			}
 		}
+		var from program.Set[memory.SummaryLocation]
 		for _, source := range send.Versions {
 			s.Complete = s.Complete || send.Looped && source.Is(kube.List)
 			slot, isParam := memory.AsParameter(f, source.Location)
 			switch {
 			case isParam && source.Read == nil:
-				s.From = memory.AddLocation(s.From, slot)
+				from.Add(slot)
 			case f.Parent != nil:
 				s.kept = append(s.kept, source)
 			case source.Read == nil:
@@ -160,28 +171,20 @@ func summariseWrites(f *program.Func) []WriteSummary {
 				s.Reads = append(s.Reads, *source.Read)
 			}
 		}
+		s.From = from.List
 		// Callers care if the object is theirs, or if they cannot see its conflicts.
 		hidden := s.Uses.Has(errflow.CauseLost) && !s.Uses.Has(errflow.Returned|errflow.Tested|errflow.Retried)
 		if len(s.From) == 0 && !hidden && f.Parent == nil {
 			continue
 		}
-		if len(summaries) < 4*program.MaxSummary && !slices.ContainsFunc(summaries, s.equal) {
-			summaries = append(summaries, s)
+		if !slices.ContainsFunc(alike[s.WriteContext], s.equal) {
+			summaries, alike[s.WriteContext] = append(summaries, s), append(alike[s.WriteContext], s)
 		}
 	}
-	// What is looped comes first, as only a caller can tell whether its objects are listed.
-	slices.SortStableFunc(summaries, func(a, b WriteSummary) int { return rank(b.Looped) - rank(a.Looped) })
-	return summaries[:min(len(summaries), program.MaxSummary)]
+	return summaries
 }
 
 func (s WriteSummary) equal(t WriteSummary) bool {
-	return s.WriteContext == t.WriteContext && (s.site == t.site || !s.Looped && s.kept == nil && t.kept == nil) &&
+	return (s.site == t.site || !s.Looped && s.kept == nil && t.kept == nil) &&
 		slices.Equal(s.From, t.From) && slices.Equal(s.Reads, t.Reads)
-}
-
-func rank(first bool) int {
-	if first {
-		return 1
-	}
-	return 0
 }

@@ -9,9 +9,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// MaxBranches is how many blocks back the search for a test of a value goes.
-const MaxBranches = 4
-
 // IsNilAcross reports whether an edge is taken only if v is nil, as the one that skips `if v != nil { v = ... }` is.
 // A lister returns nil with every error.
 func IsNilAcross(f *program.Func, v ir.Value, from, to *ir.BasicBlock) bool {
@@ -33,12 +30,30 @@ func readsCache(f *program.Func, v ir.Value) bool {
 	return c != nil && c.API.Style == kube.Cache
 }
 
-// IsNilIn reports whether every way into a block has found v to be nil, at most depth blocks before.
-func IsNilIn(f *program.Func, v ir.Value, block *ir.BasicBlock, depth int) bool {
-	if made, ok := v.(ir.Instruction); depth == 0 || len(block.Preds) == 0 || ok && made.Block() == block {
+// IsNilIn reports whether every way into a block has found v to be nil.
+func IsNilIn(f *program.Func, v ir.Value, block *ir.BasicBlock) bool {
+	_, isResult := v.(*ir.Extract)
+	if !isResult && (v.Referrers() == nil || !slices.ContainsFunc(*v.Referrers(), isNilTest)) {
 		return false
 	}
-	return !slices.ContainsFunc(block.Preds, func(from *ir.BasicBlock) bool {
-		return !IsNilAcross(f, v, from, block) && !IsNilIn(f, v, from, depth-1)
-	})
+	search := NewSearch[struct{}](f)
+	search.Enter(block)
+	for state := range search.States() {
+		to := state.At.Block()
+		if made, ok := v.(ir.Instruction); len(to.Preds) == 0 || ok && made.Block() == to {
+			return false
+		}
+		for _, from := range to.Preds {
+			if !IsNilAcross(f, v, from, to) {
+				search.Enter(from)
+			}
+		}
+	}
+	return !search.GaveUp()
+}
+
+func isNilTest(instr ir.Instruction) bool {
+	v, _ := instr.(ir.Value)
+	x, _ := NilTest(v)
+	return x != nil
 }

@@ -24,34 +24,55 @@ const (
 
 func (t Zeroness) not() Zeroness { return [...]Zeroness{Unknown, NonZero, Zero}[t] }
 
-// An Outcome is what is known of a function's first results on one way out of it.
-type Outcome [6]Zeroness
+// An Outcome is what is known of a function's results on one way out of it: a [Zeroness] for each, up to the last that is known.
+type Outcome string
 
-// Facts is what one path knows, newest first. It keeps a walk off paths that
-// cannot run, such as going on after a helper said "stop" or returned an error.
-// A belief about a variable's address is one about its content.
-type Facts [6]fact
+// With returns o with the zeroness of the i'th result, which comes after all that o knows.
+func (o Outcome) With(i int, is Zeroness) Outcome {
+	if is == Unknown {
+		return o
+	}
+	return o + Outcome(append(make([]byte, i-len(o)), byte(is)))
+}
+
+// Facts is what one path knows. It keeps a search off paths that cannot run, such as going on after a helper
+// said "stop" or returned an error. A fact about a variable's address is one about its content. It is never changed in place.
+type Facts []fact
 
 type fact struct {
 	about ir.Value
 	is    Zeroness
 }
 
-func (b Facts) With(v ir.Value, truth Zeroness) Facts {
-	var result Facts
-	n := 0
-	if truth != Unknown && v != nil {
-		result[0], n = fact{v, truth}, 1
+// With returns b with what it says about v replaced.
+func (b Facts) With(v ir.Value, is Zeroness) Facts {
+	if v == nil || b.About(v) == is {
+		return b
 	}
-	for _, old := range b {
-		if old.about != nil && old.about != v && n < len(result) {
-			result[n] = old
-			n++
-		}
+	result := slices.DeleteFunc(append(make(Facts, 0, len(b)+1), b...), func(old fact) bool { return old.about == v })
+	if is != Unknown {
+		result = append(result, fact{v, is})
 	}
 	return result
 }
 
+// Within reports whether other knows all that b knows.
+func (b Facts) Within(other Facts) bool {
+	n, _ := b.beyond(other)
+	return n == 0
+}
+
+// beyond counts the facts of b that other lacks, and returns one of them.
+func (b Facts) beyond(other Facts) (n int, one fact) {
+	for _, known := range b {
+		if !slices.Contains(other, known) {
+			n, one = n+1, known
+		}
+	}
+	return n, one
+}
+
+// About returns what b says about v itself.
 func (b Facts) About(v ir.Value) Zeroness {
 	for _, known := range b {
 		if known.about == v {
@@ -61,33 +82,39 @@ func (b Facts) About(v ir.Value) Zeroness {
 	return Unknown
 }
 
-// usefulIn drops the beliefs about values that nothing from block on looks at.
+// usefulIn drops the facts that nothing from the start of block on can ask for.
 func (b Facts) usefulIn(block *ir.BasicBlock) Facts {
-	const manyUsers = 16
 	for _, known := range b {
-		if known.about == nil {
-			break
-		}
-		users := known.about.Referrers()
-		if users == nil || len(*users) <= manyUsers && !slices.ContainsFunc(*users, func(user ir.Instruction) bool {
-			return user.Block().SCC != nil && block.Reaches(user.Block())
-		}) {
+		if !mayBeTested(known.about, block) {
 			b = b.With(known.about, Unknown)
 		}
 	}
 	return b
 }
 
-// NilTest returns x and whether the test is x != nil, if v compares x with nil.
-func NilTest(v ir.Value) (x ir.Value, isNotEqual bool) {
-	if test, ok := v.(*ir.BinOp); ok && (test.Op == token.EQL || test.Op == token.NEQ) && program.IsReference(test.X.Type()) {
-		if program.IsNil(test.Y) {
-			return test.X, test.Op == token.NEQ
-		} else if program.IsNil(test.X) {
-			return test.Y, test.Op == token.NEQ
-		}
+func mayBeTested(v ir.Value, from *ir.BasicBlock) bool {
+	var home *ir.BasicBlock // a path that comes round to it makes v anew
+	if made, ok := v.(ir.Instruction); ok {
+		home = made.Block()
 	}
-	return nil, false
+	users := v.Referrers()
+	if users == nil || home != nil && !home.Dominates(from) {
+		return false
+	}
+	const many = 16 // keeping a fact that nothing asks for changes no answer, and is cheaper than a long scan
+	return len(*users) > many || slices.ContainsFunc(*users, func(user ir.Instruction) bool {
+		block := user.Block()
+		switch user.(type) {
+		case *ir.Phi:
+			return block == from && InCycle(from) || block != from && block.SCC != nil && from.Reaches(block)
+		case *ir.If, *ir.UnOp, *ir.BinOp, *ir.Return, *ir.Store:
+		default:
+			if !isVariable(v) && !kube.IsError(v.Type()) {
+				return false
+			}
+		}
+		return block == from || block != home && block.SCC != nil && from.Reaches(block)
+	})
 }
 
 func isVariable(addr ir.Value) bool {
@@ -111,10 +138,8 @@ func ZeronessOf(f *program.Func, v ir.Value, b Facts) Zeroness {
 	}
 	switch v := v.(type) {
 	case *ir.Const:
-		if v.Value == nil || v.Value.Kind() == constant.Bool && !constant.BoolVal(v.Value) {
-			return Zero
-		} else if v.Value.Kind() == constant.Bool {
-			return NonZero
+		if v.Value == nil || v.Value.Kind() == constant.Bool {
+			return zeronessIf(!IsZero(v))
 		}
 	case *ir.Alloc, *ir.MakeInterface:
 		return NonZero
@@ -156,6 +181,7 @@ func isErrorPredicate(sig *types.Signature) bool {
 		sig.Results().Len() == 1 && types.Identical(sig.Results().At(0).Type(), types.Typ[types.Bool])
 }
 
+// IsFalseForNil reports whether f asks about an error, and says no if there is none.
 func IsFalseForNil(f *program.Func) bool {
 	return len(f.IR.Params) == 1 && isErrorPredicate(f.IR.Signature) && returnsFrom(f, f.IR.Blocks[0], Facts{}.With(f.IR.Params[0], Zero)) == Zero
 }
@@ -221,7 +247,7 @@ func runsClosureAt(f *program.Func, call *ir.Call) bool {
 // Across returns b as it stands after the i'th edge out of a block, or false if b rules that edge out.
 func Across(f *program.Func, from *ir.BasicBlock, i int, b Facts) (Facts, bool) {
 	if branch, ok := from.Control().(*ir.If); ok {
-		needed := [...]Zeroness{NonZero, Zero}[i]
+		needed := zeronessIf(i == 0)
 		if ZeronessOf(f, branch.Cond, b) == needed.not() {
 			return b, false
 		}
@@ -236,31 +262,58 @@ func Across(f *program.Func, from *ir.BasicBlock, i int, b Facts) (Facts, bool) 
 	return b.usefulIn(to), true
 }
 
-// FactsAt returns what the nearest branches around instr imply.
+// FactsAt returns what the branches that lead to instr imply for the code from there on.
 func FactsAt(f *program.Func, instr ir.Instruction) Facts {
-	var guarded []*ir.BasicBlock
-	for block, n := instr.Block(), 0; block != nil && n < len(Facts{}); block, n = block.Idom(), n+1 {
-		if len(block.Preds) == 1 {
-			guarded = append(guarded, block)
+	return factsAtStart(f.Owner(instr), instr.Block()).unassigned(f, func(store *ir.Store) bool {
+		return store.Block() == instr.Block() && store.ID() < instr.ID()
+	})
+}
+
+func factsAtStart(f *program.Func, block *ir.BasicBlock) Facts {
+	return Inherited(f, block, func(block *ir.BasicBlock, facts Facts) Facts {
+		facts = facts.unassigned(f, func(store *ir.Store) bool {
+			at, above := store.Block(), block.Idom()
+			return at == above || len(block.Preds) > 1 && above.Dominates(at) && at.Reaches(block)
+		})
+		if cond, holds := ConditionOf(block); cond != nil {
+			facts = assume(f, cond, zeronessIf(holds), facts)
 		}
-	}
-	var b Facts
-	for _, block := range slices.Backward(guarded) {
-		if branch, ok := block.Preds[0].Control().(*ir.If); ok {
-			b = assume(f, branch.Cond, [...]Zeroness{NonZero, Zero}[slices.Index(block.Preds[0].Succs, block)], b)
-		}
-	}
-	// A variable may have been assigned since the outermost of those tests.
-	assigns := func(user ir.Instruction) bool {
-		_, isStore := user.(*ir.Store)
-		return isStore && guarded[len(guarded)-1].Dominates(user.Block()) && user.Block() != guarded[0].Preds[0] && Reaches(user, instr)
-	}
+		return facts.usefulIn(block)
+	})
+}
+
+// unassigned drops the facts about variables that one of the chosen stores assigns.
+func (b Facts) unassigned(f *program.Func, chosen func(*ir.Store) bool) Facts {
 	for _, known := range b {
-		if isVariable(known.about) && (len(*known.about.Referrers()) > program.MaxSummary || slices.ContainsFunc(*known.about.Referrers(), assigns)) {
+		if users := *known.about.Referrers(); isVariable(known.about) && slices.ContainsFunc(users, func(user ir.Instruction) bool {
+			store, ok := user.(*ir.Store)
+			return ok && store.Parent() == known.about.Parent() && chosen(store)
+		}) {
 			b = b.With(known.about, Unknown)
 		}
 	}
+	f.Spend(len(b))
 	return b
+}
+
+func zeronessIf(holds bool) Zeroness {
+	if holds {
+		return NonZero
+	}
+	return Zero
+}
+
+// ZeronessAt returns what the branches between the instruction that makes v and instr have found out about v.
+func ZeronessAt(f *program.Func, v ir.Value, instr ir.Instruction) Zeroness {
+	for cond, holds := range Conditions(instr) {
+		if test, ok := cond.(ir.Instruction); ok && test.Parent() == v.Parent() && !Dominates(v.(ir.Instruction), test) || !f.Spend(1) {
+			break
+		}
+		if is := assume(f, cond, zeronessIf(holds), nil).About(v); is != Unknown {
+			return is
+		}
+	}
+	return Unknown
 }
 
 // ReturnsIf returns the truth of f's first result, if it is the same on every path after the call c gave a result of the given truth.
@@ -269,28 +322,25 @@ func ReturnsIf(f *program.Func, c *program.Call, truth Zeroness) Zeroness {
 }
 
 func returnsFrom(f *program.Func, start *ir.BasicBlock, known Facts) (result Zeroness) {
-	type state struct {
-		block *ir.BasicBlock
-		facts Facts
-	}
-	all := []state{{block: start, facts: known}}
-	for i := 0; i < len(all); i++ {
-		here := all[i]
-		if ret, ok := here.block.Control().(*ir.Return); ok {
-			answer := ZeronessOf(f, ret.Results[0], here.facts)
+	search := NewSearch[struct{}](f)
+	search.Add(State[struct{}]{At: start.Instrs[0], Facts: known})
+	for state := range search.States() {
+		block := state.At.Block()
+		if ret, ok := block.Control().(*ir.Return); ok {
+			answer := ZeronessOf(f, ret.Results[0], state.Facts)
 			if answer == Unknown || answer == result.not() {
 				return Unknown
 			}
 			result = answer
 		}
-		for edge, to := range here.block.Succs {
-			if b, possible := Across(f, here.block, edge, here.facts); possible && !slices.Contains(all, state{block: to, facts: b}) {
-				all = append(all, state{block: to, facts: b})
+		for edge, to := range block.Succs {
+			if facts, possible := Across(f, block, edge, state.Facts); possible {
+				search.Add(State[struct{}]{At: to.Instrs[0], Facts: facts})
 			}
 		}
-		if len(all) > MaxSearch {
-			return Unknown
-		}
+	}
+	if search.GaveUp() {
+		return Unknown
 	}
 	return result
 }

@@ -9,9 +9,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 )
 
-// MaxSearch bounds the blocks that one question about order may visit. Past it, the answer is "may".
-const MaxSearch = 256
-
 // Dominates reports whether a runs before b on every path to b. Both are in one function.
 func Dominates(a, b ir.Instruction) bool {
 	if a.Block() == b.Block() {
@@ -39,41 +36,36 @@ func InLoop(f *program.Func, instr ir.Instruction) bool {
 	return isRangeBody || InCycle(instr.Block())
 }
 
-// ReachesAvoiding reports whether b can run after a without barrier running in between.
-func ReachesAvoiding(a, b, barrier ir.Instruction) bool {
-	if !Reaches(a, b) {
+// ReachesAvoiding reports whether b can run after a without barrier running in between. All are in one function.
+func ReachesAvoiding(f *program.Func, a, b, barrier ir.Instruction) bool {
+	switch {
+	case !Reaches(a, b), a != barrier && Dominates(barrier, b) && !Reaches(barrier, a):
 		return false
-	}
-	if !Reaches(a, barrier) {
+	case !Reaches(a, barrier):
 		return true
 	}
-	// crosses reports how a run through block from just after the given instruction ends.
-	crosses := func(block *ir.BasicBlock, after ir.ID) (arrives, goesOn bool) {
+	search := NewSearch[struct{}](f)
+	// arrives goes through a block from just after the given instruction.
+	arrives := func(block *ir.BasicBlock, after ir.ID) bool {
 		blocked := block == barrier.Block() && barrier.ID() > after
-		return block == b.Block() && b.ID() > after && (!blocked || b.ID() <= barrier.ID()), !blocked
+		if !blocked && block.Reaches(b.Block()) {
+			search.Enter(block.Succs...)
+		}
+		return block == b.Block() && b.ID() > after && (!blocked || b.ID() <= barrier.ID())
 	}
-	arrives, goesOn := crosses(a.Block(), a.ID())
-	if arrives || !goesOn {
-		return arrives
+	if arrives(a.Block(), a.ID()) {
+		return true
 	}
-	seen := map[*ir.BasicBlock]bool{}
-	for queue := slices.Clone(a.Block().Succs); len(queue) > 0; queue = queue[1:] {
-		if block := queue[0]; !seen[block] && block.Reaches(b.Block()) {
-			seen[block] = true
-			arrives, goesOn := crosses(block, -1)
-			if arrives || len(seen) > MaxSearch {
-				return true
-			}
-			if goesOn {
-				queue = append(queue, block.Succs...)
-			}
+	for state := range search.States() {
+		if arrives(state.At.Block(), -1) {
+			return true
 		}
 	}
-	return false
+	return search.GaveUp()
 }
 
-// A position is an instruction as seen from a function around it.
-type position struct {
+// A Position is an instruction as seen from a function around it.
+type Position struct {
 	in       *program.Func
 	At       ir.Instruction
 	Nested   bool // the instruction is in a closure that runs at, or after, at
@@ -81,18 +73,18 @@ type position struct {
 	deferred bool
 }
 
-func positionOf(f *program.Func, instr ir.Instruction) position {
-	return position{in: f.Owner(instr), At: instr}
+func positionOf(f *program.Func, instr ir.Instruction) Position {
+	return Position{in: f.Owner(instr), At: instr}
 }
 
-func (p position) outward() position {
+func (p Position) outward() Position {
 	s := p.in.Site
-	return position{p.in.Parent, s.At, true, p.later || s.Later, s.Deferred}
+	return Position{p.in.Parent, s.At, true, p.later || s.Later, s.Deferred}
 }
 
 // Meet returns two instructions of one family as seen from the innermost function
 // around both. It fails for code in a closure that is never made.
-func Meet(f *program.Func, a, b ir.Instruction) (pa, pb position, ok bool) {
+func Meet(f *program.Func, a, b ir.Instruction) (pa, pb Position, ok bool) {
 	pa, pb = positionOf(f, a), positionOf(f, b)
 	for pa.in != pb.in && pa.At != nil && pb.At != nil {
 		if pa.in.Depth >= pb.in.Depth {
@@ -135,7 +127,7 @@ func MayPrecede(f *program.Func, a, b, barrier ir.Instruction) bool {
 	case barrier == nil:
 		return Reaches(pa.At, pb.At)
 	}
-	return ReachesAvoiding(pa.At, pb.At, barrier)
+	return ReachesAvoiding(f, pa.At, pb.At, barrier)
 }
 
 func runsAfterDefers(instr ir.Instruction) bool {
@@ -145,13 +137,13 @@ func runsAfterDefers(instr ir.Instruction) bool {
 	})
 }
 
-// Region returns the blocks that run only if a branch is taken to first, up to a bound.
+// Region returns the blocks that run only if a branch is taken to first.
 func Region(first *ir.BasicBlock) []*ir.BasicBlock {
 	if len(first.Preds) != 1 {
 		return nil
 	}
 	blocks := []*ir.BasicBlock{first}
-	for i := 0; i < len(blocks) && len(blocks) < program.MaxSummary; i++ {
+	for i := 0; i < len(blocks); i++ {
 		blocks = append(blocks, blocks[i].Dominees()...)
 	}
 	return blocks

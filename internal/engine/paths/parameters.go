@@ -13,7 +13,7 @@ import (
 type ParamCondition struct {
 	Param     int
 	Field     int      // counts from 1; 0 for the parameter itself
-	Constants []string // see [Spell]
+	Constants []string // as [AsEquation] spells them
 	Equal     bool
 }
 
@@ -32,24 +32,17 @@ func (p ParamCondition) Or(q ParamCondition) ParamCondition {
 
 // ParamConditionOf returns the nearest test of a parameter of f, or of a field of one, that instr depends on.
 func ParamConditionOf(f *program.Func, instr ir.Instruction) ParamCondition {
-	var onField ParamCondition
-	for block, n := instr.Block(), 0; block != nil && n < program.MaxSummary; block, n = block.Idom(), n+1 {
-		var when ParamCondition
-		for i, from := range block.Preds {
-			if edge := edgeCondition(f, from, block); i == 0 {
-				when = edge
-			} else {
-				when = when.Or(edge)
-			}
+	return Inherited(f, instr.Block(), func(block *ir.BasicBlock, above ParamCondition) ParamCondition {
+		when := edgeCondition(f, block.Preds[0], block)
+		for _, from := range block.Preds[1:] {
+			when = when.Or(edgeCondition(f, from, block))
 		}
 		// Callers pass constants far more often than literals.
-		if when.Constants != nil && when.Field == 0 {
-			return when
-		} else if onField.Constants == nil || !onField.Equal && when.Equal {
-			onField = when
+		if when.Constants == nil || when.Field > 0 && above.Constants != nil && (above.Field == 0 || above.Equal && !when.Equal) {
+			return above
 		}
-	}
-	return onField
+		return when
+	})
 }
 
 func edgeCondition(f *program.Func, from, to *ir.BasicBlock) ParamCondition {
@@ -61,10 +54,8 @@ func edgeCondition(f *program.Func, from, to *ir.BasicBlock) ParamCondition {
 	switch branch := from.Control().(type) {
 	case *ir.If:
 		cond, holds := WithoutNot(branch.Cond, from.Succs[0] == to)
-		tested, when = cond, ParamCondition{Constants: []string{"true"}, Equal: holds}
-		if x, with, equal := Comparison(cond, holds); x != nil {
-			tested, when = x, ParamCondition{Constants: []string{Spell(with)}, Equal: equal}
-		}
+		x, constant, equal := AsEquation(cond, holds)
+		tested, when = x, ParamCondition{Constants: []string{constant}, Equal: equal}
 	case *ir.ConstantSwitch:
 		tested, when.Equal = branch.Tag, true
 		for i, label := range branch.Conds {

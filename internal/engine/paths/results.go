@@ -12,20 +12,20 @@ import (
 // MayTurnAwayFrom reports whether the caller can leave the way to instr on a result of c that beliefs
 // cannot follow: a field of a struct, or one of several constants. Which of the helper's paths go on is then unknown.
 func MayTurnAwayFrom(c *program.Call, instr ir.Instruction) bool {
-	var derived []ir.Value
+	var derived program.Set[ir.Value]
 	for i := range c.Signature().Results().Len() {
 		if result := c.Result(i); result != nil && isVerdict(result.Type()) {
-			derived = append(derived, result)
+			derived.Add(result)
 		}
 	}
 	leaves := func(arm *ir.BasicBlock) bool { return arm != instr.Block() && !arm.Reaches(instr.Block()) }
-	for i := 0; i < len(derived) && i < program.MaxSummary; i++ {
-		for _, user := range *derived[i].Referrers() {
+	for i := 0; i < len(derived.List) && c.In.Spend(1); i++ {
+		for _, user := range *derived.List[i].Referrers() {
 			if next := user.Block().Succs; user == user.Block().Control() && len(next) > 1 && Reaches(user, instr) && slices.ContainsFunc(next, leaves) {
 				return true
 			}
-			if v := derivedBy(user); v != nil && !slices.Contains(derived, v) {
-				derived = append(derived, v)
+			if v := derivedBy(user); v != nil {
+				derived.Add(v)
 			}
 		}
 	}

@@ -142,6 +142,7 @@ func (c *Call) classify(recv types.Type, target Callable) (ok bool) {
 	return true
 }
 
+// RunsClosure reports whether the callee is a closure that shares its variables with the caller.
 func (c *Call) RunsClosure() bool {
 	return c.Body != nil && c.Body.Parent != nil && c.Body.group == c.In.group
 }
@@ -243,6 +244,7 @@ func (c *Call) ObjectName() string {
 	return "the object"
 }
 
+// maxNameLen only changes the wording of a message.
 const maxNameLen = 40
 
 // Variadic returns the values that the call lists for a final ... parameter, or the slice that it spreads there.

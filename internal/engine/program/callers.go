@@ -10,19 +10,19 @@ import (
 
 // RunsOnlyInRetries reports whether f is the body of a conflict retry, or its package calls it only from such bodies.
 func (f *Func) RunsOnlyInRetries() bool {
-	callers := f.Package.CallersOf(f)
+	callers := f.Callers()
 	return f.IsRetryBody() || callers != nil && !slices.ContainsFunc(callers, func(c *Call) bool { return !c.In.IsRetryBody() })
 }
 
+// IsRetryBody reports whether f is the closure that a conflict retry runs.
 func (f *Func) IsRetryBody() bool {
 	runner := f.CallOf(f.Site.At)
 	return runner != nil && runner.Runner() == kube.RetriesConflicts
 }
 
 // Callers returns the calls to f in its package, outside _test.go files.
-func (f *Func) Callers() []*Call { return f.Package.CallersOf(f) }
-
-func (p *Package) CallersOf(f *Func) []*Call {
+func (f *Func) Callers() []*Call {
+	p := f.Package
 	return slices.DeleteFunc(slices.Clone(f.uses), func(c *Call) bool { return c.passedTo != nil || p.InTestFile(c.Instr.Pos()) })
 }
 
@@ -66,7 +66,7 @@ type CallPath struct {
 	Rest *CallPath
 }
 
-// maxCallPath is how many calls a path keeps: the outermost, and those nearest to its end.
+// maxCallPath is how many calls a path keeps: the outermost, and those nearest to its end. It only shortens traces.
 const maxCallPath = 3
 
 // Len returns the number of calls on p, which may be nil.

@@ -18,15 +18,13 @@ type Func struct {
 	Memos   Memos
 
 	group *closureGroup
-	Depth int
-	Site  Site
+	Depth int  // how many functions enclose it
+	Site  Site // of a closure
 
 	live             []bool // by block, see CanRun
 	calls            []*Call
 	runs, uses       []*Call
 	holders, exports []types.Object
-	summarised       progress
-	memo             Summary
 }
 
 // A closureGroup is a top-level function and its closures, which share variables and so share one model of memory.
@@ -34,7 +32,8 @@ type closureGroup struct {
 	top      *Func
 	members  []*Func
 	resolved progress
-	broken   bool // the engine failed on it
+	failed   bool // it has been named as not checked
+	steps    int  // see Spend
 	calls    map[ir.CallInstruction]*Call
 }
 
@@ -143,17 +142,6 @@ func SiteSyntax(instr ir.Instruction) ast.Node {
 	}
 }
 
-// WithClosures returns f and its closures at any depth.
-func (f *Func) WithClosures() []*Func {
-	all := []*Func{f}
-	for i := 0; i < len(all); i++ {
-		for _, closure := range all[i].IR.AnonFuncs {
-			all = append(all, f.Package.funcs[closure])
-		}
-	}
-	return all
-}
-
 // A Site says when a closure runs, from the view of the function around it.
 type Site struct {
 	At       ir.Instruction // the one call that runs it, or else where it is made
@@ -206,22 +194,31 @@ func soleUser(instr ir.Instruction) ir.Instruction {
 	}
 }
 
-// MaxSummary bounds each list in a summary.
-const MaxSummary = 64
+// WithClosures returns f and its closures at any depth.
+func (f *Func) WithClosures() []*Func {
+	all := []*Func{f}
+	for i := 0; i < len(all); i++ {
+		for _, closure := range all[i].IR.AnonFuncs {
+			all = append(all, f.Package.funcs[closure])
+		}
+	}
+	return all
+}
 
-// summary returns the summary of f. It is nil while f is being summarised, which
-// makes a recursive call one to unknown code, and if the engine fails on f.
+// summary returns the summary of f. It is nil for a recursive call, which is thus one to unknown code, and if f cannot be checked.
 func (f *Func) summary() Summary {
-	if f.summarised != notStarted || f.group.broken || f.group.resolved == underWay {
-		return f.memo
+	if f.group.resolved == underWay {
+		return nil
 	}
-	f.summarised = underWay
-	if !f.Package.protect(f, func() {
+	return f.Package.summaries.Of(f)
+}
+
+func (f *Func) summarise() (s Summary) {
+	f.protect(func() {
 		f.ResolveCalls()
-		f.memo = f.Package.hooks.Summarise(f)
-	}) {
-		f.group.broken = true
-	}
-	f.summarised = done
-	return f.memo
+		if made := f.Package.hooks.Summarise(f); f.IsChecked() {
+			s = made
+		}
+	})
+	return s
 }

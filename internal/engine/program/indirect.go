@@ -8,6 +8,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/summary"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -52,7 +53,7 @@ func (f *Func) Resolve(v ir.Value) Callable {
 	if bound := p.indirect.bindings[holder]; len(bound) == 1 {
 		target = bound[0]
 	}
-	if fact := p.hooks.NewSummary(); holder.Pkg() != p.Types && p.pass.ImportObjectFact(holder, fact) {
+	if fact := p.hooks.NewSummary(); summary.Import(p.pass, holder, fact) {
 		target = Callable{bound: fact.Control().Bound}
 	}
 	target.Name, target.receiver = holder, nil
@@ -128,6 +129,7 @@ func VariableAt(addr ir.Value) types.Object {
 	return nil
 }
 
+// FieldOf returns the i'th field of the struct that t is or points to, or nil.
 func FieldOf(t types.Type, i int) types.Object {
 	if fields, ok := typeutil.CoreType(typeutil.Dereference(t)).(*types.Struct); ok {
 		return fields.Field(i).Origin()
@@ -181,7 +183,7 @@ func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
 // implementation resolves a method of a first-party interface that has one implementation in sight.
 func (x *indirection) implementation(p *Package, recv types.Type, method *types.Func) Callable {
 	if methods := x.methods(p, recv, method); len(methods) == 1 && methods[0].fn != nil && !kube.IsObjectLike(recv) &&
-		(kube.Named(recv).Pkg() == p.Types || !p.pass.ImportObjectFact(method.Origin(), p.hooks.NewSummary())) {
+		!summary.Import(p.pass, method.Origin(), p.hooks.NewSummary()) {
 		return methods[0]
 	}
 	return Callable{Name: method.Origin()}
@@ -264,7 +266,7 @@ func (p *Package) SummaryOf(target Callable) Summary {
 	if target.fn != nil {
 		obj = target.fn
 	}
-	if fact := p.hooks.NewSummary(); obj != nil && obj.Pkg() != nil && obj.Pkg() != p.Types && p.pass.ImportObjectFact(obj, fact) {
+	if fact := p.hooks.NewSummary(); summary.Import(p.pass, obj, fact) {
 		return fact
 	}
 	return nil

@@ -1,7 +1,6 @@
 package program
 
 import (
-	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -12,12 +11,10 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/summary"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/firstparty"
 )
-
-// MaxStatements is the size above which a function is skipped, with a message.
-const MaxStatements = 50_000
 
 // summarised marks a first-party package. One that imports nothing of Kubernetes counts too:
 // it can change an object's maps, or get a kind by way of any other module.
@@ -26,7 +23,7 @@ type summarised struct{}
 func (*summarised) AFact()         {}
 func (*summarised) String() string { return "summarised" }
 
-// A Package is the flow of one package. It has no functions if the package is a dependency.
+// A Package holds the functions of one package. It has no functions if the package is a dependency.
 type Package struct {
 	Types *types.Package
 	Info  *types.Info
@@ -47,6 +44,7 @@ type Package struct {
 	failures    []finding.Failure
 	testSupport map[*token.File]bool
 	hooks       Hooks
+	summaries   *summary.Table[*Func, Summary]
 	indirect    indirection
 }
 
@@ -75,20 +73,22 @@ func FactTypes() []analysis.Fact {
 // it happens in, and is reported as a failure to check it.
 func (p *Package) Each(visit func(*Func)) {
 	for _, f := range p.Funcs {
-		if !f.group.broken {
-			p.protect(f, func() { visit(f) })
-		}
+		f.protect(func() { visit(f) })
 	}
-}
-
-func (p *Package) protect(f *Func, work func()) bool {
-	failures := finding.Protect(f.Top().Syntax().Pos(), f.Top().Name(), work)
-	p.failures = append(p.failures, failures...)
-	return len(failures) == 0
 }
 
 // PosOf returns where pos is.
 func (p *Package) PosOf(pos token.Pos) finding.SourcePos { return finding.PosOf(p.Fset, pos) }
+
+// TopAt returns the top-level function that holds pos, or nil.
+func (p *Package) TopAt(pos token.Pos) *Func {
+	for i := 0; i < len(p.Funcs); i += len(p.Funcs[i].Group()) {
+		if syntax := p.Funcs[i].Syntax(); syntax.Pos() <= pos && pos < syntax.End() {
+			return p.Funcs[i]
+		}
+	}
+	return nil
+}
 
 // FuncOf returns the function of this package that declares obj, or nil.
 func (p *Package) FuncOf(obj types.Object) *Func {
@@ -102,7 +102,7 @@ func (p *Package) FuncOf(obj types.Object) *Func {
 func Load(pass *analysis.Pass, hooks Hooks) *Package {
 	p := &Package{
 		Types: pass.Pkg, Info: pass.TypesInfo, Fset: pass.Fset, Files: pass.Files, pass: pass, hooks: hooks,
-		funcs: map[*ir.Function]*Func{}, declared: map[*types.Func]*Func{},
+		funcs: map[*ir.Function]*Func{}, declared: map[*types.Func]*Func{}, summaries: summary.NewTable((*Func).summarise, nil),
 	}
 	if !firstparty.IsChecked(pass) {
 		return p
@@ -165,23 +165,6 @@ func (p *Package) withoutUncheckedBodies(file *ast.File) *ast.File {
 	return &stripped
 }
 
-func (p *Package) tooLarge(fn ast.Node, name string) bool {
-	if int(fn.End()-fn.Pos()) <= MaxStatements {
-		return false
-	}
-	statements := 0
-	for node := range ast.Preorder(fn) {
-		if _, ok := node.(ast.Stmt); ok {
-			statements++
-		}
-	}
-	if statements > MaxStatements {
-		cause := fmt.Sprintf("it has %d statements, and the limit is %d", statements, MaxStatements)
-		p.failures = append(p.failures, finding.Failure{Pos: fn.Pos(), Function: name, Cause: cause})
-	}
-	return statements > MaxStatements
-}
-
 func (p *Package) add(fn *ir.Function, parent *Func) {
 	f := &Func{IR: fn, Package: p, Parent: parent}
 	if parent == nil {
@@ -202,15 +185,15 @@ func (p *Package) add(fn *ir.Function, parent *Func) {
 func (p *Package) exportFacts() {
 	for _, f := range p.Funcs {
 		if obj := f.Object(); obj != nil && obj.Exported() && f.summary() != nil {
-			p.pass.ExportObjectFact(obj, f.summary().Portable())
+			summary.Export(p.pass, obj, f.summary().Portable())
 			f.exports = append(f.exports, obj)
 		}
 	}
 	for obj, target := range p.indirect.exported(p) {
-		if summary := p.SummaryOf(target); summary != nil {
-			fact := summary.Portable()
+		if s := p.SummaryOf(target); s != nil {
+			fact := s.Portable()
 			fact.Control().Bound = target.bound
-			p.pass.ExportObjectFact(obj, fact)
+			summary.Export(p.pass, obj, fact)
 			if target.body != nil {
 				target.body.exports = append(target.body.exports, obj)
 			}

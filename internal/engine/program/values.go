@@ -10,6 +10,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
+// IsFunction reports whether v is a function other than nil.
 func IsFunction(v ir.Value) bool {
 	_, ok := Unwrap(v).Type().Underlying().(*types.Signature)
 	return ok && !IsNil(v)
@@ -83,6 +84,7 @@ func IsNil(v ir.Value) bool {
 	return ok && c.Value == nil
 }
 
+// IsReturned reports whether v itself is an operand of a return.
 func IsReturned(v ir.Value) bool {
 	return slices.ContainsFunc(*v.Referrers(), func(user ir.Instruction) bool {
 		_, ok := user.(*ir.Return)
@@ -108,6 +110,7 @@ func IsReference(t types.Type) bool {
 	return false
 }
 
+// IsBasic reports whether t is a number, a string or a bool.
 func IsBasic(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Basic)
 	return ok

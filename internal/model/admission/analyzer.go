@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"go/types"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/engine/summary"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 )
 
@@ -48,13 +48,13 @@ func (s *handlerSet) each(pkg *program.Package, visit func(*Handler)) {
 // A handlerSet holds the handlers of a package and the summaries of its functions.
 type handlerSet struct {
 	pass      *analysis.Pass
-	summaries map[*program.Func]*Summary // nil for one that is under way, which makes recursion a call to unknown code
+	summaries *summary.Table[*program.Func, *Summary]
 	handlers  map[*program.Func]*Handler
 	stashed   map[string]Deps // by key: what the package puts in contexts
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	s := &handlerSet{pass, map[*program.Func]*Summary{}, map[*program.Func]*Handler{}, map[string]Deps{}}
+	s := &handlerSet{pass, nil, map[*program.Func]*Handler{}, map[string]Deps{}}
 	exportResourceNames(pass)
 	// Package.Each keeps the failures, and every rule's own call of engine.Check reports them.
 	engine.Check(&finding.Pass{Pass: pass}, func(pkg *program.Package) {
@@ -67,17 +67,17 @@ func run(pass *analysis.Pass) (any, error) {
 		if len(s.handlers) > 0 {
 			s.judge(pkg)
 		}
-		for f, summary := range s.summaries {
-			if summary != nil && isExported(f) {
-				pass.ExportObjectFact(f.Object(), summary.portable(s.handlers[f]))
+		pkg.Each(func(f *program.Func) {
+			if isExported(f) && s.summaryOf(f) != nil {
+				summary.Export(pass, f.Object(), s.summaryOf(f).portable(s.handlers[f]))
 			}
-		}
+		})
 	})
 	return s, nil
 }
 
 func (s *handlerSet) summariseAll(pkg *program.Package) {
-	clear(s.summaries)
+	s.summaries = summary.NewTable(s.summarise, nil)
 	pkg.Each(func(f *program.Func) {
 		if s.isHandler(f) || isExported(f) {
 			s.summaryOf(f)
@@ -91,36 +91,30 @@ func isExported(f *program.Func) bool {
 
 func (s *handlerSet) isHandler(f *program.Func) bool { return s.handlers[f] != nil }
 
-func (s *handlerSet) summaryOf(f *program.Func) *Summary {
-	summary, known := s.summaries[f]
-	if !known {
-		s.summaries[f] = nil
-		e := evaluate(s, f)
-		summary = e.summarise()
-		if h := s.handlers[f]; h != nil {
-			h.eval, summary.Judged = e, h.Kind == Responder
-		}
-		s.summaries[f] = summary
+// summaryOf returns the summary of f. It is nil for a recursive call, which is thus one to unknown code.
+func (s *handlerSet) summaryOf(f *program.Func) *Summary { return s.summaries.Of(f) }
+
+func (s *handlerSet) summarise(f *program.Func) *Summary {
+	e := evaluate(s, f)
+	made := e.summarise()
+	if h := s.handlers[f]; h != nil {
+		h.eval, made.Judged = e, h.Kind == Responder
 	}
-	return summary
+	return made
 }
 
 // calleeOf returns the summary of the function that c runs, or nil.
 func (s *handlerSet) calleeOf(c *program.Call) *Summary {
-	summary := new(Summary)
+	callee := new(Summary)
 	if c.Body != nil {
-		summary = s.summaryOf(c.Body)
-	} else if !s.imports(c.Target, summary) {
+		callee = s.summaryOf(c.Body)
+	} else if !summary.Import(s.pass, c.Target, callee) {
 		return nil
 	}
-	if summary == nil || len(summary.Results) != c.Signature().Results().Len() {
+	if callee == nil || len(callee.Results) != c.Signature().Results().Len() {
 		return nil
 	}
-	return summary
-}
-
-func (s *handlerSet) imports(fn *types.Func, summary *Summary) bool {
-	return fn != nil && fn.Exported() && fn.Pkg() != s.pass.Pkg && s.pass.ImportObjectFact(fn, summary)
+	return callee
 }
 
 // portable returns the summary as a fact. h is the handler that it describes, or nil.

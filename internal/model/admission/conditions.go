@@ -7,27 +7,16 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
-
-// zeroTest recognises a comparison of a value with nil, zero, "" or false.
-func zeroTest(v ir.Value) (tested ir.Value, setIfTrue, ok bool) {
-	switch op, _ := v.(*ir.BinOp); {
-	case op == nil:
-	case isZero(op.Y) && (op.Op == token.EQL || op.Op == token.NEQ || op.Op == token.GTR):
-		return op.X, op.Op != token.EQL, true
-	case isZero(op.X) && (op.Op == token.EQL || op.Op == token.NEQ):
-		return op.Y, op.Op == token.NEQ, true
-	}
-	return nil, false, false
-}
 
 func (e *evaluation) binary(op *ir.BinOp) Value {
 	if result, ok := e.versionComparison(op); ok {
 		return result
 	}
-	if tested, setIfTrue, ok := zeroTest(op); ok {
+	if tested, setIfTrue := paths.ZeroTest(op); tested != nil {
 		result := e.isSet(tested)
 		result.Deps = e.firstTestedAt(op, result.Deps)
 		if !setIfTrue {

@@ -40,7 +40,7 @@ func (s *handlerSet) judge(pkg *program.Package) {
 		if len(h.Callers) > 0 {
 			return
 		}
-		for _, j := range s.summaries[h.Func].Injections {
+		for _, j := range s.summaryOf(h.Func).Injections {
 			if j.Requests &= h.Requests; j.Object&h.new != 0 && j.Requests.Has(Create|updates) {
 				h.Injections = append(h.Injections, j)
 			}

@@ -5,6 +5,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -49,7 +50,7 @@ func (e *evaluation) enter(block *ir.BasicBlock) {
 	}
 	if branch, ok := block.Preds[0].Control().(*ir.If); ok && len(block.Preds) == 1 {
 		tested, isSet := branch.Cond, block == branch.Block().Succs[0]
-		if operand, setIfTrue, ok := zeroTest(tested); ok {
+		if operand, setIfTrue := paths.ZeroTest(tested); operand != nil {
 			if tested, isSet = operand, isSet == setIfTrue; isSet {
 				e.nonNil[variableOf(tested)] = block
 			}

@@ -10,6 +10,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -79,18 +80,13 @@ func constantValue(c *ir.Const) Value {
 	switch {
 	case kube.IsResponse(c.Type()) && !is[*types.Pointer](c.Type().Underlying()):
 		return Value{When: alwaysSet} // the zero response denies
-	case isZero(c):
+	case paths.IsZero(c):
 		return Value{When: When{Unset: anyRequest}}
 	case c.Value.Kind() == constant.Int:
 		return Value{When: alwaysSet, Conflict: constant.Compare(c.Value, token.EQL, constant.MakeInt64(http.StatusConflict))}
 	}
 	text := program.StringOf(c)
 	return Value{Deps: Deps{PatchText: isPatchText(text)}, When: alwaysSet, Conflict: text == "Conflict", OtherReason: kube.OutranksConflict(c.Type(), text)}
-}
-
-func isZero(v ir.Value) bool {
-	c, ok := v.(*ir.Const)
-	return ok && (c.Value == nil || slices.Contains([]string{`""`, "0", "false"}, c.Value.ExactString()))
 }
 
 // compute evaluates an instruction that is not a call.

@@ -91,26 +91,21 @@ func sleeps(c *program.Call) bool {
 
 // isComputedFrom reports whether one of the values goes into the operands of instr, also by way of a variable or a literal.
 func isComputedFrom(instr ir.Instruction, values []ir.Value) bool {
-	seen := []ir.Instruction{instr}
-	add := func(next ir.Instruction) {
-		if len(seen) < paths.MaxSearch && !slices.Contains(seen, next) {
-			seen = append(seen, next)
-		}
-	}
-	for i := 0; i < len(seen); i++ {
-		for _, operand := range seen[i].Operands(nil) {
+	seen := program.Set[ir.Instruction]{List: []ir.Instruction{instr}}
+	for i := 0; i < len(seen.List); i++ {
+		for _, operand := range seen.List[i].Operands(nil) {
 			if slices.Contains(values, *operand) {
 				return true
 			} else if next, ok := (*operand).(ir.Instruction); ok {
-				add(next)
+				seen.Add(next)
 			}
 		}
-		switch seen[i].(type) {
+		switch seen.List[i].(type) {
 		case *ir.Alloc, *ir.MakeMap, *ir.IndexAddr, *ir.FieldAddr:
-			for _, user := range *seen[i].(ir.Value).Referrers() {
+			for _, user := range *seen.List[i].(ir.Value).Referrers() {
 				switch user.(type) {
 				case *ir.Store, *ir.MapUpdate, *ir.IndexAddr, *ir.FieldAddr:
-					add(user)
+					seen.Add(user)
 				}
 			}
 		}

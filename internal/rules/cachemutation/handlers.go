@@ -141,9 +141,6 @@ func (all handouts) addParameters(c *program.Call, handlers handouts) {
 	}
 }
 
-// maxParameters is how many parameters the search for the origin of an argument follows to their callers.
-const maxParameters = 8
-
 // passedBy reports whether the i'th argument of a call can only be the cache's own object, or is a parameter for which a caller passes one.
 func (all handouts) passedBy(c *program.Call, i int, seen map[*ir.Parameter]bool) (h handout, ok bool) {
 	f := c.In
@@ -156,7 +153,7 @@ func (all handouts) passedBy(c *program.Call, i int, seen map[*ir.Parameter]bool
 		h = all.of(first)
 		h.trace = all.traceTo(f, first)
 	} else if param, isParam := first.Location.Root.Node.(*ir.Parameter); isParam && len(sources) == 1 && first.Location.Path == "" && first.Read == nil &&
-		!seen[param] && len(seen) < maxParameters {
+		!seen[param] {
 		seen[param] = true
 		for _, caller := range f.Owner(param).Callers() {
 			if j := slices.Index(param.Parent().Params, param); !ok && j < len(caller.Args) {

@@ -9,9 +9,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// maxHelperDepth is how many calls the search for a culprit follows.
-const maxHelperDepth = 6
-
 // culpritOf returns the mutation in a helper where the fault lies, or nil if it lies with f, which reads the object.
 // That is not at fault if it does not send the change, and only asks a helper for an answer, which asks another.
 // The last one must have no other caller, whose object it may be right to change.
@@ -21,7 +18,8 @@ func culpritOf(f *program.Func, l *loan) *memory.Mutation {
 		return nil
 	}
 	var answering []memory.Mutation
-	for m, depth := l.worst, 0; m.Call != nil && m.Call.Body != nil && depth < maxHelperDepth; depth++ {
+	var seen program.Set[*program.Func]
+	for m := l.worst; m.Call != nil && m.Call.Body != nil && seen.Add(m.Call.Body); {
 		helper := m.Call.Body
 		i := slices.IndexFunc(memory.Mutations(helper), func(inner memory.Mutation) bool { return inner.Site == m.Site })
 		if i < 0 {

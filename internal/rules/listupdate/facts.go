@@ -21,9 +21,6 @@ type openLoop struct {
 // unreported is milder than every level.
 const unreported = finding.Strict + 1
 
-// maxOpenLoops bounds the fact of one function.
-const maxOpenLoops = 16
-
 type openLoops struct{ Loops []openLoop }
 
 func (*openLoops) AFact()         {}
@@ -61,7 +58,7 @@ func (e exports) add(writes []write, reported finding.Level) {
 			loop.Failure, loop.Reported = exit.Failure, reported
 			for _, name := range exit.Func.Exports() {
 				isKnown := slices.ContainsFunc(e[name], func(other openLoop) bool { return other.Update == loop.Update && other.List == loop.List })
-				if !isKnown && len(e[name]) < maxOpenLoops {
+				if !isKnown {
 					e[name] = append(e[name], loop)
 				}
 			}

@@ -63,19 +63,16 @@ func checkUpsert(pass *finding.Pass, f *program.Func, upsert *object.Event) {
 // or it is a Secret with made-up credentials, which a callback would replace on every run.
 func isNeverUpdated(f *program.Func, object memory.Location) bool {
 	return sets(f, object, kube.GenerateName) && !sets(f, object, kube.ObjectName) || sets(f, object, "Immutable") ||
-		object.Type() != nil && kube.IsCore(object.Type(), "Secret") && makesUpValues(f, maxHelperDepth)
+		object.Type() != nil && kube.IsCore(object.Type(), "Secret") && makesUpValues(f, new(program.Set[*program.Func]))
 }
 
 func sets(f *program.Func, obj memory.Location, field string) bool {
 	return slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool { return e.Field.In(field) && !e.Empties })
 }
 
-// maxHelperDepth is how many calls down the search for a source of random values goes.
-const maxHelperDepth = 2
-
-func makesUpValues(f *program.Func, depth int) bool {
+func makesUpValues(f *program.Func, seen *program.Set[*program.Func]) bool {
 	return slices.ContainsFunc(f.Calls(), func(c *program.Call) bool {
-		return kube.IsRandom(c.Callee) || depth > 0 && c.Body != nil && makesUpValues(c.Body, depth-1)
+		return kube.IsRandom(c.Callee) || c.Body != nil && seen.Add(c.Body) && makesUpValues(c.Body, seen)
 	})
 }
 
