@@ -29,18 +29,6 @@ func DeletionAt(f *program.Func, instr ir.Instruction, object memory.Location) D
 	return deletionAt(f.Owner(instr), instr, memory.Versions(f, []memory.Location{object}, instr), map[argument]DeletionState{})
 }
 
-// IsOnTerminating reports whether a test shows an event's object to be terminating, here or in the helper that makes a change.
-func IsOnTerminating(f *program.Func, e *Event) bool {
-	if DeletionAt(f, e.Instr, e.Object) == Terminating {
-		return true
-	}
-	helper := f.Owner(e.Site)
-	return slices.ContainsFunc(Objects(helper), func(object memory.Location) bool {
-		return slices.ContainsFunc(Events(helper, object), func(own *Event) bool { return own.Instr == e.Site && own.Field == e.Field }) &&
-			DeletionAt(helper, e.Site, object) == Terminating
-	})
-}
-
 // An argument is what one call passes for a location of its callee.
 type argument struct {
 	call *program.Call

@@ -8,18 +8,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// RunsOnlyInRetries reports whether f is the body of a conflict retry, or its package calls it only from such bodies.
-func (f *Func) RunsOnlyInRetries() bool {
-	callers := f.Callers()
-	return f.IsRetryBody() || callers != nil && !slices.ContainsFunc(callers, func(c *Call) bool { return !c.In.IsRetryBody() })
-}
-
-// IsRetryBody reports whether f is the closure that a conflict retry runs.
-func (f *Func) IsRetryBody() bool {
-	runner := f.CallOf(f.Site.At)
-	return runner != nil && runner.Runner() == kube.RetriesConflicts
-}
-
 // Callers returns the calls to f in its package, outside _test.go files.
 func (f *Func) Callers() []*Call {
 	p := f.Package

@@ -94,7 +94,7 @@ func (c checker) onlyReleases(request *object.Event, changes []*object.Event) bo
 
 // releases reports whether an event takes a finalizer off. No other change of a terminating object's finalizers is allowed.
 func (c checker) releases(e *object.Event) bool {
-	return e.Releases() || e.Field.In(kube.Finalizers) && object.IsOnTerminating(c.f, e)
+	return e.Releases() || e.Field.In(kube.Finalizers) && isOnTerminating(c.f, e)
 }
 
 func alwaysPrecedes(a, b *object.Event) bool {
@@ -215,4 +215,16 @@ func (c checker) where(e *object.Event, at ir.Instruction) string {
 func (c checker) add(found finding.Finding, at ir.Instruction, format string, args ...any) {
 	found.At, found.Level, found.Message = program.SiteSyntax(at), max(found.Level, c.f.Package.Level(c.f.Syntax().Pos())), fmt.Sprintf(format, args...)
 	c.pass.Add(found)
+}
+
+// isOnTerminating reports whether a test shows an event's object to be terminating, here or in the helper that makes a change.
+func isOnTerminating(f *program.Func, e *object.Event) bool {
+	if object.DeletionAt(f, e.Instr, e.Object) == object.Terminating {
+		return true
+	}
+	helper := f.Owner(e.Site)
+	return slices.ContainsFunc(object.Objects(helper), func(obj memory.Location) bool {
+		return slices.ContainsFunc(object.Events(helper, obj), func(own *object.Event) bool { return own.Instr == e.Site && own.Field == e.Field }) &&
+			object.DeletionAt(helper, e.Site, obj) == object.Terminating
+	})
 }

@@ -19,7 +19,7 @@ func (c checker) mayNotHappen(l loss) bool {
 // mayEndTheRun reports whether the helper that makes a change also gives a verdict on which its caller stops short of the request.
 func (c checker) mayEndTheRun(change, request *object.Event) bool {
 	call := c.f.CallOf(change.Instr)
-	return change.Depth > 0 && change.Instr != request.Instr && call != nil && paths.MayTurnAwayFrom(call, request.Instr)
+	return change.Depth > 0 && change.Instr != request.Instr && call != nil && mayTurnAwayFrom(call, request.Instr)
 }
 
 // isForMemory reports whether a change has nothing to tell the server, or blanks the status for the code that follows.

@@ -59,7 +59,7 @@ func fix(f *program.Func, write *object.Event, changes []*object.Event) rewrite.
 
 // checkConflict requires that only another writer can cause a conflict, and follows that to a requeue or a retry.
 func checkConflict(w *rewrite.Rewriter, f *program.Func, patch *program.Call, write *object.Event, kind types.Type) error {
-	legs, ok := object.RerunFromRead(f, patch, write.Other)
+	legs, ok := rerunFromRead(f, patch, write.Other)
 	if !ok {
 		return errors.New("nothing in sight reads the object again after a conflict")
 	}
@@ -90,7 +90,7 @@ func checkConflict(w *rewrite.Rewriter, f *program.Func, patch *program.Call, wr
 }
 
 // objectsOf returns what the reads of an attempt fill afresh.
-func objectsOf(w *rewrite.Rewriter, leg object.Leg) (objects []effect.Location) {
+func objectsOf(w *rewrite.Rewriter, leg stage) (objects []effect.Location) {
 	for _, read := range leg.Reads {
 		if read.API.Style == kube.Runtime {
 			if obj, err := w.Object(read.ArgSyntax(read.API.Object)); err == nil {

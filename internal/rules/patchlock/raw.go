@@ -40,7 +40,7 @@ func checkRaw(pass *finding.Pass, c *program.Call) {
 	if i < 0 || i+1 == len(maker.Args) {
 		return
 	}
-	patchType, body := kube.PatchTypeOf(program.StringOf(maker.Args[i])), memory.Text(f, maker.Args[i+1])
+	patchType, body := kube.PatchTypeOf(program.StringOf(maker.Args[i])), textOf(f, maker.Args[i+1])
 	if patchType == 0 || strings.Contains(body, "resourceVersion") {
 		return
 	}

@@ -61,7 +61,7 @@ func (r replacement) hasItsOwnController() bool {
 // A test in a helper does not count, as that mostly serves all errors alike.
 func (r replacement) expectsConflicts() bool {
 	f := r.f.Owner(r.at)
-	return f.RunsOnlyInRetries() || errflow.UsesOf(f, f.CallOf(r.at)).Has(errflow.Tested) && slices.ContainsFunc(f.Calls(), func(c *program.Call) bool {
+	return runsOnlyInRetries(f) || errflow.UsesOf(f, f.CallOf(r.at)).Has(errflow.Tested) && slices.ContainsFunc(f.Calls(), func(c *program.Call) bool {
 		return kube.ErrorUseOf(c.Callee) == kube.TestsConflict && paths.Reaches(r.at, c.Instr)
 	})
 }

@@ -1,4 +1,4 @@
-package object
+package patchlock
 
 import (
 	"slices"
@@ -12,22 +12,22 @@ import (
 // maxCallerDepth is how far up a chain of callers the search goes. Past it a fix is withheld, and no finding changes.
 const maxCallerDepth = 4
 
-// A Leg is a call that the error of a write passes on its way to a reconciler or a retry.
-type Leg struct {
+// A stage is a call that the error of a write passes on its way to a reconciler or a retry.
+type stage struct {
 	Call *program.Call
 	// Reads holds the calls in its function that the write's version comes from. Given is set if that may come from a parameter.
 	Reads []*program.Call
 	Given bool
 }
 
-// RerunFromRead returns the way of an error of c, if the objects that it writes come straight from a read, and
+// rerunFromRead returns the way of an error of c, if the objects that it writes come straight from a read, and
 // the error makes a reconciler or a retry repeat that read. That must hold at every call, and all must be in sight.
-func RerunFromRead(f *program.Func, c *program.Call, objects []memory.Location) (legs []Leg, ok bool) {
+func rerunFromRead(f *program.Func, c *program.Call, objects []memory.Location) (legs []stage, ok bool) {
 	ok = isRerun(f, c, memory.Versions(f, objects, c.Instr), maxCallerDepth, &legs)
 	return legs, ok
 }
 
-func isRerun(f *program.Func, c *program.Call, versions []memory.Provenance, depth int, legs *[]Leg) bool {
+func isRerun(f *program.Func, c *program.Call, versions []memory.Provenance, depth int, legs *[]stage) bool {
 	var given []memory.SummaryLocation
 	var reads []*program.Call
 	for _, s := range versions {
@@ -37,13 +37,13 @@ func isRerun(f *program.Func, c *program.Call, versions []memory.Provenance, dep
 			return false
 		}
 	}
-	*legs = append(*legs, Leg{c, reads, given != nil})
+	*legs = append(*legs, stage{c, reads, given != nil})
 	fate := errflow.UsesOf(f, c)
 	if depth == 0 || !fate.Has(errflow.Returned|errflow.CauseLost|errflow.Requeued) {
 		return false
 	}
 	if f.Parent != nil {
-		return given == nil && f.IsRetryBody() && fate.Has(errflow.Returned)
+		return given == nil && isRetryBody(f) && fate.Has(errflow.Returned)
 	}
 	callers := f.Callers()
 	if obj := f.Object(); obj != nil && kube.IsReconcile(obj) && obj.Name() == "Reconcile" && len(callers) == 0 {
@@ -56,4 +56,15 @@ func isRerun(f *program.Func, c *program.Call, versions []memory.Provenance, dep
 		}
 		return given != nil && outer == nil || !isRerun(caller.In, caller, outer, depth-1, legs)
 	})
+}
+
+// runsOnlyInRetries reports whether f is the body of a conflict retry, or its package calls it only from such bodies.
+func runsOnlyInRetries(f *program.Func) bool {
+	callers := f.Callers()
+	return isRetryBody(f) || callers != nil && !slices.ContainsFunc(callers, func(c *program.Call) bool { return !isRetryBody(c.In) })
+}
+
+func isRetryBody(f *program.Func) bool {
+	runner := f.CallOf(f.Site.At)
+	return runner != nil && runner.Runner() == kube.RetriesConflicts
 }

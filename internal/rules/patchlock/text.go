@@ -1,4 +1,4 @@
-package memory
+package patchlock
 
 import (
 	"slices"
@@ -6,13 +6,14 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// Text returns what can be told of a string or of JSON bytes that f builds:
+// textOf returns what can be told of a string or of JSON bytes that f builds:
 // the constant parts, with "?" for the rest. It is for finding keys, not for parsing.
-func Text(f *program.Func, v ir.Value) string {
+func textOf(f *program.Func, v ir.Value) string {
 	t := &transcriber{f: f}
 	t.write(v)
 	return t.String()
@@ -74,14 +75,14 @@ func (t *transcriber) writeCall(c *program.Call) {
 
 func (t *transcriber) writeMap(v ir.Value) {
 	t.WriteString("?")
-	for _, r := range Locations(t.f, v) {
+	for _, r := range memory.Locations(t.f, v) {
 		made, ok := r.Root.Node.(*ir.MakeMap)
 		if !ok || r.Path != "" {
 			continue
 		}
 		// Entries may be added through any alias of the map.
-		for _, m := range Mutations(t.f.Owner(made)) {
-			if update, ok := m.Instr.(*ir.MapUpdate); ok && slices.Contains(m.Locations, r.Plus(Entry)) {
+		for _, m := range memory.Mutations(t.f.Owner(made)) {
+			if update, ok := m.Instr.(*ir.MapUpdate); ok && slices.Contains(m.Locations, r.Plus(memory.Entry)) {
 				t.WriteString(`"` + program.StringOf(update.Key) + `":`)
 				t.write(update.Value)
 			}

@@ -1,4 +1,4 @@
-package paths
+package lostwrite
 
 import (
 	"go/types"
@@ -6,12 +6,13 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 )
 
-// MayTurnAwayFrom reports whether the caller can leave the way to instr on a result of c that beliefs
+// mayTurnAwayFrom reports whether the caller can leave the way to instr on a result of c that paths
 // cannot follow: a field of a struct, or one of several constants. Which of the helper's paths go on is then unknown.
-func MayTurnAwayFrom(c *program.Call, instr ir.Instruction) bool {
+func mayTurnAwayFrom(c *program.Call, instr ir.Instruction) bool {
 	var derived program.Set[ir.Value]
 	for i := range c.Signature().Results().Len() {
 		if result := c.Result(i); result != nil && isVerdict(result.Type()) {
@@ -21,7 +22,7 @@ func MayTurnAwayFrom(c *program.Call, instr ir.Instruction) bool {
 	leaves := func(arm *ir.BasicBlock) bool { return arm != instr.Block() && !arm.Reaches(instr.Block()) }
 	for i := 0; i < len(derived.List) && c.In.Spend(1); i++ {
 		for _, user := range *derived.List[i].Referrers() {
-			if next := user.Block().Succs; user == user.Block().Control() && len(next) > 1 && Reaches(user, instr) && slices.ContainsFunc(next, leaves) {
+			if next := user.Block().Succs; user == user.Block().Control() && len(next) > 1 && paths.Reaches(user, instr) && slices.ContainsFunc(next, leaves) {
 				return true
 			}
 			if v := derivedBy(user); v != nil {
