@@ -72,8 +72,8 @@ func (known fakes) has(f *program.Func, v ir.Value) bool {
 		return is
 	}
 	known[v] = false // for a cycle
-	refs := memory.Locations(f, v)
-	known[v] = len(refs) > 0 && !slices.ContainsFunc(refs, func(r memory.Location) bool {
+	locs := memory.Locations(f, v)
+	known[v] = len(locs) > 0 && !slices.ContainsFunc(locs, func(r memory.Location) bool {
 		if c := f.CallOf(r.Root.Node); c != nil {
 			return !known.isUsedBy(c) && !known.isReturnedBy(c, r.Root.Index)
 		}

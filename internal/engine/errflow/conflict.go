@@ -32,13 +32,13 @@ func ReturnedOnConflict(f *program.Func, write *program.Call) []memory.Location 
 			}
 		}
 		tested, ifFailed := errorTest(f, block)
-		refs := memory.Locations(f, known.resolve(tested))
+		locs := memory.Locations(f, known.resolve(tested))
 		for i, to := range block.Succs {
-			next, isFailure, isConflict := known, ifFailed == (i == 0), slices.Equal(refs, conflict)
+			next, isFailure, isConflict := known, ifFailed == (i == 0), slices.Equal(locs, conflict)
 			if isConflict && !isFailure || to == write.Instr.Block() {
 				continue
 			}
-			for _, r := range refs {
+			for _, r := range locs {
 				if isFailure && !isConflict && !next.hasFailed(r) {
 					next = errorFact{failed: r, older: next}
 				}

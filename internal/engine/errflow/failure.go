@@ -14,10 +14,10 @@ import (
 // onFailure returns what the code does because the tested error is not nil, apart from passing it on.
 func (e *errorFollower) onFailure(test *ir.BinOp, known Uses) Uses {
 	owner := e.f.Owner(test)
-	var fate Uses
+	var uses Uses
 	for _, c := range requeues(owner) {
 		if paths.Reaches(test, c.Instr) {
-			fate |= e.note(c.Instr, Requeued)
+			uses |= e.note(c.Instr, Requeued)
 		}
 	}
 	signalled := false
@@ -41,7 +41,7 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Uses) Uses {
 			}
 			for _, instr := range block.Instrs {
 				if c := owner.CallOf(instr); c != nil && Enqueues(c) {
-					fate |= e.note(instr, Requeued)
+					uses |= e.note(instr, Requeued)
 				}
 			}
 			ret, ok := block.Control().(*ir.Return)
@@ -50,17 +50,17 @@ func (e *errorFollower) onFailure(test *ir.BinOp, known Uses) Uses {
 			}
 			for _, result := range ret.Results {
 				if result = storedResult(result); asksForRequeue(result) {
-					fate |= e.note(ret, Requeued)
+					uses |= e.note(ret, Requeued)
 				} else if kube.IsError(result.Type()) && !program.IsNil(result) && !known.Has(Returned|leaves) {
-					fate |= e.note(ret, e.returnedBy(ret).withoutCause())
+					uses |= e.note(ret, e.returnedBy(ret).withoutCause())
 				}
 			}
 		}
 	}
-	if signalled && !(known | fate).Has(Returned|CauseLost|leaves) {
-		fate |= Escaped
+	if signalled && !(known | uses).Has(Returned|CauseLost|leaves) {
+		uses |= Escaped
 	}
-	return fate
+	return uses
 }
 
 // branchesOf returns where a test of an error against nil leads.

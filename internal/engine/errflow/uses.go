@@ -16,7 +16,7 @@ import (
 // A Uses is the set of things that may become of an error. If it is empty, the error is dropped, logged or fatal.
 type Uses uint8
 
-// The fates.
+// The uses.
 const (
 	Returned  Uses = 1 << iota // by the function, in a form in which IsConflict finds it
 	CauseLost                  // the function returns an error for it in which IsConflict cannot find it
@@ -27,10 +27,10 @@ const (
 	leaves                     // a function around the closure returns it
 )
 
-// Has reports whether f includes any of the given fates.
+// Has reports whether f includes any of the given uses.
 func (f Uses) Has(any Uses) bool { return f&any != 0 }
 
-// then returns the fate of an error whose function's own error meets outer.
+// then returns the uses of an error whose function's own error meets outer.
 func (f Uses) then(outer Uses) Uses {
 	result := f &^ (Returned | CauseLost)
 	if f.Has(Returned) {
@@ -129,7 +129,7 @@ func TestsConflict(f *program.Func, v ir.Value) bool {
 	target := f.Resolve(program.Unwrap(v))
 	summary := f.Package.SummaryOf(target)
 	return kube.ErrorUseOf(target.Name) == kube.TestsConflict ||
-		summary != nil && slices.ContainsFunc(handlingIn(summary).Errors, func(fate Uses) bool { return fate.Has(Tested) })
+		summary != nil && slices.ContainsFunc(handlingIn(summary).Errors, func(uses Uses) bool { return uses.Has(Tested) })
 }
 
 // An Operand is one of the [program.Call.Operands] of a call.
@@ -149,20 +149,20 @@ type errorFollower struct {
 	terminal, returnsTerminal, returnsOther bool
 }
 
-// An errorEnd is an instruction that gives an error a fate, or that takes it and gives it none.
+// An errorEnd is an instruction that gives an error a use, or that takes it and gives it none.
 type errorEnd struct {
 	instr ir.Instruction
 	uses  Uses
 }
 
-func (e *errorFollower) note(instr ir.Instruction, fate Uses) Uses {
+func (e *errorFollower) note(instr ir.Instruction, uses Uses) Uses {
 	if instr.Pos().IsValid() {
-		e.ends = append(e.ends, errorEnd{instr, fate})
+		e.ends = append(e.ends, errorEnd{instr, uses})
 	}
-	return fate
+	return uses
 }
 
-// passage picks the instruction that says most about the fate of the error of c.
+// passage picks the instruction that says most about the uses of the error of c.
 func (e *errorFollower) passage(c *program.Call) Passage {
 	var end ir.Instruction = c.Instr
 	// A loop also takes the error to the code above the call, which is there for another one.
@@ -185,45 +185,45 @@ func followError(f *program.Func, c *program.Call) *errorFollower {
 }
 
 func (e *errorFollower) ofResult(c *program.Call) Uses {
-	var fate Uses
+	var uses Uses
 	for i := range c.Signature().Results().Len() {
 		t := c.Signature().Results().At(i).Type()
 		if list, ok := t.Underlying().(*types.Slice); ok {
 			t = list.Elem()
 		}
 		if isErrorLike(t) {
-			fate |= e.of(memory.Root{c.Instr, i})
+			uses |= e.of(memory.Root{c.Instr, i})
 		}
 	}
-	return fate
+	return uses
 }
 
 func (e *errorFollower) of(root memory.Root) Uses {
 	if !e.seen.Add(root) || !e.f.Spend(len(consumersOf(e.f, root))) {
 		return 0
 	}
-	var fate Uses
+	var uses Uses
 	var tests []*ir.BinOp
 	for _, use := range consumersOf(e.f, root) {
 		switch instr := use.instr.(type) {
 		case *ir.Return:
-			fate |= e.note(instr, e.returnedBy(instr))
+			uses |= e.note(instr, e.returnedBy(instr))
 		case *ir.BinOp:
 			tests = append(tests, instr)
 		case *ir.CompositeValue:
 			if isErrorLike(types.NewPointer(instr.Type())) {
-				fate |= e.note(instr, e.returnedBy(instr))
+				uses |= e.note(instr, e.returnedBy(instr))
 			}
 		case ir.CallInstruction:
-			fate |= e.note(instr, e.inCall(e.f.CallOf(instr), use))
+			uses |= e.note(instr, e.inCall(e.f.CallOf(instr), use))
 		default:
-			fate |= e.note(instr, Escaped)
+			uses |= e.note(instr, Escaped)
 		}
 	}
 	for _, test := range tests {
-		fate |= e.note(test, e.onFailure(test, fate))
+		uses |= e.note(test, e.onFailure(test, uses))
 	}
-	return fate
+	return uses
 }
 
 func (e *errorFollower) returnedBy(instr ir.Instruction) Uses {
@@ -249,11 +249,11 @@ func (e *errorFollower) inCall(c *program.Call, use consumer) Uses {
 	case how == kube.Formats && e.alsoWraps(c, use):
 		return 0 // the other operand decides
 	case how == kube.Formats && (use.text || !wrapsOperand(c, use.operand)):
-		fate := e.ofResult(c).withoutCause()
-		if fate.Has(CauseLost) {
+		uses := e.ofResult(c).withoutCause()
+		if uses.Has(CauseLost) {
 			e.flatteners = append(e.flatteners, Operand{c, use.operand})
 		}
-		return fate
+		return uses
 	case kube.EndsRequeues(c.Callee) && !e.terminal:
 		e.terminal = true
 		defer func() { e.terminal = false }()
@@ -265,8 +265,8 @@ func (e *errorFollower) inCall(c *program.Call, use consumer) Uses {
 	case how == kube.Flattens || how == kube.Aggregates || use.text:
 		return e.ofResult(c).withoutCause()
 	case c.CalleeSummary() != nil:
-		if fates := handlingIn(c.CalleeSummary()).Errors; len(fates) > 0 {
-			return fates[min(use.operand, len(fates)-1)].then(e.ofResult(c))
+		if byParam := handlingIn(c.CalleeSummary()).Errors; len(byParam) > 0 {
+			return byParam[min(use.operand, len(byParam)-1)].then(e.ofResult(c))
 		}
 		return 0
 	case c.Callee == nil:
@@ -320,18 +320,18 @@ func wrapsOperand(c *program.Call, i int) bool {
 }
 
 func summariseErrors(f *program.Func) []Uses {
-	var fates []Uses
+	var byParam []Uses
 	for i, param := range f.IR.Params {
 		t := param.Type()
 		if list, ok := t.Underlying().(*types.Slice); ok {
 			t = list.Elem()
 		}
 		if kube.IsError(t) {
-			fates = append(fates, make([]Uses, len(f.IR.Params)-len(fates))...)
-			fates[i] = (&errorFollower{f: f}).of(memory.Root{param, 0})
+			byParam = append(byParam, make([]Uses, len(f.IR.Params)-len(byParam))...)
+			byParam[i] = (&errorFollower{f: f}).of(memory.Root{param, 0})
 		}
 	}
-	return fates
+	return byParam
 }
 
 // Handling is the part of a function's summary that is about errors.

@@ -10,7 +10,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// Sharing says how much of its memory a place has in common with its source.
+// Sharing says how much of its memory a location has in common with its source.
 type Sharing uint8
 
 // The degrees of sharing, from all to nothing.
@@ -20,16 +20,16 @@ const (
 	Deep                   // a copy that shares nothing
 )
 
-// An Assignment records that an instruction fills a place.
+// An Assignment records that an instruction fills a location.
 type Assignment struct {
 	To       Location
 	at       ir.Instruction
 	Sharing  Sharing
-	Sources  func() []Location // lazy, because a source may depend on links that come later
+	Sources  func() []Location // lazy, because a source may depend on assignments that come later
 	Read     *APIRead          // the content comes from the API server or a cache
 	fresh    bool              // the content comes from nowhere that matters
 	Repoints bool              // to ends in a pointer that is assigned, not followed
-	replaces bool              // whatever the place held before is gone
+	replaces bool              // whatever the location held before is gone
 	onEntry  bool              // it fills a parameter of the closure that at runs
 }
 
@@ -94,27 +94,27 @@ func isVersionField(addr ir.Value) bool {
 	return ok && kube.IsMetadata(field.X.Type()) && program.VariableAt(addr).Name() == "ResourceVersion"
 }
 
-// recordValue records that at stores v in one of the places.
-func recordValue(f *program.Func, places []Location, v ir.Value, at ir.Instruction) {
-	l := Assignment{at: at, Sharing: Shallow, Sources: func() []Location { return Locations(f, v) }, replaces: true}
+// recordValue records that at stores v in one of the locations.
+func recordValue(f *program.Func, locs []Location, v ir.Value, at ir.Instruction) {
+	a := Assignment{at: at, Sharing: Shallow, Sources: func() []Location { return Locations(f, v) }, replaces: true}
 	if program.IsReference(v.Type()) {
-		places, l.Sharing, l.Repoints = Extend(places, Deref), Same, true
+		locs, a.Sharing, a.Repoints = Extend(locs, Deref), Same, true
 	}
-	record(f, places, l)
+	record(f, locs, a)
 }
 
-func record(f *program.Func, places []Location, l Assignment) {
-	f.Spend(stepsPerLocation * len(places))
-	for _, place := range places {
-		l := l
-		l.To = place
+func record(f *program.Func, locs []Location, a Assignment) {
+	f.Spend(stepsPerLocation * len(locs))
+	for _, loc := range locs {
+		a := a
+		a.To = loc
 		// A store to one of many entries leaves the others. A read is taken to refresh the entry in use.
-		l.replaces = l.replaces && len(places) == 1 && (!place.Path.Has(Entry) || l.Read != nil)
-		if modelOf(f).assignments[place] == nil {
-			modelOf(f).assignments[place] = new(assignmentList)
+		a.replaces = a.replaces && len(locs) == 1 && (!loc.Path.Has(Entry) || a.Read != nil)
+		if modelOf(f).assignments[loc] == nil {
+			modelOf(f).assignments[loc] = new(assignmentList)
 		}
-		modelOf(f).assignments[place].add(&l)
-		modelOf(f).rooted[place.Root] = append(AssignmentsInto(f, place.Root), &l)
+		modelOf(f).assignments[loc].add(&a)
+		modelOf(f).rooted[loc.Root] = append(AssignmentsInto(f, loc.Root), &a)
 	}
 }
 
@@ -152,41 +152,41 @@ func recordCall(f *program.Func, c *program.Call) {
 
 // recordAnswer records where the answer to an API call goes.
 func recordAnswer(f *program.Func, c *program.Call) {
-	l := Assignment{at: c.Instr, replaces: true, Read: &APIRead{Call: c.API, Pos: f.Package.PosOf(c.Instr.Pos()), Kind: c.Kind()}}
+	a := Assignment{at: c.Instr, replaces: true, Read: &APIRead{Call: c.API, Pos: f.Package.PosOf(c.Instr.Pos()), Kind: c.Kind()}}
 	switch {
 	case c.API.Style != kube.Runtime:
-		record(f, []Location{RootOf(c.Instr, 0)}, l)
+		record(f, []Location{RootOf(c.Instr, 0)}, a)
 	case c.API.Verb == kube.Get || c.API.Verb == kube.List || c.API.Verb == kube.CreateOrUpdate:
-		record(f, Locations(f, c.Args[c.API.Object]), l)
+		record(f, Locations(f, c.Args[c.API.Object]), a)
 	}
 }
 
 func recordSummary(f *program.Func, c *program.Call) {
 	for _, from := range EffectsIn(c.Summary).Transfers {
-		// For a returned argument, Refs gives the argument itself.
+		// For a returned argument, Locations gives the argument itself.
 		if from.returnsArgument() || paths.RulesOut(c, from.When) {
 			continue
 		}
-		l := Assignment{at: c.Instr, Sharing: from.Sharing, Read: from.Read, fresh: from.From.Kind == nowhere && from.Read == nil}
-		l.Sources = func() []Location { return Locate(c, from.From) }
+		a := Assignment{at: c.Instr, Sharing: from.Sharing, Read: from.Read, fresh: from.From.Kind == nowhere && from.Read == nil}
+		a.Sources = func() []Location { return Locate(c, from.From) }
 		if c.IsLister && from.Read != nil {
-			l.Read = new(*from.Read)
-			l.Read.Call.Store = false
+			a.Read = new(*from.Read)
+			a.Read.Call.Store = false
 		}
 		// A helper that reads into an argument is trusted to do so.
-		l.replaces = from.Read != nil && from.To.Kind == InParam && !from.Repoints
+		a.replaces = from.Read != nil && from.To.Kind == InParam && !from.Repoints
 		if results := c.Signature().Results(); from.To.Kind == InResult && from.To.Index >= 0 {
 			from.To.Path = instantiated(c, results.At(from.To.Index).Type(), from.To.Path)
 			if from.Repoints && !strings.HasSuffix(string(from.To.Path), string(Deref)) {
-				from.Repoints, l.Sharing = false, max(l.Sharing, Shallow)
+				from.Repoints, a.Sharing = false, max(a.Sharing, Shallow)
 			}
 		}
-		if l.Repoints = from.Repoints; l.Repoints {
+		if a.Repoints = from.Repoints; a.Repoints {
 			holder := from.To
 			holder.Path = holder.Path[:len(holder.Path)-len(Deref)]
-			record(f, Extend(Locate(c, holder), Deref), l)
+			record(f, Extend(Locate(c, holder), Deref), a)
 		} else {
-			record(f, Locate(c, from.To), l)
+			record(f, Locate(c, from.To), a)
 		}
 	}
 }

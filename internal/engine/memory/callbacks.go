@@ -15,7 +15,7 @@ import (
 //
 //	func each(list *PodList, visit func(*Pod)) { for i := range list.Items { visit(&list.Items[i]) } }
 //
-// gives the first parameter of visit the place list.Items[]. An iterator counts as a list of what it yields.
+// gives the first parameter of visit the location list.Items[]. An iterator counts as a list of what it yields.
 
 // A Callback says that a function calls one of its parameters.
 type Callback struct {
@@ -30,7 +30,7 @@ func fedResult(j, k int) int { return -(j+1)<<16 - k }
 type CallbackRun struct {
 	Param int
 	Call  *program.Call
-	Arg   int // the place of the parameter among the helper's Args, or -1
+	Arg   int // the position of the parameter among the helper's Args, or -1
 }
 
 // CallbackRuns returns the calls, in f and its closures, that run a parameter of f.
@@ -77,17 +77,17 @@ func (d *describer) describeCallbacks() (callbacks []Callback) {
 			if !carriesMemory(param.Type()) {
 				continue
 			}
-			places := fed(c, run.Arg, k)
+			locs := fed(c, run.Arg, k)
 			if run.Arg < 0 {
-				places = Locations(d.f, c.Args[k])
+				locs = Locations(d.f, c.Args[k])
 			}
-			d.describe(Transfer{To: SummaryLocation{Kind: InResult, Index: fedResult(run.Param, k)}, Sharing: sharingOf(param.Type())}, places, c.Instr)
+			d.describe(Transfer{To: SummaryLocation{Kind: InResult, Index: fedResult(run.Param, k)}, Sharing: sharingOf(param.Type())}, locs, c.Instr)
 		}
 	}
 	return callbacks
 }
 
-// fed returns the places that c passes to the k'th parameter of the function in its j'th argument.
+// fed returns the locations that c passes to the k'th parameter of the function in its j'th argument.
 func fed(c *program.Call, j, k int) []Location {
 	if _, ok := CallbackOf(c, j); !ok {
 		return nil

@@ -25,25 +25,25 @@ func (s Provenance) isOriginalOf(c Provenance) bool {
 	return c.Sharing != Same && c.Location == s.Location && sameRead
 }
 
-// isPassedOver reports whether a mutation that has several sources leaves one of its places alone.
-func isPassedOver(f *program.Func, m Mutation, place Location, all []Provenance) bool {
-	if choice := choiceBehind(f, m, place); choice != nil {
-		return !mayChoose(f, choice, place.Root, m.Instr)
+// isPassedOver reports whether a mutation that has several sources leaves one of its locations alone.
+func isPassedOver(f *program.Func, m Mutation, loc Location, all []Provenance) bool {
+	if choice := choiceBehind(f, m, loc); choice != nil {
+		return !mayChoose(f, choice, loc.Root, m.Instr)
 	}
 	// Code that swaps in a copy mostly does so for just the objects that it is going to change.
-	return isChosenUnseen(f, m, place) && slices.ContainsFunc(ProvenanceOf(f, []Location{place}, m.Instr), func(s Provenance) bool {
+	return isChosenUnseen(f, m, loc) && slices.ContainsFunc(ProvenanceOf(f, []Location{loc}, m.Instr), func(s Provenance) bool {
 		return s.isLent() && slices.ContainsFunc(all, s.isOriginalOf)
 	})
 }
 
 // isChosenUnseen reports whether it depends on more than branches which object a mutation gets:
 // on a key or an index, on when a closure runs, or on a flag that a helper returns with it.
-func isChosenUnseen(f *program.Func, m Mutation, place Location) bool {
-	if object, _, inObject := place.Split(); inObject && object.Path.Has(Entry) {
+func isChosenUnseen(f *program.Func, m Mutation, loc Location) bool {
+	if object, _, inObject := loc.Split(); inObject && object.Path.Has(Entry) {
 		return true
 	}
 	return slices.ContainsFunc(m.Instr.Operands(nil), func(operand *ir.Value) bool {
-		if !isRootedAt(f, *operand, place.Root) {
+		if !isRootedAt(f, *operand, loc.Root) {
 			return false
 		}
 		switch holder := outermost(f, *operand).(type) {
@@ -63,15 +63,15 @@ func isChosenUnseen(f *program.Func, m Mutation, place Location) bool {
 	})
 }
 
-// choiceBehind returns the variable through which a mutation reaches a place, if branches
+// choiceBehind returns the variable through which a mutation reaches a location, if branches
 // have assigned it different objects or maps. It returns nil if there is any other way there.
-func choiceBehind(f *program.Func, m Mutation, place Location) (choice *ir.Phi) {
+func choiceBehind(f *program.Func, m Mutation, loc Location) (choice *ir.Phi) {
 	for _, operand := range m.Instr.Operands(nil) {
-		if !isRootedAt(f, *operand, place.Root) {
+		if !isRootedAt(f, *operand, loc.Root) {
 			continue
 		}
 		phi, ok := outermost(f, *operand).(*ir.Phi)
-		if !ok || choice != nil && choice != phi || !isRootedAt(f, phi, place.Root) {
+		if !ok || choice != nil && choice != phi || !isRootedAt(f, phi, loc.Root) {
 			return nil
 		}
 		choice = phi

@@ -10,7 +10,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// EmptyAt returns the places that the branches to instr have found to be empty.
+// EmptyAt returns the locations that the branches to instr have found to be empty.
 func EmptyAt(f *program.Func, instr ir.Instruction) []Location {
 	return paths.Inherited(f, instr.Block(), func(block *ir.BasicBlock, empty []Location) []Location {
 		cond, holds := paths.ConditionOf(block)
@@ -25,7 +25,7 @@ func EmptyAt(f *program.Func, instr ir.Instruction) []Location {
 	})
 }
 
-// locationsRead returns the places that v is loaded from, or that a getter takes it from.
+// locationsRead returns the locations that v is loaded from, or that a getter takes it from.
 func locationsRead(f *program.Func, v ir.Value) []Location {
 	if load, ok := v.(*ir.Load); ok {
 		return Locations(f, load.X)
@@ -40,15 +40,15 @@ func IsEmptyAt(f *program.Func, instr ir.Instruction, object Location, field Pat
 	return slices.Contains(EmptyAt(f, instr), object.Plus(field))
 }
 
-// IsDefault reports whether instr sets one of the places only when that is empty.
-func IsDefault(f *program.Func, instr ir.Instruction, places []Location) bool {
-	return slices.ContainsFunc(EmptyAt(f, instr), func(empty Location) bool { return slices.Contains(places, empty) })
+// IsDefault reports whether instr sets one of the locations only when that is empty.
+func IsDefault(f *program.Func, instr ir.Instruction, locs []Location) bool {
+	return slices.ContainsFunc(EmptyAt(f, instr), func(empty Location) bool { return slices.Contains(locs, empty) })
 }
 
-// isNewAt reports whether instr runs only if the object around a place has never been stored.
-func isNewAt(f *program.Func, instr ir.Instruction, place Location) bool {
+// isNewAt reports whether instr runs only if the object around a location has never been stored.
+func isNewAt(f *program.Func, instr ir.Instruction, loc Location) bool {
 	for _, empty := range EmptyAt(f, instr) {
-		if object, field, _ := empty.Split(); field.In(kube.UID, kube.ResourceVersion) && place.Within(object) {
+		if object, field, _ := empty.Split(); field.In(kube.UID, kube.ResourceVersion) && loc.Within(object) {
 			return true
 		}
 	}
@@ -84,13 +84,13 @@ func RepeatsGuard(f *program.Func, a, b ir.Instruction) bool {
 	return false
 }
 
-// isSameValue reports whether x and y are one value, or are read from one place that f leaves alone.
+// isSameValue reports whether x and y are one value, or are read from one location that f leaves alone.
 func isSameValue(f *program.Func, x, y ir.Value) bool {
 	if a, b := f.CallOf(x), f.CallOf(y); a != nil && b != nil && a.Builtin == "len" && b.Builtin == "len" {
 		x, y = a.Args[0], b.Args[0]
 	}
-	places := locationsRead(f, x)
-	return x == y || len(places) == 1 && slices.Equal(places, locationsRead(f, y)) && !slices.ContainsFunc(Mutations(f), func(m Mutation) bool {
-		return slices.ContainsFunc(m.Locations, places[0].Within) && paths.Reaches(x.(ir.Instruction), m.Instr)
+	locs := locationsRead(f, x)
+	return x == y || len(locs) == 1 && slices.Equal(locs, locationsRead(f, y)) && !slices.ContainsFunc(Mutations(f), func(m Mutation) bool {
+		return slices.ContainsFunc(m.Locations, locs[0].Within) && paths.Reaches(x.(ir.Instruction), m.Instr)
 	})
 }

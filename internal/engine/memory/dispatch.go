@@ -26,15 +26,15 @@ func instantiated(c *program.Call, t types.Type, path Path) (result Path) {
 }
 
 // commonResult returns the part of an object that a getter returns, if that is the same for each kind behind an interface.
-func commonResult(f *program.Func, c *program.Call, i int) (places []Location) {
+func commonResult(f *program.Func, c *program.Call, i int) (locs []Location) {
 	for n, getter := range accessorsOf(c) {
 		own := resultOf(f, getter, i)
-		if n > 0 && !slices.Equal(own, places) {
+		if n > 0 && !slices.Equal(own, locs) {
 			return nil
 		}
-		places = own
+		locs = own
 	}
-	return places
+	return locs
 }
 
 // commonChanges returns the changes of an object that a setter makes for each kind behind an interface.

@@ -12,7 +12,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// A Path leads from one place in memory to another. Its steps are ".Field",
+// A Path leads from one location in memory to another. Its steps are ".Field",
 // "[]" for any entry of a map or slice, and "*" for following a pointer, map,
 // slice or interface. A field of a Kubernetes object is spelt ":Field", so a
 // path shows where the object starts: ".instance*:Status.Conditions*[]".
@@ -70,7 +70,7 @@ func (p Path) In(selectors ...string) bool {
 	return slices.ContainsFunc(selectors, func(s string) bool { return p.Within(FieldPath(s)) })
 }
 
-// Overlaps reports whether one of the two places contains the other.
+// Overlaps reports whether one of the two locations contains the other.
 func (p Path) Overlaps(q Path) bool { return p.Within(q) || q.Within(p) }
 
 // Has reports whether p takes the given step.
@@ -94,8 +94,8 @@ type Root struct {
 	Index int
 }
 
-// A Location is a place in memory. A pointer, map, slice or interface denotes the
-// place that it points to; any other value, the place it was read from.
+// A Location is a piece of memory. A pointer, map, slice or interface denotes the
+// location that it points to; any other value, the location it was read from.
 type Location struct {
 	Root Root
 	Path Path
@@ -104,7 +104,7 @@ type Location struct {
 // RootOf returns the location of a whole root.
 func RootOf(node ir.Node, index int) Location { return Location{Root: Root{node, index}} }
 
-// ResultOf returns the place of the object that a call returns as its first result.
+// ResultOf returns the location of the object that a call returns as its first result.
 func ResultOf(c *program.Call) Location { return RootOf(c.Instr, 0) }
 
 // IsLocal reports whether r was made by its function or by a call in it, and so is unknown to callers until then.
@@ -113,7 +113,7 @@ func (r Location) IsLocal() bool {
 	return ok
 }
 
-// Plus returns the place that path leads to from r, without looking at what was stored on the way.
+// Plus returns the location that path leads to from r, without looking at what was stored on the way.
 func (r Location) Plus(path Path) Location {
 	// An accessor may be called on the object or on its ObjectMeta.
 	if metadata := FieldPath(kube.Metadata); path.Within(metadata) && strings.HasSuffix(string(r.Path), kube.Metadata) {
@@ -122,7 +122,7 @@ func (r Location) Plus(path Path) Location {
 	return Location{r.Root, (r.Path + path).folded()}
 }
 
-// Within reports whether r is the place outer, or is reached through it.
+// Within reports whether r is the location outer, or is reached through it.
 func (r Location) Within(outer Location) bool {
 	return r.Root == outer.Root && r.Path.Within(outer.Path)
 }
@@ -206,10 +206,10 @@ func Union(set []Location, more ...Location) []Location {
 	return all.List
 }
 
-// Extend returns the locations that path leads to from each of refs, without looking at what was stored on the way.
-func Extend(refs []Location, path Path) []Location {
+// Extend returns the locations that path leads to from each of locs, without looking at what was stored on the way.
+func Extend(locs []Location, path Path) []Location {
 	var all program.Set[Location]
-	for _, r := range refs {
+	for _, r := range locs {
 		all.Add(r.Plus(path))
 	}
 	return all.List

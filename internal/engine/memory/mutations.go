@@ -77,9 +77,9 @@ func Mutations(f *program.Func) []Mutation {
 
 func mutationsBy(c *program.Call, changes []Changed) (all []Mutation) {
 	for _, changed := range changes {
-		if places := Locate(c, changed.Location); len(places) > 0 && !paths.RulesOut(c, changed.When) && !changesAGettersCopy(c, changed.Location) {
+		if locs := Locate(c, changed.Location); len(locs) > 0 && !paths.RulesOut(c, changed.When) && !changesAGettersCopy(c, changed.Location) {
 			m := Mutation{
-				Instr: c.Instr, Call: c, Locations: places, Deep: changed.Pos, Site: changed.site, Normalizes: changed.Normalizes || IsDefault(c.In, c.Instr, places),
+				Instr: c.Instr, Call: c, Locations: locs, Deep: changed.Pos, Site: changed.site, Normalizes: changed.Normalizes || IsDefault(c.In, c.Instr, locs),
 				Empties: changed.Empties, InMap: changed.InMap, InPlace: changed.InPlace, Creates: changed.Creates, Locked: changed.Locked, when: changed.When.Above(c),
 			}
 			if changed.site != c.Instr {
@@ -169,27 +169,27 @@ func nestedField(f *program.Func, c *program.Call) []Location {
 		}
 		names = append(names, strings.ToUpper(name[:1])+name[1:])
 	}
-	var places []Location
+	var locs []Location
 	for _, content := range Locations(f, c.Args[0]) {
 		if object, field, _ := content.Split(); field == FieldPath(kube.Content)+Deref && names != nil {
-			places = Union(places, object.Plus(FieldPath(strings.Join(names, "."))))
+			locs = Union(locs, object.Plus(FieldPath(strings.Join(names, "."))))
 		} else {
-			places = Union(places, content.Plus(Entry))
+			locs = Union(locs, content.Plus(Entry))
 		}
 	}
-	return places
+	return locs
 }
 
 // Shared returns the sources whose own memory the mutation changes.
 func Shared(f *program.Func, m Mutation) []Provenance {
-	places := slices.DeleteFunc(slices.Clone(m.Locations), func(r Location) bool {
+	locs := slices.DeleteFunc(slices.Clone(m.Locations), func(r Location) bool {
 		_, isVariable := r.Root.Node.(*ir.Alloc)
 		return isVariable && !r.Path.Has(Deref) || isNewAt(f, m.Instr, r) || hasFailedAt(f, m.Instr, r.Root)
 	})
-	sources := ProvenanceOf(f, places, m.Instr)
+	sources := ProvenanceOf(f, locs, m.Instr)
 	if max(len(m.Locations), len(sources)) > 1 && slices.ContainsFunc(sources, Provenance.isLent) {
-		places = slices.DeleteFunc(places, func(place Location) bool { return isPassedOver(f, m, place, sources) })
-		sources = ProvenanceOf(f, places, m.Instr)
+		locs = slices.DeleteFunc(locs, func(loc Location) bool { return isPassedOver(f, m, loc, sources) })
+		sources = ProvenanceOf(f, locs, m.Instr)
 	}
 	sources = slices.DeleteFunc(sources, func(s Provenance) bool { return s.Sharing != Same })
 	if m.InPlace && !slices.ContainsFunc(sources, Provenance.isLent) { // it may be a shallow copy
@@ -230,7 +230,7 @@ func summariseMutations(f *program.Func) []Changed {
 	return changes
 }
 
-// addChanged keeps one entry for each slot, which says only what holds for all its changes.
+// addChanged keeps one entry for each location, which says only what holds for all its changes.
 func addChanged(changes []Changed, index map[SummaryLocation]int, c Changed) []Changed {
 	if i, known := index[c.Location]; known {
 		changes[i].Normalizes = changes[i].Normalizes && c.Normalizes

@@ -19,14 +19,14 @@ type APIRead struct {
 	Path Path
 }
 
-// A Provenance is where the content of a place came from.
+// A Provenance is where the content of a location came from.
 type Provenance struct {
 	// Location is the memory that the search ended in: a parameter, a variable, the
-	// result of unknown code, or the place that an origin filled.
+	// result of unknown code, or the location that a read filled.
 	Location Location
 	Sharing  Sharing
 	Read     *APIRead      // nil unless it came from the API server or a cache
-	Via      *program.Call // the call in this family that is the origin or leads to it
+	Via      *program.Call // the call in this group that is the read or leads to it
 }
 
 // Is reports whether s comes from an API call with the given verb.
@@ -43,11 +43,11 @@ func (s Provenance) Cached() bool {
 		(s.Read.Call.Verb == kube.Get || s.Read.Path.Within(Entry+Deref))
 }
 
-// ProvenanceOf returns where the content of the places may have come from when at
+// ProvenanceOf returns where the content of the locations may have come from when at
 // runs. Unlike [Locations] it also follows copies, and stores into objects.
-func ProvenanceOf(f *program.Func, refs []Location, at ir.Instruction) []Provenance {
+func ProvenanceOf(f *program.Func, locs []Location, at ir.Instruction) []Provenance {
 	var sources []Provenance
-	traceBack(f, refs, at, func(Location, ir.Instruction, Sharing) {}, func(s Provenance) { sources = append(sources, s) })
+	traceBack(f, locs, at, func(Location, ir.Instruction, Sharing) {}, func(s Provenance) { sources = append(sources, s) })
 	return sources
 }
 
@@ -63,42 +63,42 @@ func MayHaveVersion(f *program.Func, object Location, at ir.Instruction) bool {
 	})
 }
 
-// traceBack follows links back from refs. It tells of each place that it passes, and each source that it ends in.
-func traceBack(f *program.Func, refs []Location, at ir.Instruction, passes func(Location, ir.Instruction, Sharing), ends func(Provenance)) {
+// traceBack follows assignments back from locs. It tells of each location that it passes, and each source that it ends in.
+func traceBack(f *program.Func, locs []Location, at ir.Instruction, passes func(Location, ir.Instruction, Sharing), ends func(Provenance)) {
 	type state struct {
 		moment
 		sharing Sharing
 	}
 	var queue program.Set[state]
-	push := func(refs []Location, at ir.Instruction, sharing Sharing) {
-		for _, r := range refs {
+	push := func(locs []Location, at ir.Instruction, sharing Sharing) {
+		for _, r := range locs {
 			queue.Add(state{moment{r, at}, sharing})
 		}
 	}
-	push(refs, at, Same)
+	push(locs, at, Same)
 	for i := 0; i < len(queue.List) && f.Spend(stepsPerLocation); i++ {
 		s := queue.List[i]
 		passes(s.location, s.at, s.sharing)
-		links, overwritten := reaching(f, s.location, s.at)
-		for _, l := range links {
-			rest := s.location.Path[len(l.To.Path):]
-			sharing := l.Sharing
+		assignments, overwritten := reaching(f, s.location, s.at)
+		for _, a := range assignments {
+			rest := s.location.Path[len(a.To.Path):]
+			sharing := a.Sharing
 			if sharing == Shallow && rest.Has(Deref) {
 				sharing = Same
 			}
 			sharing = max(sharing, s.sharing)
 			switch {
-			case l.Read != nil:
-				origin := *l.Read
-				origin.Path = (origin.Path + rest).folded()
-				ends(Provenance{s.location, sharing, &origin, f.CallOf(l.at)})
-			case l.fresh:
-				ends(Provenance{Location: s.location, Sharing: sharing, Via: f.CallOf(l.at)})
+			case a.Read != nil:
+				read := *a.Read
+				read.Path = (read.Path + rest).folded()
+				ends(Provenance{s.location, sharing, &read, f.CallOf(a.at)})
+			case a.fresh:
+				ends(Provenance{Location: s.location, Sharing: sharing, Via: f.CallOf(a.at)})
 			default:
-				push(Follow(f, l.Sources(), rest, l.at), l.at, sharing)
+				push(Follow(f, a.Sources(), rest, a.at), a.at, sharing)
 			}
 		}
-		if !overwritten && (len(links) == 0 || !startsEmpty(f, s.location.Root)) {
+		if !overwritten && (len(assignments) == 0 || !startsEmpty(f, s.location.Root)) {
 			ends(Provenance{Location: s.location, Sharing: s.sharing})
 		}
 	}

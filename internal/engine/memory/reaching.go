@@ -20,9 +20,9 @@ type assignmentList struct {
 	pending []*Assignment
 }
 
-func (list *assignmentList) add(l *Assignment) {
-	i := sort.Search(len(list.all), func(i int) bool { return list.all[i].at.Pos() > l.at.Pos() })
-	list.all, list.pending = slices.Insert(list.all, i, l), append(list.pending, l)
+func (list *assignmentList) add(a *Assignment) {
+	i := sort.Search(len(list.all), func(i int) bool { return list.all[i].at.Pos() > a.at.Pos() })
+	list.all, list.pending = slices.Insert(list.all, i, a), append(list.pending, a)
 }
 
 // near returns the assignments that may matter when at runs. It saves time by leaving out
@@ -39,8 +39,8 @@ func (list *assignmentList) near(f *program.Func, at ir.Instruction) []*Assignme
 		if block == at.Block() {
 			own = own[:sort.Search(len(own), func(i int) bool { return own[i].at.ID() >= at.ID() })]
 		}
-		for i, l := range slices.Backward(own) {
-			if found = append(found, l); l.replaces && (i == 0 || own[i-1].at != l.at) {
+		for i, a := range slices.Backward(own) {
+			if found = append(found, a); a.replaces && (i == 0 || own[i-1].at != a.at) {
 				slices.Reverse(found)
 				return append(found, list.nested[at.Parent()]...)
 			}
@@ -56,25 +56,25 @@ func (list *assignmentList) index() {
 	if list.inBlock == nil {
 		list.inBlock, list.nested = map[*ir.BasicBlock][]*Assignment{}, map[*ir.Function][]*Assignment{}
 	}
-	for _, l := range list.pending {
-		list.inBlock[l.at.Block()] = append(list.inBlock[l.at.Block()], l)
-		for outer := l.at.Parent().Parent(); outer != nil; outer = outer.Parent() {
-			list.nested[outer] = append(list.nested[outer], l)
+	for _, a := range list.pending {
+		list.inBlock[a.at.Block()] = append(list.inBlock[a.at.Block()], a)
+		for outer := a.at.Parent().Parent(); outer != nil; outer = outer.Parent() {
+			list.nested[outer] = append(list.nested[outer], a)
 		}
 	}
 	list.pending = nil
 }
 
-// reaching returns the links that may have filled the place ref when at runs,
+// reaching returns the assignments that may have filled the location when at runs,
 // and whether one of them certainly did.
-func reaching(f *program.Func, ref Location, at ir.Instruction) (links []*Assignment, overwritten bool) {
-	if len(AssignmentsInto(f, ref.Root)) == 0 {
+func reaching(f *program.Func, loc Location, at ir.Instruction) (assignments []*Assignment, overwritten bool) {
+	if len(AssignmentsInto(f, loc.Root)) == 0 {
 		return nil, false
 	}
 	var candidates []*Assignment
-	for n := 0; n <= len(ref.Path); n++ {
-		if ref.Path.Within(ref.Path[:n]) {
-			if list := modelOf(f).assignments[Location{ref.Root, ref.Path[:n]}]; list != nil {
+	for n := 0; n <= len(loc.Path); n++ {
+		if loc.Path.Within(loc.Path[:n]) {
+			if list := modelOf(f).assignments[Location{loc.Root, loc.Path[:n]}]; list != nil {
 				candidates = append(candidates, list.near(f, at)...)
 			}
 		}
@@ -83,50 +83,50 @@ func reaching(f *program.Func, ref Location, at ir.Instruction) (links []*Assign
 		return nil, false
 	}
 	candidates = withoutShadowed(candidates)
-	// The last link on every path hides what came before it, and so does making the variable anew.
+	// The last assignment on every path hides what came before it, and so does making the variable anew.
 	var barrier ir.Instruction
-	if made, ok := ref.Root.Node.(ir.Instruction); ok && paths.Precedes(f, made, at) {
+	if made, ok := loc.Root.Node.(ir.Instruction); ok && paths.Precedes(f, made, at) {
 		barrier = made
 	}
-	for _, l := range candidates {
-		if l.replaces && paths.Precedes(f, l.at, at) && (barrier == nil || barrier == l.at || paths.Precedes(f, barrier, l.at)) {
-			barrier, overwritten = l.at, true
+	for _, a := range candidates {
+		if a.replaces && paths.Precedes(f, a.at, at) && (barrier == nil || barrier == a.at || paths.Precedes(f, barrier, a.at)) {
+			barrier, overwritten = a.at, true
 		}
 	}
-	for _, l := range candidates {
-		isFirst := ir.Node(l.at) == ref.Root.Node || l.onEntry && barrier == nil
-		if l.at == barrier || isFirst || paths.MayPrecede(f, l.at, at, barrier) {
-			links = append(links, l)
-			overwritten = overwritten || l.replaces && isFirst
+	for _, a := range candidates {
+		isFirst := ir.Node(a.at) == loc.Root.Node || a.onEntry && barrier == nil
+		if a.at == barrier || isFirst || paths.MayPrecede(f, a.at, at, barrier) {
+			assignments = append(assignments, a)
+			overwritten = overwritten || a.replaces && isFirst
 		}
 	}
-	if last, covered := lastOnEachPath(f, links, at); covered {
+	if last, covered := lastOnEachPath(f, assignments, at); covered {
 		return last, true
 	}
-	return links, overwritten
+	return assignments, overwritten
 }
 
-// lastOnEachPath returns the links that no other replaces on the way to at, if one replaces the place on every
+// lastOnEachPath returns the assignments that no other replaces on the way to at, if one replaces the location on every
 // path there. It finds what a single barrier misses: a store in each branch of an if or a switch.
-func lastOnEachPath(f *program.Func, links []*Assignment, at ir.Instruction) (last []*Assignment, covered bool) {
-	if len(links) < 2 || !slices.ContainsFunc(links, func(l *Assignment) bool { return l.replaces }) ||
-		slices.ContainsFunc(links, func(l *Assignment) bool { return l.at.Parent() != at.Parent() }) {
+func lastOnEachPath(f *program.Func, assignments []*Assignment, at ir.Instruction) (last []*Assignment, covered bool) {
+	if len(assignments) < 2 || !slices.ContainsFunc(assignments, func(a *Assignment) bool { return a.replaces }) ||
+		slices.ContainsFunc(assignments, func(a *Assignment) bool { return a.at.Parent() != at.Parent() }) {
 		return nil, false
 	}
 	inBlock, arriving := map[*ir.BasicBlock][]*Assignment{}, map[*Assignment]bool{}
-	for _, l := range links {
-		inBlock[l.at.Block()] = append(inBlock[l.at.Block()], l)
+	for _, a := range assignments {
+		inBlock[a.at.Block()] = append(inBlock[a.at.Block()], a)
 	}
-	// ends reports whether a link of the block, before the given instruction, hides all earlier ones.
+	// ends reports whether an assignment of the block, before the given instruction, hides all earlier ones.
 	ends := func(block *ir.BasicBlock, before ir.ID) bool {
 		barrier := ir.ID(-1)
-		for _, l := range inBlock[block] {
-			if l.replaces && l.at.ID() < before {
-				barrier = max(barrier, l.at.ID())
+		for _, a := range inBlock[block] {
+			if a.replaces && a.at.ID() < before {
+				barrier = max(barrier, a.at.ID())
 			}
 		}
-		for _, l := range inBlock[block] {
-			arriving[l] = arriving[l] || barrier <= l.at.ID() && l.at.ID() < before
+		for _, a := range inBlock[block] {
+			arriving[a] = arriving[a] || barrier <= a.at.ID() && a.at.ID() < before
 		}
 		return barrier >= 0
 	}
@@ -143,5 +143,5 @@ func lastOnEachPath(f *program.Func, links []*Assignment, at ir.Instruction) (la
 			search.Enter(block.Preds...)
 		}
 	}
-	return slices.DeleteFunc(links, func(l *Assignment) bool { return !arriving[l] }), true
+	return slices.DeleteFunc(assignments, func(a *Assignment) bool { return !arriving[a] }), true
 }

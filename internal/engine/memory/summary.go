@@ -69,10 +69,10 @@ type Changed struct {
 	When                                                 paths.ParamCondition
 	Normalizes, Empties, InMap, InPlace, Creates, Locked bool // see [Mutation]
 
-	site ir.Instruction // the store or call at Place; known only in its own package
+	site ir.Instruction // the store or call at Pos; known only in its own package
 }
 
-// A Transfer says that a function fills a result or a parameter: from a parameter, from an origin, or afresh.
+// A Transfer says that a function fills a result or a parameter: from a parameter, from a read, or afresh.
 type Transfer struct {
 	To, From SummaryLocation
 	Read     *APIRead
@@ -85,7 +85,7 @@ func (l Transfer) returnsArgument() bool {
 	return l.To.Kind == InResult && l.To.Path == "" && l.From.Kind == InParam && l.Sharing == Same
 }
 
-// Locate translates a slot of the callee into places of the caller.
+// Locate translates a location of the callee into those of the caller.
 func Locate(c *program.Call, s SummaryLocation) []Location {
 	switch {
 	case s.Kind == InParam && s.Index < len(c.Args) && c.Args[s.Index] != nil:
@@ -103,7 +103,7 @@ func Locate(c *program.Call, s SummaryLocation) []Location {
 	return nil
 }
 
-// AsParameter returns the slot of a place that is reached through one of f's parameters.
+// AsParameter translates a location that is reached through one of f's parameters.
 func AsParameter(f *program.Func, r Location) (SummaryLocation, bool) {
 	if param, ok := r.Root.Node.(*ir.Parameter); ok && param.Parent() == f.IR {
 		return SummaryLocation{Kind: InParam, Index: slices.Index(f.IR.Params, param), Path: r.Path}, true
@@ -111,7 +111,7 @@ func AsParameter(f *program.Func, r Location) (SummaryLocation, bool) {
 	return SummaryLocation{}, false
 }
 
-// AsVisible returns the slot of a place that existed before f was called.
+// AsVisible translates a location that existed before f was called.
 func AsVisible(f *program.Func, r Location) (SummaryLocation, bool) {
 	if f.Parent != nil && !f.Contains(r.Root.Node) {
 		return SummaryLocation{Kind: InOuter, Path: r.Path, Outer: r.Root}, true
@@ -123,7 +123,7 @@ func AsVisible(f *program.Func, r Location) (SummaryLocation, bool) {
 func (d *describer) describeResults() {
 	f := d.f
 	if f.Parent != nil {
-		return // a closure's links are its family's
+		return // a closure's assignments are its group's
 	}
 	for ret := range f.Returns() {
 		if i := program.ErrorIndex(f.IR.Signature); i >= 0 && paths.ZeronessOf(f, ret.Results[i], paths.FactsAt(f, ret)) == paths.NonZero {
@@ -138,13 +138,13 @@ func (d *describer) describeResults() {
 	for i, param := range f.IR.Params {
 		for _, l := range AssignmentsInto(f, Root{param, 0}) {
 			if _, field, inObject := l.To.Split(); !inObject || field == versionPath {
-				d.describeLink(SummaryLocation{Kind: InParam, Index: i, Path: l.To.Path}, l, Same)
+				d.describeAssignment(SummaryLocation{Kind: InParam, Index: i, Path: l.To.Path}, l, Same)
 			}
 		}
 	}
 }
 
-// A describer turns a function's links into those of its summary.
+// A describer turns a function's assignments into those of its summary.
 type describer struct {
 	f         *program.Func
 	transfers []Transfer
@@ -162,12 +162,12 @@ type transferKey struct {
 }
 
 type described struct {
-	link *Assignment
-	to   SummaryLocation
+	assignment *Assignment
+	to         SummaryLocation
 }
 
-// describe adds links that say that to holds the content of refs.
-func (d *describer) describe(to Transfer, refs []Location, at ir.Instruction) {
+// describe adds transfers that say that to holds the content of locs.
+func (d *describer) describe(to Transfer, locs []Location, at ir.Instruction) {
 	patched := false // a field of a copied object was replaced, which the summary does not record
 	passes := func(r Location, at ir.Instruction, sharing Sharing) {
 		// What leads back to a container that is being described adds nothing but longer paths.
@@ -187,11 +187,11 @@ func (d *describer) describe(to Transfer, refs []Location, at ir.Instruction) {
 			} else if ir.Node(l.at) == r.Root.Node || paths.MayPrecede(d.f, l.at, at, nil) {
 				slot := to.To
 				slot.Path = (slot.Path + l.To.Path[len(r.Path):]).folded()
-				d.describeLink(slot, l, max(sharing, to.Sharing))
+				d.describeAssignment(slot, l, max(sharing, to.Sharing))
 			}
 		}
 	}
-	traceBack(d.f, refs, at, passes, func(s Provenance) {
+	traceBack(d.f, locs, at, passes, func(s Provenance) {
 		l := to
 		l.Sharing, l.Read = max(to.Sharing, s.Sharing), s.Read
 		if patched && l.Sharing == Shallow {
@@ -204,8 +204,8 @@ func (d *describer) describe(to Transfer, refs []Location, at ir.Instruction) {
 	})
 }
 
-// describeLink adds the content of l, which lies in a container that is copied as outer says.
-func (d *describer) describeLink(to SummaryLocation, l *Assignment, outer Sharing) {
+// describeAssignment adds the content of l, which lies in a container that is copied as outer says.
+func (d *describer) describeAssignment(to SummaryLocation, l *Assignment, outer Sharing) {
 	if !d.seen.Add(described{l, to}) || !d.f.Spend(stepsPerLocation) {
 		return
 	}

@@ -14,21 +14,21 @@ import (
 // stepsPerLocation is what a location in a set costs, compared with looking at an instruction.
 const stepsPerLocation = 8
 
-// Locations returns the places that v may denote. It sees through variables, closures,
+// Locations returns the memory that v may denote. It sees through variables, closures,
 // containers and helpers, but not into the fields of a Kubernetes object: what is
 // reached through an object counts as part of it. [ProvenanceOf] goes further.
 func Locations(f *program.Func, v ir.Value) []Location {
 	if v == nil {
 		return nil
 	}
-	refs, known := modelOf(f).locations[v]
+	locs, known := modelOf(f).locations[v]
 	if !known {
 		modelOf(f).locations[v] = nil // a cycle adds nothing
-		refs = slices.Clip(denote(f, v))
-		modelOf(f).locations[v] = refs
-		f.Spend(stepsPerLocation * len(refs))
+		locs = slices.Clip(denote(f, v))
+		modelOf(f).locations[v] = locs
+		f.Spend(stepsPerLocation * len(locs))
 	}
-	return refs
+	return locs
 }
 
 func denote(f *program.Func, v ir.Value) []Location {
@@ -95,7 +95,7 @@ func component(f *program.Func, v *ir.Extract) []Location {
 
 // merge collects the leaves of a web of phis.
 func merge(f *program.Func, phi *ir.Phi) []Location {
-	var refs program.Set[Location]
+	var locs program.Set[Location]
 	web := program.Set[*ir.Phi]{List: []*ir.Phi{phi}}
 	for i := 0; i < len(web.List) && f.Spend(1); i++ {
 		block := web.List[i].Block()
@@ -104,16 +104,16 @@ func merge(f *program.Func, phi *ir.Phi) []Location {
 				continue
 			}
 			if inner, ok := edge.(*ir.Phi); !ok || modelOf(f).locations[inner] != nil {
-				refs.Add(Locations(f, edge)...)
+				locs.Add(Locations(f, edge)...)
 			} else {
 				web.Add(inner)
 			}
 		}
 	}
-	return refs.List
+	return locs.List
 }
 
-// readFrom returns what the value v denotes, which was read one step away from the places of base.
+// readFrom returns what the value v denotes, which was read one step away from the locations of base.
 func readFrom(f *program.Func, v, base ir.Value, step Path) []Location {
 	if program.IsReference(v.Type()) {
 		step += Deref
@@ -121,25 +121,25 @@ func readFrom(f *program.Func, v, base ir.Value, step Path) []Location {
 	return Follow(f, Locations(f, base), step, v.(ir.Instruction))
 }
 
-// Follow returns the places that path leads to from refs, when at runs.
-func Follow(f *program.Func, refs []Location, path Path, at ir.Instruction) []Location {
+// Follow returns the locations that path leads to from locs, when at runs.
+func Follow(f *program.Func, locs []Location, path Path, at ir.Instruction) []Location {
 	for {
 		head, rest, derefs := strings.Cut(string(path), string(Deref))
-		refs, path = Extend(refs, Path(head)), Path(rest)
+		locs, path = Extend(locs, Path(head)), Path(rest)
 		if !derefs {
-			return refs
+			return locs
 		}
 		var pointees program.Set[Location]
-		for _, r := range refs {
+		for _, r := range locs {
 			if found := pointeesOf(f, r, at); f.Spend(stepsPerLocation * len(found)) {
 				pointees.Add(found...)
 			}
 		}
-		refs = pointees.List
+		locs = pointees.List
 	}
 }
 
-// A moment is a place at a point of the program.
+// A moment is a location at a point of the program.
 type moment struct {
 	location Location
 	at       ir.Instruction
@@ -155,24 +155,24 @@ func pointeesOf(f *program.Func, holder Location, at ir.Instruction) []Location 
 	if known, ok := modelOf(f).pointees[key]; ok {
 		return known
 	}
-	var refs program.Set[Location]
+	var locs program.Set[Location]
 	modelOf(f).pointees[key] = nil
-	links, overwritten := reaching(f, target, at)
-	for _, l := range links {
-		if l.Sharing == Deep || l.Read != nil || l.fresh {
-			refs.Add(target)
+	assignments, overwritten := reaching(f, target, at)
+	for _, a := range assignments {
+		if a.Sharing == Deep || a.Read != nil || a.fresh {
+			locs.Add(target)
 		} else {
-			refs.Add(Follow(f, l.Sources(), target.Path[len(l.To.Path):], l.at)...)
+			locs.Add(Follow(f, a.Sources(), target.Path[len(a.To.Path):], a.at)...)
 		}
 	}
-	if !overwritten && (len(links) == 0 || !startsEmpty(f, holder.Root)) {
-		refs.Add(target)
+	if !overwritten && (len(assignments) == 0 || !startsEmpty(f, holder.Root)) {
+		locs.Add(target)
 	}
-	modelOf(f).pointees[key] = refs.List
-	return refs.List
+	modelOf(f).pointees[key] = locs.List
+	return locs.List
 }
 
-// startsEmpty reports whether root holds nothing but what links put there.
+// startsEmpty reports whether root holds nothing but what assignments put there.
 func startsEmpty(f *program.Func, root Root) bool {
 	switch node := root.Node.(type) {
 	case *ir.Alloc, *ir.MakeMap, *ir.MakeSlice, *ir.CompositeValue:
@@ -211,48 +211,48 @@ func resultOf(f *program.Func, c *program.Call, i int) []Location {
 	case c.Summary == nil:
 		return own
 	}
-	var refs []Location
-	for _, l := range EffectsIn(c.Summary).Transfers {
-		if l.To == (SummaryLocation{Kind: InResult, Index: i}) && !paths.RulesOut(c, l.When) {
-			if l.returnsArgument() {
-				refs = Union(refs, Locate(c, l.From)...)
+	var locs []Location
+	for _, a := range EffectsIn(c.Summary).Transfers {
+		if a.To == (SummaryLocation{Kind: InResult, Index: i}) && !paths.RulesOut(c, a.When) {
+			if a.returnsArgument() {
+				locs = Union(locs, Locate(c, a.From)...)
 			} else {
-				refs = Union(refs, own...)
+				locs = Union(locs, own...)
 			}
 		}
 	}
-	if refs == nil {
+	if locs == nil {
 		return own
 	}
-	return refs
+	return locs
 }
 
 // closureResult needs no summary, because a closure's values live in its caller's model of memory.
 func closureResult(f *program.Func, c *program.Call, i int) []Location {
 	own := RootOf(c.Instr, i)
 	if kube.IsError(c.Signature().Results().At(i).Type()) {
-		return []Location{own} // an error has a fate for each function that it leaves
+		return []Location{own} // an error has uses for each function that it leaves
 	}
-	var refs []Location
+	var locs []Location
 	for ret := range c.Body.Returns() {
 		for _, r := range Locations(f, ret.Results[i]) {
 			if slot, ok := AsParameter(c.Body, r); ok {
-				refs = Union(refs, Locate(c, slot)...)
+				locs = Union(locs, Locate(c, slot)...)
 			} else {
-				refs = Union(refs, r)
+				locs = Union(locs, r)
 			}
 		}
 	}
-	if refs == nil {
+	if locs == nil {
 		return []Location{own}
 	}
-	return refs
+	return locs
 }
 
 // Definition returns the one value that v is, however it got there, or nil.
 func Definition(f *program.Func, v ir.Value) ir.Value {
-	if refs := Locations(f, v); len(refs) == 1 && refs[0].Path == "" {
-		value, _ := refs[0].Root.Node.(ir.Value)
+	if locs := Locations(f, v); len(locs) == 1 && locs[0].Path == "" {
+		value, _ := locs[0].Root.Node.(ir.Value)
 		return value
 	}
 	return nil

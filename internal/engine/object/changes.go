@@ -12,16 +12,16 @@ import (
 )
 
 func (t *timeline) addChanges(m memory.Mutation) {
-	for _, place := range m.Locations {
+	for _, loc := range m.Locations {
 		action := Action{Kind: Change, Removes: m.Removes, Empties: m.Empties, Normalizes: m.Normalizes, Unsure: len(m.Locations) > 1}
-		object, field, inObject := place.Split()
+		object, field, inObject := loc.Split()
 		store, isStore := m.Instr.(*ir.Store)
 		switch {
 		case field.In(kube.Content):
 			t.addOne(m.Instr, object, Action{Kind: Escape}, nil) // which field is unknown
 		case inObject:
 			action.Field = field
-			for _, other := range copiedFrom(t.f, m, place) {
+			for _, other := range copiedFrom(t.f, m, loc) {
 				action.Copied = true
 				t.addOne(m.Instr, other, Action{Kind: FieldCopy, Field: field}, nil)
 			}
@@ -32,20 +32,20 @@ func (t *timeline) addChanges(m memory.Mutation) {
 		case m.Call != nil && m.Call.Effect.Action == kube.DeepCopiesInto && kube.IsObject(m.Call.Args[1].Type()):
 			t.addOne(m.Instr, object, action, nil)
 		case m.Call != nil && m.Call.Effect.Action == kube.Changes:
-			t.escapes = append(t.escapes, escape{m.Call, place}) // which field is unknown
+			t.escapes = append(t.escapes, escape{m.Call, loc}) // which field is unknown
 		}
 	}
 }
 
-// copiedFrom returns the other objects whose field a mutation assigns to the same field at place.
-func copiedFrom(f *program.Func, m memory.Mutation, place memory.Location) (others []memory.Location) {
+// copiedFrom returns the other objects whose field a mutation assigns to the same field at loc.
+func copiedFrom(f *program.Func, m memory.Mutation, loc memory.Location) (others []memory.Location) {
 	var from []memory.Location
 	if store, ok := m.Instr.(*ir.Store); ok {
 		from = memory.Locations(f, store.Val)
 	} else if m.Call != nil && m.Call.Effect.Action == kube.DeepCopiesInto {
 		from = memory.Locations(f, m.Call.Args[0])
 	}
-	object, field, _ := place.Split()
+	object, field, _ := loc.Split()
 	for i := 0; i < len(from); i++ {
 		if c := f.CallOf(from[i].Root.Node); c != nil && c.Effect.Action == kube.DeepCopies && from[i].Path == "" {
 			from = memory.Union(slices.Clip(from), memory.Locations(f, c.Args[0])...)

@@ -37,11 +37,11 @@ type argument struct {
 
 func deletionAt(f *program.Func, instr ir.Instruction, versions []memory.Provenance, known map[argument]DeletionState) DeletionState {
 	for cond, holds := range paths.Conditions(instr) {
-		tested, life := deletionTest(f, cond, holds)
-		if life != 0 && slices.ContainsFunc(memory.Versions(f, tested, cond.(ir.Instruction)), func(a memory.Provenance) bool {
+		tested, state := deletionTest(f, cond, holds)
+		if state != 0 && slices.ContainsFunc(memory.Versions(f, tested, cond.(ir.Instruction)), func(a memory.Provenance) bool {
 			return slices.ContainsFunc(versions, func(b memory.Provenance) bool { return a.Location == b.Location })
 		}) {
-			return life
+			return state
 		}
 	}
 	if f.Parent != nil && f.Site.At != nil {
@@ -54,16 +54,16 @@ func deletionAt(f *program.Func, instr ir.Instruction, versions []memory.Provena
 			return 0
 		}
 		for _, caller := range f.Callers() {
-			life, ok := known[argument{caller, slot}]
+			state, ok := known[argument{caller, slot}]
 			if !ok {
 				known[argument{caller, slot}] = 0 // for a recursive call
-				life = deletionAt(caller.In, caller.Instr, memory.ProvenanceOf(caller.In, memory.Locate(caller, slot), caller.Instr), known)
-				known[argument{caller, slot}] = life
+				state = deletionAt(caller.In, caller.Instr, memory.ProvenanceOf(caller.In, memory.Locate(caller, slot), caller.Instr), known)
+				known[argument{caller, slot}] = state
 			}
-			if life == 0 || life == agreed.Opposite() {
+			if state == 0 || state == agreed.Opposite() {
 				return 0
 			}
-			agreed = life
+			agreed = state
 		}
 	}
 	return agreed
@@ -72,21 +72,21 @@ func deletionAt(f *program.Func, instr ir.Instruction, versions []memory.Provena
 // deletionTest returns the objects whose deletion a condition asks about, and what the given outcome says.
 func deletionTest(f *program.Func, cond ir.Value, holds bool) ([]memory.Location, DeletionState) {
 	var objects []memory.Location
-	var life DeletionState
+	var state DeletionState
 	if x, isNotEqual := paths.NilTest(cond); x != nil {
-		objects, life, holds = deletedAt(f, x), Terminating, holds == isNotEqual
+		objects, state, holds = deletedAt(f, x), Terminating, holds == isNotEqual
 	} else if c := f.CallOf(cond); c != nil && kube.IsZeroTime(c.Callee) {
-		objects, life = deletedAt(f, c.Args[0]), Live
+		objects, state = deletedAt(f, c.Args[0]), Live
 	} else if c != nil && c.Summary != nil {
 		test := historyIn(c.Summary).Deletion
-		objects, life = memory.Locate(c, test.Object), test.IfTrue
+		objects, state = memory.Locate(c, test.Object), test.IfTrue
 	}
 	if objects == nil {
 		return nil, 0
 	} else if !holds {
-		return objects, life.Opposite()
+		return objects, state.Opposite()
 	}
-	return objects, life
+	return objects, state
 }
 
 // deletedAt returns the objects whose deletion timestamp v is.
@@ -114,9 +114,9 @@ func summariseDeletionTest(f *program.Func) DeletionTest {
 		return DeletionTest{}
 	}
 	cond, holds := paths.WithoutNot(returns[0].Results[0], true)
-	if objects, life := deletionTest(f, cond, holds); len(objects) == 1 {
+	if objects, state := deletionTest(f, cond, holds); len(objects) == 1 {
 		if slot, ok := memory.AsParameter(f, objects[0]); ok {
-			return DeletionTest{slot, life}
+			return DeletionTest{slot, state}
 		}
 	}
 	return DeletionTest{}

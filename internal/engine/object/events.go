@@ -42,7 +42,7 @@ type Action struct {
 	Kind  Kind
 	Field memory.Path
 	Pos   finding.SourcePos // of the store or the API call itself, which may be in a helper
-	Via   *program.CallPath // the calls that lead to Place
+	Via   *program.CallPath // the calls that lead to Pos
 
 	Initial         bool // a Change that is part of the literal that makes the object
 	Copied          bool // a Change whose value is the same field of another object

@@ -48,13 +48,13 @@ func patchOf(c *program.Call) (Patch, []memory.Location) {
 	return patchAt(f, memory.Locations(f, patch))
 }
 
-// patchAt describes the patch that is stored in one of the places, and returns its base.
-func patchAt(f *program.Func, places []memory.Location) (patch Patch, base []memory.Location) {
-	for _, place := range places {
-		c := diffCall(f, place)
+// patchAt describes the patch that is stored in one of the locations, and returns its base.
+func patchAt(f *program.Func, locs []memory.Location) (patch Patch, base []memory.Location) {
+	for _, loc := range locs {
+		c := diffCall(f, loc)
 		if c == nil {
-			if _, given := place.Root.Node.(*ir.Parameter); given && len(places) == 1 {
-				return Patch{Given: true}, places
+			if _, given := loc.Root.Node.(*ir.Parameter); given && len(locs) == 1 {
+				return Patch{Given: true}, locs
 			}
 			return Patch{}, nil
 		}

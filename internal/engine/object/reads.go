@@ -25,9 +25,9 @@ func LooksAt(f *program.Func, instr ir.Instruction, object memory.Location, besi
 	}
 	besides = append(slices.Clip(besides), kube.ObjectName, kube.Metadata+".Namespace")
 	return !accessed.In(besides...) && slices.ContainsFunc(operands, func(v ir.Value) bool {
-		return slices.ContainsFunc(memory.Locations(f, v), func(place memory.Location) bool {
-			_, field, _ := place.Split()
-			return place.Within(object) && !field.In(besides...)
+		return slices.ContainsFunc(memory.Locations(f, v), func(loc memory.Location) bool {
+			_, field, _ := loc.Split()
+			return loc.Within(object) && !field.In(besides...)
 		})
 	})
 }

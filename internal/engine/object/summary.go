@@ -24,7 +24,7 @@ type EventGraph struct {
 	Entry  Edges
 }
 
-// A Step is an event in a trace.
+// A Step is an event in a graph.
 type Step struct {
 	Action
 	Other []memory.SummaryLocation
@@ -39,21 +39,21 @@ func (t *timeline) splice(c *program.Call) {
 		t.f.GiveUp(fmt.Sprintf("the call at line %d does more than %d things to objects", t.f.Package.PosOf(c.Instr.Pos()).Line, MaxEvents))
 	}
 	t.spliceParts(c)
-	// A result that is one of several objects has a trace for each.
+	// A result that is one of several objects has a graph for each.
 	alternatives := map[memory.SummaryLocation]int{}
-	for _, trace := range summary.Graphs {
-		alternatives[trace.Object]++
+	for _, graph := range summary.Graphs {
+		alternatives[graph.Object]++
 	}
-	for _, trace := range summary.Graphs {
-		objects := memory.Locate(c, trace.Object)
-		unsure := len(objects) > 1 || trace.Object.Path.Has(memory.Entry) || alternatives[trace.Object] > 1
+	for _, graph := range summary.Graphs {
+		objects := memory.Locate(c, graph.Object)
+		unsure := len(objects) > 1 || graph.Object.Path.Has(memory.Entry) || alternatives[graph.Object] > 1
 		for _, object := range objects {
 			if outer, field, nested := object.Split(); !t.f.IsChecked() {
 				return
 			} else if !nested {
-				t.add(instantiate(c, trace, object, unsure))
+				t.add(instantiate(c, graph, object, unsure))
 			} else if field == memory.FieldPath(kube.Metadata) { // the callee took the metadata for the object
-				t.add(instantiate(c, trace, outer, unsure))
+				t.add(instantiate(c, graph, outer, unsure))
 			}
 		}
 	}
@@ -63,15 +63,15 @@ func (t *timeline) splice(c *program.Call) {
 }
 
 // spliceParts adds the changes of a helper that is given a part of an object, such as its labels, and so has no
-// trace for it. If the helper is also given the whole, their order is unknown, and they are put first.
+// graph for it. If the helper is also given the whole, their order is unknown, and they are put first.
 func (t *timeline) spliceParts(c *program.Call) {
 	if len(memory.EffectsIn(c.CalleeSummary()).Changes) == 0 {
 		return
 	}
 	var traced []memory.Location
-	for _, trace := range historyIn(c.CalleeSummary()).Graphs {
-		for _, place := range memory.Locate(c, trace.Object) {
-			if object, field, nested := place.Split(); !nested || field == memory.FieldPath(kube.Metadata) {
+	for _, graph := range historyIn(c.CalleeSummary()).Graphs {
+		for _, loc := range memory.Locate(c, graph.Object) {
+			if object, field, nested := loc.Split(); !nested || field == memory.FieldPath(kube.Metadata) {
 				traced = append(traced, object)
 			}
 		}
@@ -80,15 +80,15 @@ func (t *timeline) spliceParts(c *program.Call) {
 		if paths.RulesOut(c, changed.When) {
 			continue
 		}
-		places := memory.Locate(c, changed.Location)
-		for _, place := range places {
-			object, field, inObject := place.Split()
-			hasTrace := slices.Contains(traced, object)
-			if inObject && (!hasTrace || isPart(c, changed.Location.Index)) {
-				tidies := changed.Normalizes || memory.IsDefault(t.f, c.Instr, places)
+		locs := memory.Locate(c, changed.Location)
+		for _, loc := range locs {
+			object, field, inObject := loc.Split()
+			hasGraph := slices.Contains(traced, object)
+			if inObject && (!hasGraph || isPart(c, changed.Location.Index)) {
+				normalizes := changed.Normalizes || memory.IsDefault(t.f, c.Instr, locs)
 				t.addOne(c.Instr, object, Action{
 					Kind: Change, Field: field, Pos: changed.Pos, Via: c.Before(changed.Via),
-					Normalizes: tidies, Empties: tidies && changed.Empties, Unsure: len(places) > 1 || hasTrace,
+					Normalizes: normalizes, Empties: normalizes && changed.Empties, Unsure: len(locs) > 1 || hasGraph,
 				}, nil)
 			}
 		}
@@ -103,8 +103,8 @@ func isPart(c *program.Call, i int) bool {
 	})
 }
 
-func instantiate(c *program.Call, trace EventGraph, object memory.Location, unsure bool) *sequence {
-	s := &sequence{instr: c.Instr, object: object, entry: trace.Entry}
+func instantiate(c *program.Call, graph EventGraph, object memory.Location, unsure bool) *sequence {
+	s := &sequence{instr: c.Instr, object: object, entry: graph.Entry}
 	// A retry runs its function at least once and returns its error. Of other runners nothing is known.
 	keepsOutcome := true
 	if _, isGo := c.Instr.(*ir.Go); isGo || c.PassedTo() != nil {
@@ -123,8 +123,8 @@ func instantiate(c *program.Call, trace EventGraph, object memory.Location, unsu
 	}
 	s.entry = edges(s.entry)
 	empty := memory.EmptyAt(c.In, c.Instr)
-	events := make([]Event, len(trace.Steps))
-	for i, step := range trace.Steps {
+	events := make([]Event, len(graph.Steps))
+	for i, step := range graph.Steps {
 		e := &events[i]
 		*e = Event{Action: step.Action, Object: object, Instr: c.Instr, Site: step.site, run: s, next: edges(step.Next)}
 		if e.Site == nil {
@@ -304,11 +304,11 @@ func (h History) Portable() History {
 	}
 	all := h.Writes
 	h.Writes = nil
-	for _, send := range all {
+	for _, write := range all {
 		// A write whose error and object both stay inside has been judged here.
-		if len(send.From) > 0 || send.Uses.Has(errflow.Returned|errflow.CauseLost) {
-			send.site = nil
-			h.Writes = append(h.Writes, send)
+		if len(write.From) > 0 || write.Uses.Has(errflow.Returned|errflow.CauseLost) {
+			write.site = nil
+			h.Writes = append(h.Writes, write)
 		}
 	}
 	return h

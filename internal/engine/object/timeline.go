@@ -54,7 +54,7 @@ func (t *timeline) of(object memory.Location) *lifetime {
 	return &lifetime{}
 }
 
-// An escape hands unknown code a place that may be an object or may hold some.
+// An escape hands unknown code a location that may be an object or may hold some.
 type escape struct {
 	call     *program.Call
 	location memory.Location
@@ -257,23 +257,23 @@ func mayHoldObject(v ir.Value) bool {
 	return !program.IsBasic(t) && !kube.IsContext(t) && !kube.IsError(t) && (program.IsReference(t) || !kube.IsData(t))
 }
 
-// addEscape records that c hands the places, and whatever f put in them, to unknown code.
-func (t *timeline) addEscape(c *program.Call, places []memory.Location) {
+// addEscape records that c hands the locations, and whatever f put in them, to unknown code.
+func (t *timeline) addEscape(c *program.Call, locs []memory.Location) {
 	all := program.Set[memory.Location]{}
-	all.Add(places...)
+	all.Add(locs...)
 	for i := 0; i < len(all.List); i++ {
-		place := all.List[i]
-		if object, field, inObject := place.Split(); inObject {
+		loc := all.List[i]
+		if object, field, inObject := loc.Split(); inObject {
 			t.addOne(c.Instr, object, Action{Kind: Escape, Field: field}, nil)
 			continue
 		}
-		t.escapes = append(t.escapes, escape{c, place})
-		links := memory.AssignmentsInto(t.f, place.Root)
-		if !t.f.Spend(1 + len(links)) {
+		t.escapes = append(t.escapes, escape{c, loc})
+		assignments := memory.AssignmentsInto(t.f, loc.Root)
+		if !t.f.Spend(1 + len(assignments)) {
 			return
 		}
-		for _, l := range links {
-			if _, _, inObject := l.To.Split(); !inObject && l.To.Within(place) && l.Read == nil && l.Sharing != memory.Deep &&
+		for _, l := range assignments {
+			if _, _, inObject := l.To.Split(); !inObject && l.To.Within(loc) && l.Read == nil && l.Sharing != memory.Deep &&
 				(l.Repoints || !isObjectPlace(l.To)) {
 				all.Add(l.Sources()...)
 			}

@@ -45,10 +45,10 @@ type WriteSummary struct {
 	Complete bool                     // it is Looped over what the function itself listed
 
 	site *program.Call
-	kept []memory.Provenance // a closure's sources, which its family understands as they are
+	kept []memory.Provenance // a closure's sources, which its group understands as they are
 }
 
-// VersionedWrites returns the sends of f, of the helpers that it calls, and of the functions that it passes on.
+// VersionedWrites returns the versioned writes of f, of the helpers that it calls, and of the functions that it passes on.
 func VersionedWrites(f *program.Func) []VersionedWrite {
 	all := program.Memo[[]VersionedWrite](&f.Memos)
 	if *all != nil {
@@ -60,8 +60,8 @@ func VersionedWrites(f *program.Func) []VersionedWrite {
 			continue
 		}
 		if versioned := versionedBy(f, c); versioned != nil {
-			delivery := WriteContext{Passage: errflow.Passage{Uses: errflow.Returned}, API: c.API, Kind: c.Kind(), Pos: f.Package.PosOf(c.Instr.Pos())}
-			addWrite(f, c, VersionedWrite{WriteContext: delivery, Versions: memory.Versions(f, versioned, c.Instr)})
+			context := WriteContext{Passage: errflow.Passage{Uses: errflow.Returned}, API: c.API, Kind: c.Kind(), Pos: f.Package.PosOf(c.Instr.Pos())}
+			addWrite(f, c, VersionedWrite{WriteContext: context, Versions: memory.Versions(f, versioned, c.Instr)})
 		}
 		for _, callee := range slices.Concat(c.Passed(), c.Alternatives(), []*program.Call{c}) {
 			if summary := callee.CalleeSummary(); summary != nil {
@@ -93,13 +93,13 @@ func versionedBy(f *program.Func, c *program.Call) []memory.Location {
 func versionsOf(c *program.Call, inner WriteSummary) []memory.Provenance {
 	versions := slices.Clone(inner.kept)
 	for _, slot := range inner.From {
-		places := memory.Locate(c, slot)
-		versions = append(versions, memory.ProvenanceOf(c.In, places, c.Instr)...)
-		inner.Other = inner.Other || len(places) == 0
+		locs := memory.Locate(c, slot)
+		versions = append(versions, memory.ProvenanceOf(c.In, locs, c.Instr)...)
+		inner.Other = inner.Other || len(locs) == 0
 	}
 	inside := memory.RootOf(c.Instr, -1)
-	for _, origin := range inner.Reads {
-		versions = append(versions, memory.Provenance{Location: inside, Sharing: memory.Deep, Read: &origin, Via: c})
+	for _, read := range inner.Reads {
+		versions = append(versions, memory.Provenance{Location: inside, Sharing: memory.Deep, Read: &read, Via: c})
 	}
 	if inner.Other {
 		versions = append(versions, memory.Provenance{Location: inside, Sharing: memory.Deep, Via: c})
@@ -107,21 +107,21 @@ func versionsOf(c *program.Call, inner WriteSummary) []memory.Provenance {
 	return versions
 }
 
-// addWrite adds a send of the callee of c, or c itself, with what f does around it.
-func addWrite(f *program.Func, c *program.Call, send VersionedWrite) {
-	if !f.Spend(stepsPerEvent + len(send.Versions)) {
+// addWrite adds a write of the callee of c, or c itself, with what f does around it.
+func addWrite(f *program.Func, c *program.Call, write VersionedWrite) {
+	if !f.Spend(stepsPerEvent + len(write.Versions)) {
 		return
 	}
-	send.Call = c
-	if send.Site == nil || !send.Looped && !c.RunsClosure() {
-		send.Site = c
+	write.Call = c
+	if write.Site == nil || !write.Looped && !c.RunsClosure() {
+		write.Site = c
 	}
-	send.Looped = send.Looped || slices.ContainsFunc(send.Versions, func(s memory.Provenance) bool {
+	write.Looped = write.Looped || slices.ContainsFunc(write.Versions, func(s memory.Provenance) bool {
 		return paths.InLoop(f, c.Instr) && outlastsRound(f, s, c.Instr) || outlastsCallback(c, s)
 	})
-	send.Passage = errflow.Carry(c, send.Passage)
+	write.Passage = errflow.Carry(c, write.Passage)
 	all := program.Memo[[]VersionedWrite](&f.Memos)
-	*all = append(*all, send)
+	*all = append(*all, write)
 }
 
 // outlastsCallback reports whether c stands for a function that is called for each of many items, and does not read the source itself.
@@ -148,17 +148,17 @@ const maxBetween = 5
 func summariseWrites(f *program.Func) []WriteSummary {
 	var summaries []WriteSummary
 	alike := map[WriteContext][]WriteSummary{}
-	for _, send := range VersionedWrites(f) {
-		s := WriteSummary{WriteContext: send.WriteContext, site: send.Site}
-		if send.Call.API.Verb == 0 {
-			s.Between = append([]finding.SourcePos{f.Package.PosOf(send.Call.Instr.Pos())}, send.Between...)
+	for _, write := range VersionedWrites(f) {
+		s := WriteSummary{WriteContext: write.WriteContext, site: write.Site}
+		if write.Call.API.Verb == 0 {
+			s.Between = append([]finding.SourcePos{f.Package.PosOf(write.Call.Instr.Pos())}, write.Between...)
 			if len(s.Between) > maxBetween {
 				s.Between = slices.Delete(s.Between, maxBetween-1, maxBetween)
 			}
 		}
 		var from program.Set[memory.SummaryLocation]
-		for _, source := range send.Versions {
-			s.Complete = s.Complete || send.Looped && source.Is(kube.List)
+		for _, source := range write.Versions {
+			s.Complete = s.Complete || write.Looped && source.Is(kube.List)
 			slot, isParam := memory.AsParameter(f, source.Location)
 			switch {
 			case isParam && source.Read == nil:

@@ -15,7 +15,7 @@ import (
 // A Zeroness is what a path knows of a flag, an error or a pointer.
 type Zeroness uint8
 
-// The truths.
+// The values of a Zeroness.
 const (
 	Unknown Zeroness = iota
 	Zero             // false or nil
@@ -186,31 +186,31 @@ func IsFalseForNil(f *program.Func) bool {
 	return len(f.IR.Params) == 1 && isErrorPredicate(f.IR.Signature) && returnsFrom(f, f.IR.Blocks[0], Facts{}.With(f.IR.Params[0], Zero)) == Zero
 }
 
-// assume returns b with the knowledge that v has the given truth.
-func assume(f *program.Func, v ir.Value, truth Zeroness, b Facts) Facts {
+// assume returns b with the knowledge that v has the given zeroness.
+func assume(f *program.Func, v ir.Value, is Zeroness, b Facts) Facts {
 	if x, isNotEqual := NilTest(v); x != nil {
 		if !isNotEqual {
-			truth = truth.not()
+			is = is.not()
 		}
-		return assume(f, x, truth, b)
+		return assume(f, x, is, b)
 	}
 	switch v := v.(type) {
 	case ir.Constant, *ir.Alloc, *ir.FreeVar:
 		return b
 	case *ir.UnOp:
 		if v.Op == token.NOT {
-			return assume(f, v.X, truth.not(), b)
+			return assume(f, v.X, is.not(), b)
 		}
 	case *ir.Load:
 		if isVariable(v.X) {
-			return b.With(v.X, truth)
+			return b.With(v.X, is)
 		}
 	case *ir.Call:
-		if c := f.CallOf(v); truth == NonZero && len(c.Args) > 0 && c.Args[0] != nil && kube.IsError(c.Args[0].Type()) && kube.ErrorUseOf(c.Callee) != 0 {
+		if c := f.CallOf(v); is == NonZero && len(c.Args) > 0 && c.Args[0] != nil && kube.IsError(c.Args[0].Type()) && kube.ErrorUseOf(c.Callee) != 0 {
 			b = assume(f, c.Args[0], NonZero, b)
 		}
 	}
-	return b.With(v, truth)
+	return b.With(v, is)
 }
 
 // After returns b as it stands when instr has run.
@@ -316,9 +316,9 @@ func ZeronessAt(f *program.Func, v ir.Value, instr ir.Instruction) Zeroness {
 	return Unknown
 }
 
-// ReturnsIf returns the truth of f's first result, if it is the same on every path after the call c gave a result of the given truth.
-func ReturnsIf(f *program.Func, c *program.Call, truth Zeroness) Zeroness {
-	return returnsFrom(f, c.Instr.Block(), Facts{}.With(c.Result(0), truth))
+// ReturnsIf returns the zeroness of f's first result, if it is the same on every path after the call c gave a result of the given zeroness.
+func ReturnsIf(f *program.Func, c *program.Call, is Zeroness) Zeroness {
+	return returnsFrom(f, c.Instr.Block(), Facts{}.With(c.Result(0), is))
 }
 
 func returnsFrom(f *program.Func, start *ir.BasicBlock, known Facts) (result Zeroness) {

@@ -82,7 +82,7 @@ func (p Position) outward() Position {
 	return Position{p.in.Parent, s.At, true, p.later || s.Later, s.Deferred}
 }
 
-// Meet returns two instructions of one family as seen from the innermost function
+// Meet returns two instructions of one group as seen from the innermost function
 // around both. It fails for code in a closure that is never made.
 func Meet(f *program.Func, a, b ir.Instruction) (pa, pb Position, ok bool) {
 	pa, pb = positionOf(f, a), positionOf(f, b)
@@ -96,7 +96,7 @@ func Meet(f *program.Func, a, b ir.Instruction) (pa, pb Position, ok bool) {
 	return pa, pb, pa.At != nil && pb.At != nil
 }
 
-// Precedes reports whether a has always run when b runs. Either may be in a closure of f's family.
+// Precedes reports whether a has always run when b runs. Either may be in a closure of f's group.
 func Precedes(f *program.Func, a, b ir.Instruction) bool {
 	pa, pb, ok := Meet(f, a, b)
 	return ok && !pa.Nested && Dominates(pa.At, pb.At)

@@ -30,7 +30,7 @@ type Call struct {
 	API     kube.Call   // zero unless this is a call to a Kubernetes client
 	Effect  kube.Effect // zero unless the callee's effect is known without its body
 
-	Summary      Summary // of a callee outside the family
+	Summary      Summary // of a callee outside the group
 	IsLister     bool    // the callee is a lister that the project wrote by hand
 	once         bool    // a manager runs the passed function, at start-up
 	passedTo     *Call   // for a function that is passed as an argument: the call that it is passed to

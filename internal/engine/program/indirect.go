@@ -257,7 +257,7 @@ func (x *indirection) exported(p *Package) iter.Seq2[types.Object, Callable] {
 	}
 }
 
-// SummaryOf returns the summary of a function outside the caller's family, or nil.
+// SummaryOf returns the summary of a function outside the caller's group, or nil.
 func (p *Package) SummaryOf(target Callable) Summary {
 	if target.body != nil {
 		return target.body.summary()
