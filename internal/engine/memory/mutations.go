@@ -186,10 +186,10 @@ func Shared(f *program.Func, m Mutation) []Provenance {
 		_, isVariable := r.Root.Node.(*ir.Alloc)
 		return isVariable && !r.Path.Has(Deref) || isNewAt(f, m.Instr, r) || hasFailedAt(f, m.Instr, r.Root)
 	})
-	sources := ProvenanceOf(f, locs, m.Instr)
+	sources := provenanceOf(f, locs, m.Instr, true)
 	if max(len(m.Locations), len(sources)) > 1 && slices.ContainsFunc(sources, Provenance.isLent) {
 		locs = slices.DeleteFunc(locs, func(loc Location) bool { return isPassedOver(f, m, loc, sources) })
-		sources = ProvenanceOf(f, locs, m.Instr)
+		sources = provenanceOf(f, locs, m.Instr, true)
 	}
 	sources = slices.DeleteFunc(sources, func(s Provenance) bool { return s.Sharing != Same })
 	if m.InPlace && !slices.ContainsFunc(sources, Provenance.isLent) { // it may be a shallow copy

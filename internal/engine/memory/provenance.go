@@ -46,8 +46,12 @@ func (s Provenance) Cached() bool {
 // ProvenanceOf returns where the content of the locations may have come from when at
 // runs. Unlike [Locations] it also follows copies, and stores into objects.
 func ProvenanceOf(f *program.Func, locs []Location, at ir.Instruction) []Provenance {
+	return provenanceOf(f, locs, at, false)
+}
+
+func provenanceOf(f *program.Func, locs []Location, at ir.Instruction, ownerOnly bool) []Provenance {
 	var sources []Provenance
-	traceBack(f, locs, at, func(Location, ir.Instruction, Sharing) {}, func(s Provenance) { sources = append(sources, s) })
+	traceBack(f, locs, at, ownerOnly, func(Location, ir.Instruction, Sharing) {}, func(s Provenance) { sources = append(sources, s) })
 	return sources
 }
 
@@ -64,7 +68,7 @@ func MayHaveVersion(f *program.Func, object Location, at ir.Instruction) bool {
 }
 
 // traceBack follows assignments back from locs. It tells of each location that it passes, and each source that it ends in.
-func traceBack(f *program.Func, locs []Location, at ir.Instruction, passes func(Location, ir.Instruction, Sharing), ends func(Provenance)) {
+func traceBack(f *program.Func, locs []Location, at ir.Instruction, ownerOnly bool, passes func(Location, ir.Instruction, Sharing), ends func(Provenance)) {
 	type state struct {
 		moment
 		sharing Sharing
@@ -79,7 +83,7 @@ func traceBack(f *program.Func, locs []Location, at ir.Instruction, passes func(
 	for i := 0; i < len(queue.List) && f.Spend(stepsPerLocation); i++ {
 		s := queue.List[i]
 		passes(s.location, s.at, s.sharing)
-		assignments, overwritten := reaching(f, s.location, s.at)
+		assignments, overwritten := reaching(f, s.location, s.at, ownerOnly)
 		for _, a := range assignments {
 			rest := s.location.Path[len(a.To.Path):]
 			sharing := a.Sharing

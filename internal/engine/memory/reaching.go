@@ -8,6 +8,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // An assignmentList holds the assignments to one location.
@@ -15,9 +16,11 @@ type assignmentList struct {
 	all []*Assignment // in source order
 
 	// These index a long list.
-	inBlock map[*ir.BasicBlock][]*Assignment // in the order in which they run
-	nested  map[*ir.Function][]*Assignment   // those in the closures of a function
-	pending []*Assignment
+	inBlock   map[*ir.BasicBlock][]*Assignment // in the order in which they run
+	nested    map[*ir.Function][]*Assignment   // those in the closures of a function
+	pending   []*Assignment
+	refreshes map[*ir.Function][]*Assignment // the reads from the server that each closure makes
+	others    []*Assignment
 }
 
 func (list *assignmentList) add(a *Assignment) {
@@ -26,8 +29,9 @@ func (list *assignmentList) add(a *Assignment) {
 }
 
 // near returns the assignments that may matter when at runs. It saves time by leaving out
-// those that one hides which replaces the location in the straight line of code before at.
-func (list *assignmentList) near(f *program.Func, at ir.Instruction) []*Assignment {
+// those that one hides which replaces the location in the straight line of code before at. If only the owner of the memory
+// is asked for, it also leaves out what other closures read into it, which changes no owner.
+func (list *assignmentList) near(f *program.Func, at ir.Instruction, ownerOnly bool) []*Assignment {
 	const few = 16
 	if len(list.all) <= few {
 		return list.all
@@ -49,14 +53,27 @@ func (list *assignmentList) near(f *program.Func, at ir.Instruction) []*Assignme
 			break
 		}
 	}
-	return list.all
+	if !ownerOnly {
+		return list.all
+	}
+	found = slices.Clone(list.others)
+	for fn := at.Parent(); fn != nil; fn = fn.Parent() {
+		found = append(found, list.refreshes[fn]...)
+	}
+	return found
 }
 
 func (list *assignmentList) index() {
 	if list.inBlock == nil {
+		list.refreshes = map[*ir.Function][]*Assignment{}
 		list.inBlock, list.nested = map[*ir.BasicBlock][]*Assignment{}, map[*ir.Function][]*Assignment{}
 	}
 	for _, a := range list.pending {
+		if in := a.at.Parent(); in.Parent() != nil && a.Read != nil && a.Read.Call.Style == kube.Runtime {
+			list.refreshes[in] = append(list.refreshes[in], a)
+		} else {
+			list.others = append(list.others, a)
+		}
 		list.inBlock[a.at.Block()] = append(list.inBlock[a.at.Block()], a)
 		for outer := a.at.Parent().Parent(); outer != nil; outer = outer.Parent() {
 			list.nested[outer] = append(list.nested[outer], a)
@@ -67,7 +84,7 @@ func (list *assignmentList) index() {
 
 // reaching returns the assignments that may have filled the location when at runs,
 // and whether one of them certainly did.
-func reaching(f *program.Func, loc Location, at ir.Instruction) (assignments []*Assignment, overwritten bool) {
+func reaching(f *program.Func, loc Location, at ir.Instruction, ownerOnly bool) (assignments []*Assignment, overwritten bool) {
 	if len(AssignmentsInto(f, loc.Root)) == 0 {
 		return nil, false
 	}
@@ -75,7 +92,7 @@ func reaching(f *program.Func, loc Location, at ir.Instruction) (assignments []*
 	for n := 0; n <= len(loc.Path); n++ {
 		if loc.Path.Within(loc.Path[:n]) {
 			if list := modelOf(f).assignments[Location{loc.Root, loc.Path[:n]}]; list != nil {
-				candidates = append(candidates, list.near(f, at)...)
+				candidates = append(candidates, list.near(f, at, ownerOnly)...)
 			}
 		}
 	}

@@ -191,7 +191,7 @@ func (d *describer) describe(to Transfer, locs []Location, at ir.Instruction) {
 			}
 		}
 	}
-	traceBack(d.f, locs, at, passes, func(s Provenance) {
+	traceBack(d.f, locs, at, false, passes, func(s Provenance) {
 		l := to
 		l.Sharing, l.Read = max(to.Sharing, s.Sharing), s.Read
 		if patched && l.Sharing == Shallow {

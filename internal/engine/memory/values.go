@@ -157,7 +157,7 @@ func pointeesOf(f *program.Func, holder Location, at ir.Instruction) []Location 
 	}
 	var locs program.Set[Location]
 	modelOf(f).pointees[key] = nil
-	assignments, overwritten := reaching(f, target, at)
+	assignments, overwritten := reaching(f, target, at, false)
 	for _, a := range assignments {
 		if a.Sharing == Deep || a.Read != nil || a.fresh {
 			locs.Add(target)

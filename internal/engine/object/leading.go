@@ -3,6 +3,8 @@ package object
 import (
 	"slices"
 
+	"honnef.co/go/tools/go/ir"
+
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
@@ -15,20 +17,25 @@ func Leading(f *program.Func, from []*Event, target *Event, ends func(from, e *E
 	var routes []*route
 	byField := map[memory.Path]*route{}
 	for _, e := range from {
-		if !e.Deferred() && (!target.MayFollow(e.Instr) || barrier != nil && barrier.Instr != e.Instr && !paths.Reaches(barrier.Instr, e.Instr) && ends(e, barrier)) {
+		if !e.Deferred() && !target.MayFollow(e.Instr) {
 			continue
 		}
 		r := byField[e.Field]
 		if r == nil {
 			r = &route{f: f, target: target, sample: e, ends: ends}
+			r.isBarred = barrier != nil && !r.getsThrough(barrier)
 			routes, byField[e.Field] = append(routes, r), r
 		}
-		if len(r.starts) == 0 || r.starts[len(r.starts)-1] != e.run {
+		isCutOff := r.isBarred && !e.Deferred() && barrier.instr != e.Instr && !paths.Reaches(barrier.instr, e.Instr)
+		if !isCutOff && (len(r.starts) == 0 || r.starts[len(r.starts)-1] != e.run) {
 			r.starts = append(r.starts, e.run)
 		}
 	}
 	for _, r := range routes {
 		r.solve()
+	}
+	if !slices.ContainsFunc(routes, func(r *route) bool { return len(r.leads) > 0 }) {
+		return nil
 	}
 	var result []*Event
 	for _, e := range from {
@@ -39,12 +46,13 @@ func Leading(f *program.Func, from []*Event, target *Event, ends func(from, e *E
 	return result
 }
 
-// lastRequestBefore returns the nearest read or write of f itself that every path to target passes, or nil.
-func lastRequestBefore(f *program.Func, target *Event) *Event {
+// lastRequestBefore returns the nearest sequence with a read or a write that every path to target passes, or nil.
+func lastRequestBefore(f *program.Func, target *Event) *sequence {
 	// Sequences come after those that dominate them.
-	for _, s := range slices.Backward(timelineOf(f).of(target.Object).sequences) {
-		if s.direct && (s.events[0].Kind == Read || s.events[0].Kind == Write) && !s.events[0].Deferred() && paths.Dominates(s.instr, target.Instr) {
-			return s.events[0]
+	for _, s := range slices.Backward(timelineOf(f).of(target.Object).sequences[:target.run.index]) {
+		if _, isDeferred := s.instr.(*ir.Defer); !s.optional && !isDeferred && paths.Dominates(s.instr, target.Instr) &&
+			slices.ContainsFunc(s.events, func(e *Event) bool { return e.Kind == Read || e.Kind == Write }) {
+			return s
 		}
 	}
 	return nil
@@ -56,9 +64,16 @@ type route struct {
 	f              *program.Func
 	target, sample *Event
 	ends           func(from, e *Event) bool
+	isBarred       bool // no path gets through the last request before the target
 	starts         []*sequence
 	leads          map[*Event]bool
 	solved         map[*sequence]bool
+}
+
+// getsThrough reports whether a path that enters a sequence can come out of it.
+func (r *route) getsThrough(s *sequence) bool {
+	w := newWalker(r.f, s.object, r.passes)
+	return len(w.exitsOf(s, s.entry)) > 0
 }
 
 func (r *route) solve() {

@@ -211,58 +211,6 @@ func summariseGraphs(f *program.Func) (graphs []EventGraph, overflows bool) {
 	return graphs, false
 }
 
-// graphOf joins the sequences of an object into one graph. The edges inside a helper stay as they are, and its exits are led on.
-func graphOf(f *program.Func, object memory.Location, slot memory.SummaryLocation, slotOf func(memory.Location) memory.SummaryLocation, isUnsure func(*Event) bool) EventGraph {
-	graph, sequences, offset := EventGraph{Object: slot}, timelineOf(f).of(object).sequences, map[*sequence]int{}
-	size := 0
-	for _, s := range sequences {
-		offset[s], size = size, size+len(s.events)
-	}
-	graph.Steps = make([]Step, size)
-	// edgesFrom returns the events and exits that paths meet first.
-	edgesFrom := func(start func(*walker)) Edges {
-		var steps program.Set[int]
-		var exits program.Set[paths.Outcome]
-		w := newWalker(f, object, func(e *Event) bool { steps.Add(offset[e.run] + e.index); return false })
-		w.exit, w.last = func(o paths.Outcome) { exits.Add(o) }, nil
-		start(w)
-		w.finish()
-		return Edges{steps.List, exits.List}
-	}
-	graph.Entry = edgesFrom((*walker).startAtEntry)
-	for _, s := range sequences {
-		after := map[paths.Outcome]Edges{}
-		for _, e := range s.events {
-			var steps program.Set[int]
-			var exits program.Set[paths.Outcome]
-			for _, i := range e.next.Steps {
-				steps.List = append(steps.List, offset[s]+i)
-			}
-			for _, outcome := range e.next.Exits {
-				edges, known := after[outcome]
-				if !known {
-					edges = edgesFrom(func(w *walker) { w.startAfter(s, Edges{Exits: []paths.Outcome{outcome}}) })
-					if len(s.events) > 1 && len(edges.Steps) > 2 {
-						graph.Steps = append(graph.Steps, Step{Next: edges})
-						edges = Edges{Steps: []int{len(graph.Steps) - 1}}
-					}
-					after[outcome] = edges
-				}
-				steps.Add(edges.Steps...)
-				exits.Add(edges.Exits...)
-			}
-			f.Spend(len(steps.List))
-			step := Step{Action: e.Action, Next: Edges{steps.List, exits.List}, site: e.Site}
-			step.Unsure = step.Unsure || isUnsure(e)
-			for _, other := range e.Other {
-				step.Other = append(step.Other, slotOf(other))
-			}
-			graph.Steps[offset[s]+e.index] = step
-		}
-	}
-	return graph
-}
-
 func summariseEscapes(f *program.Func) []memory.SummaryLocation {
 	var slots program.Set[memory.SummaryLocation]
 	for _, e := range timelineOf(f).escapes {

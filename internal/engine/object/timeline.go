@@ -22,6 +22,7 @@ type Edges struct {
 type sequence struct {
 	instr    ir.Instruction
 	object   memory.Location
+	index    int // among those of the object
 	events   []*Event
 	entry    Edges
 	back     *reversedEdges // made when needed
@@ -121,6 +122,7 @@ func (t *timeline) add(s *sequence) {
 			l.events = append(l.events, e)
 		}
 	}
+	s.index = len(l.sequences)
 	l.sequences, l.at[s.instr] = append(l.sequences, s), append(l.at[s.instr], s)
 	if _, ok := s.instr.(*ir.Defer); ok {
 		l.deferred = slices.Insert(l.deferred, 0, s)

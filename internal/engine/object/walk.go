@@ -23,6 +23,8 @@ type walker struct {
 	visit func(*Event) bool
 	// exit, if not nil, is called where a path returns from the function.
 	exit func(paths.Outcome)
+	// joins, if not nil, reports whether it knows already what follows for a path that enters a block.
+	joins func(*ir.BasicBlock, paths.Facts) bool
 
 	search    *paths.Search[int]
 	facts     paths.Facts // of the path that is being visited
@@ -40,7 +42,7 @@ func newWalker(f *program.Func, object memory.Location, visit func(*Event) bool)
 }
 
 func (w *walker) startAtEntry() {
-	w.fromEntry = true
+	w.fromEntry, w.joins = true, nil
 	w.search.Enter(w.f.IR.Blocks[0])
 }
 
@@ -140,7 +142,7 @@ func (w *walker) advance(c pathState) {
 			if w.exit != nil {
 				w.exit("")
 			}
-		} else if facts, possible := paths.Across(w.f, block, i, c.Facts); possible {
+		} else if facts, possible := paths.Across(w.f, block, i, c.Facts); possible && (w.joins == nil || !w.joins(next, facts)) {
 			w.search.Add(pathState{At: next.Instrs[0], Facts: facts})
 		}
 	}
@@ -163,11 +165,10 @@ func (w *walker) enterSequence(c pathState) bool {
 	return true
 }
 
-// follow takes the edges of the sequence at c, and goes on from each way out of it that they lead to.
-func (w *walker) follow(s *sequence, edges Edges, c pathState) {
+// exitsOf visits what some edges of a sequence lead to, and returns the ways out of it that are reached.
+func (w *walker) exitsOf(s *sequence, edges Edges) []paths.Outcome {
 	passed := make([]bool, len(s.events))
 	var exits program.Set[paths.Outcome]
-	w.facts = c.Facts
 	for todo := []Edges{edges}; len(todo) > 0 && !w.stopped && w.f.Spend(1+len(todo[0].Steps)); todo = todo[1:] {
 		for _, i := range todo[0].Steps {
 			if e := s.events[i]; !passed[i] && (e.Kind == junction || w.visit(e)) {
@@ -177,8 +178,14 @@ func (w *walker) follow(s *sequence, edges Edges, c pathState) {
 		}
 		exits.Add(todo[0].Exits...)
 	}
+	return exits.List
+}
+
+// follow takes the edges of the sequence at c, and goes on from each way out of it that they lead to.
+func (w *walker) follow(s *sequence, edges Edges, c pathState) {
+	w.facts = c.Facts
 	call := w.f.CallOf(c.At)
-	for _, outcome := range exits.List {
+	for _, outcome := range w.exitsOf(s, edges) {
 		next := pathState{At: c.At, Facts: c.Facts, Data: c.Data + 1}
 		for i := range len(outcome) {
 			if is := paths.Zeroness(outcome[i]); is != paths.Unknown && call != nil {

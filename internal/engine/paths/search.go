@@ -3,6 +3,7 @@ package paths
 import (
 	"iter"
 	"slices"
+	"sort"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -57,7 +58,16 @@ func (s *Search[D]) Add(state State[D]) {
 		}
 	}
 	s.seen[here] = append(slices.DeleteFunc(earlier, state.Facts.Within), state.Facts)
-	s.todo = append(s.todo, state)
+	i := sort.Search(len(s.todo), func(i int) bool { return comesBefore(s.todo[i].At, state.At) })
+	s.todo = slices.Insert(s.todo, i, state)
+}
+
+// comesBefore orders instructions along the flow of control. Components are numbered against it.
+func comesBefore(a, b ir.Instruction) bool {
+	if x, y := a.Block().SCC, b.Block().SCC; x != y && x != nil && y != nil {
+		return x.Index > y.Index
+	}
+	return a.ID() < b.ID()
 }
 
 // stepsPerState is what a state costs, compared with looking at an instruction.
@@ -70,12 +80,14 @@ func (s *Search[D]) Enter(blocks ...*ir.BasicBlock) {
 	}
 }
 
-// States yields the states, the latest first, until none is left or the search gives up.
+// States yields the states until none is left or the search gives up. The earliest in the function come first, so that paths join before they go on.
 func (s *Search[D]) States() iter.Seq[State[D]] {
 	return func(yield func(State[D]) bool) {
 		for len(s.todo) > 0 && !s.GaveUp() {
 			state := s.todo[len(s.todo)-1]
-			if s.todo = s.todo[:len(s.todo)-1]; !yield(state) {
+			s.todo = s.todo[:len(s.todo)-1]
+			isCurrent := slices.ContainsFunc(s.seen[point[D]{state.At, state.Data}], state.Facts.Within) // or else a more general one has come
+			if isCurrent && !yield(state) {
 				return
 			}
 		}
