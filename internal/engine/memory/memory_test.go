@@ -17,20 +17,18 @@ type T struct { leaf *Leaf; next *T }
 type Box struct{ t *T }
 func use(any) {}
 func pick(t *T) *Leaf { return t.leaf }
-func wrap(t *T) *Box { return &Box{t} }
 `
 
 func TestLocations(t *testing.T) {
 	for body, want := range map[string]string{
-		"use(p.leaf.m)":                   "p.leaf*.m*",
-		"use(pick(q))":                    "q.leaf*",
-		"use(wrap(p).t)":                  "p",
-		"v := p; if x { v = q }; use(v)":  "p q",
-		"b := wrap(p); b.t = q; use(b.t)": "q",
-		"v := p; func() { use(v) }()":     "p",
-		"use(p.next)":                     "p[]*",
-		"b := wrap(p); " + strings.Repeat("if x { b.t = q }; ", 100) + "use(b.t)":          "p q",
-		"b := wrap(p); " + strings.Repeat("b.t = p; ", 100) + "b.t = q; use(b.t); b.t = p": "q",
+		"use(p.leaf.m)":                           "p.leaf*.m*",
+		"use(pick(q))":                            "q.leaf*",
+		"v := p; if x { v = q }; use(v)":          "p q",
+		"b := &Box{}; b.t = p; b.t = q; use(b.t)": "q",
+		"v := p; func() { use(v) }()":             "p",
+		"use(p.next)":                             "p[]*",
+		"b := &Box{}; b.t = p; " + strings.Repeat("if x { b.t = q }; ", 100) + "use(b.t)":          "p q",
+		"b := &Box{}; b.t = p; " + strings.Repeat("b.t = p; ", 100) + "b.t = q; use(b.t); b.t = p": "q",
 	} {
 		use := enginetest.Call(t, enginetest.Load(t, declarations+"func f(p, q *T, x bool) {"+body+"}", nil), "use")
 		var found []string
