@@ -31,7 +31,7 @@ func isPassedOver(f *program.Func, m Mutation, loc Location, all []Provenance) b
 		return !mayChoose(f, choice, loc.Root, m.Instr)
 	}
 	// Code that swaps in a copy mostly does so for just the objects that it is going to change.
-	return isChosenUnseen(f, m, loc) && slices.ContainsFunc(ProvenanceOf(f, []Location{loc}, m.Instr), func(s Provenance) bool {
+	return isChosenUnseen(f, m, loc) && slices.ContainsFunc(provenanceOf(f, []Location{loc}, m.Instr, true), func(s Provenance) bool {
 		return s.isLent() && slices.ContainsFunc(all, s.isOriginalOf)
 	})
 }

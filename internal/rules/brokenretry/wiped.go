@@ -52,14 +52,15 @@ func (r retry) replacedByGet(write *program.Call, object memory.Location) (befor
 func (r retry) pendingChanges(obj memory.Location) []*object.Event {
 	f := r.call.In
 	sends := object.Select(f, obj, func(e *object.Event) bool {
-		return e.Instr != r.call.Instr && (e.Kind == object.Write || e.Kind == object.Read || e.Kind == object.Escape)
+		return e.Instr != r.call.Instr && (e.Kind == object.Write || e.Kind == object.Read || e.Kind == object.Escape) && paths.Reaches(e.Instr, r.call.Instr)
 	})
+	slices.Reverse(sends) // the nearest mostly settles it
 	return object.Select(f, obj, func(e *object.Event) bool {
-		return e.Kind == object.Change && e.IsContent() && !e.Initial && e.Instr != r.call.Instr && paths.Reaches(e.Instr, r.call.Instr) &&
+		return e.Kind == object.Change && !e.Initial && e.Instr != r.call.Instr && paths.Reaches(e.Instr, r.call.Instr) &&
 			!slices.ContainsFunc(sends, func(s *object.Event) bool {
 				// One call, to a helper or to another retry, may both make the change and send it.
-				return (s.Instr == e.Instr && s.Kind == object.Write || paths.Reaches(e.Instr, s.Instr)) && paths.Reaches(s.Instr, r.call.Instr)
-			})
+				return s.Instr == e.Instr && s.Kind == object.Write || paths.Reaches(e.Instr, s.Instr)
+			}) && e.IsContent()
 	})
 }
 
