@@ -17,7 +17,7 @@ func Leading(f *program.Func, from []*Event, target *Event, ends func(from, e *E
 	var routes []*route
 	byField := map[memory.Path]*route{}
 	for _, e := range from {
-		if !e.Deferred() && !target.MayFollow(e.Instr) {
+		if !e.Deferred() && !target.Deferred() && isPast(e.Instr, target.Instr) {
 			continue
 		}
 		r := byField[e.Field]
@@ -26,8 +26,9 @@ func Leading(f *program.Func, from []*Event, target *Event, ends func(from, e *E
 			r.isBarred = barrier != nil && !r.getsThrough(barrier)
 			routes, byField[e.Field] = append(routes, r), r
 		}
-		isCutOff := r.isBarred && !e.Deferred() && barrier.instr != e.Instr && !paths.Reaches(barrier.instr, e.Instr)
-		if !isCutOff && (len(r.starts) == 0 || r.starts[len(r.starts)-1] != e.run) {
+		// What comes before the barrier in the list is not dominated by it, and so gets to the target only through it.
+		isCutOff := r.isBarred && !e.Deferred() && barrier.instr != e.Instr && e.run.index < barrier.index
+		if !isCutOff && (e.Deferred() || target.MayFollow(e.Instr)) && (len(r.starts) == 0 || r.starts[len(r.starts)-1] != e.run) {
 			r.starts = append(r.starts, e.run)
 		}
 	}
