@@ -45,7 +45,7 @@ lint: golangci-lint
 
 fuzz:
 	go test ./internal/load -run='^$$' -fuzz=Outline -fuzztime=1m -fuzzminimizetime=100x
-	go test ./internal/engine/flow -run='^$$' -fuzz=FormatVerbs -fuzztime=20s
+	go test ./internal/engine/errflow -run='^$$' -fuzz=FormatVerbs -fuzztime=20s
 
 bench: build
 	go test ./internal/bench -run='^$$' -bench=Warm -benchtime=3x -timeout=0 -dir="$$(cd "$(DIR)" && pwd)"

@@ -37,7 +37,8 @@ func check(pass *finding.Pass, f *program.Func) {
 }
 
 // maxDepth is the helper calls that may lie between the two writes. Further apart, they
-// mostly belong to states of the object that exclude each other, which flow cannot see.
+// mostly belong to states of the object that exclude each other, which the engine cannot see.
+// It is a rule for what to report, and no limit of a search.
 const maxDepth = 2
 
 func conflicts(e *object.Event) bool { return e.Kind == object.Write && e.CarriesVersion() }
