@@ -30,13 +30,8 @@ func (h *Handler) IsFilledAt(object Holder, block *ir.BasicBlock, checks []Check
 	})
 }
 
-// SeesOnlyUpdates reports whether no other operation gets as far as a block, or, if that is nil, fills the holder.
-func (h *Handler) SeesOnlyUpdates(block *ir.BasicBlock, old Holder) bool {
-	if block == nil && old.Filled != nil {
-		block = old.Filled.Block()
-	} else if block == nil {
-		return false
-	}
+// SeesOnlyUpdates reports whether no other operation gets as far as a block.
+func (h *Handler) SeesOnlyUpdates(block *ir.BasicBlock) bool {
 	requests := h.eval.reach[block.Index].requests
 	if len(h.Callers) > 0 {
 		requests &= h.Requests

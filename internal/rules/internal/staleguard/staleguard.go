@@ -36,6 +36,7 @@ type guard struct {
 	at             rewrite.Point
 	next           ast.Stmt // after it; nil at the end of a block
 	pos            token.Pos
+	decode         ir.Instruction   // the last one before it; nil if the objects are parameters
 	object, stored admission.Holder // stored has no variable if the guard must decode the old object itself
 }
 
@@ -93,12 +94,12 @@ func (g *guard) findPlace() error {
 	news, olds := g.Holders()
 	for _, g.stored = range append(olds, admission.Holder{}) {
 		for _, g.object = range news {
-			later := g.object.Filled
-			if g.stored.Filled != nil && (later == nil || later.Pos() < g.stored.Filled.Pos()) {
-				later = g.stored.Filled
+			g.decode = g.object.Filled
+			if g.stored.Filled != nil && (g.decode == nil || g.decode.Pos() < g.stored.Filled.Pos()) {
+				g.decode = g.stored.Filled
 			}
 			// The last place is after the early answers, which then stay as they are.
-			for _, at := range slices.Backward(g.placesAfter(later)) {
+			for _, at := range slices.Backward(g.placesAfter(g.decode)) {
 				if g.moveTo(at); !g.canUse(g.object) || g.stored.Var != nil && !g.canUse(g.stored) {
 					continue
 				}
@@ -180,10 +181,15 @@ func (g *guard) versionChanger(object admission.Holder) ast.Node {
 	return cmp.Or(g.Effects(call).Without(call.Fun).Without(edit.Nodes(call.Args)...).SettingVersion(), g.OnTheWay(call.End(), g.at).Writing(version))
 }
 
-// blockAtPlace returns the first block that runs code from after the guard, or nil if its list of statements ends there.
+// blockAtPlace returns a block that every request passes which gets to the guard: the first with code from after it,
+// or else an earlier one.
 func (g *guard) blockAtPlace() *ir.BasicBlock {
+	earlier := g.Func.IR.Blocks[0]
+	if g.decode != nil {
+		earlier = g.decode.Block()
+	}
 	if g.next == nil {
-		return nil
+		return earlier
 	}
 	_, list := g.Statement(g.next)
 	var first *ir.BasicBlock
@@ -196,5 +202,5 @@ func (g *guard) blockAtPlace() *ir.BasicBlock {
 			first = instr.Block()
 		}
 	}
-	return first
+	return cmp.Or(first, earlier)
 }

@@ -22,7 +22,7 @@ func (g *guard) text() string {
 		return ""
 	}
 	var isUpdate string
-	if fetch != "" || !g.SeesOnlyUpdates(g.blockAtPlace(), g.stored) {
+	if fetch != "" || !g.SeesOnlyUpdates(g.blockAtPlace()) {
 		isUpdate = fmt.Sprintf("%s.Operation == %sUpdate", request.text, g.qualifier(request.api))
 	}
 	const above = "// Answer a stale update with 409, so that its client reads the object again and retries."
