@@ -157,11 +157,57 @@ func IsRepeatedUntilSuccess(c *program.Call) bool {
 }
 
 // MayAskForRequeueAfter reports whether f is a reconciler that can ask for another run, with no error, after c.
+// The return that does so may be in a helper whose results f returns.
 func MayAskForRequeueAfter(f *program.Func, c *program.Call) (*ir.Return, bool) {
+	var helpers program.Set[*program.Func]
+	asks := func(in *program.Func, ret *ir.Return) bool {
+		if len(ret.Results) != 2 || !asksForRequeue(storedResult(ret.Results[0])) {
+			return false
+		}
+		if helper := callBehind(in, ret); helper != nil && helper != c && helper.Body != nil {
+			helpers.Add(helper.Body)
+		}
+		return program.IsNil(storedResult(ret.Results[1]))
+	}
 	for ret := range f.Returns() {
-		if len(ret.Results) == 2 && asksForRequeue(storedResult(ret.Results[0])) && program.IsNil(storedResult(ret.Results[1])) && paths.Reaches(c.Instr, ret) {
+		if paths.Reaches(c.Instr, ret) && asks(f, ret) {
 			return ret, true
 		}
 	}
+	for i := 0; i < len(helpers.List); i++ {
+		for ret := range helpers.List[i].Returns() {
+			if asks(helpers.List[i], ret) {
+				return ret, true
+			}
+		}
+	}
 	return nil, false
+}
+
+// callBehind returns the call whose two results a return hands on as they are, or nil. One that must have failed is none.
+func callBehind(f *program.Func, ret *ir.Return) *program.Call {
+	result, _ := storedResult(ret.Results[0]).(*ir.Extract)
+	err, _ := storedResult(ret.Results[1]).(*ir.Extract)
+	if result == nil || err == nil || result.Tuple != err.Tuple {
+		return nil
+	}
+	if call, ok := result.Tuple.(*ir.Call); ok && !isOnlyAfterFailure(ret, err) {
+		return f.CallOf(call)
+	}
+	return nil
+}
+
+// isOnlyAfterFailure reports whether a return is in the branch that a test of err takes when it is not nil.
+func isOnlyAfterFailure(ret *ir.Return, err ir.Value) bool {
+	preds := ret.Block().Preds
+	if len(preds) != 1 {
+		return false
+	}
+	test, ok := preds[0].Control().(*ir.If)
+	if !ok {
+		return false
+	}
+	tested, _ := paths.NilTest(test.Cond)
+	_, failed := branchesOf(test)
+	return tested == err && failed == ret.Block()
 }

@@ -29,12 +29,22 @@ type Course struct {
 	Outcome Outcome
 	Entry   Entry          // where the code is run from, if that bears on the outcome
 	Steps   []finding.Step // from the call that fails, which is left out, to the end
+	// Open is set if the error is dropped, no entry point is in sight, and other packages can run the code: only they show how often.
+	Open bool
+}
+
+// harm orders courses by their outcome, and puts an open one before the others of its outcome.
+func (c Course) harm() int {
+	if c.Open {
+		return 2*int(c.Outcome) - 1
+	}
+	return 2 * int(c.Outcome)
 }
 
 // Worst returns the course that says most about the harm. Code that a
 // timer also runs gets its work done, although one caller drops the error.
 func Worst(courses []Course) Course {
-	worst := slices.MaxFunc(courses, func(a, b Course) int { return int(a.Outcome) - int(b.Outcome) })
+	worst := slices.MaxFunc(courses, func(a, b Course) int { return a.harm() - b.harm() })
 	if i := slices.IndexFunc(courses, func(c Course) bool { return c.Entry == Timer }); i >= 0 && worst.Outcome == Dropped {
 		return courses[i]
 	}

@@ -17,7 +17,7 @@ type Failure struct {
 	Steps []finding.Step // the calls that have returned it so far
 }
 
-// An Exit is a function by which an error may leave the package.
+// An Exit is a function by which an error may leave the package, or by which other packages run the code that drops it.
 type Exit struct {
 	Func    *program.Func
 	Failure Failure
@@ -50,12 +50,13 @@ type leg struct {
 	call    *program.Call
 	callers []finding.Step // the calls above the place where the error ended
 	rerun   *finding.Step  // a reconciler on the way asks for another run
+	open    bool           // other packages can call a function on the way
 }
 
 type visit struct {
-	call            *program.Call
-	fate            errflow.Uses
-	rerun, terminal bool
+	call                  *program.Call
+	fate                  errflow.Uses
+	rerun, terminal, open bool
 }
 
 // A traveller goes breadth first, so that each course is a shortest one.
@@ -68,7 +69,7 @@ type traveller struct {
 }
 
 func (t *traveller) arrive(l leg) {
-	if v := (visit{l.call, l.Uses, l.rerun != nil, l.Terminal}); !t.seen[v] {
+	if v := (visit{l.call, l.Uses, l.rerun != nil, l.Terminal, l.open}); !t.seen[v] {
 		t.seen[v] = true
 		t.todo = append(t.todo, l)
 	}
@@ -122,7 +123,9 @@ func (t *traveller) leave(l leg) {
 		t.endAt(l, entry, f.Syntax().Pos())
 		return
 	}
-	if l.GoesOn() && len(f.Exports()) > 0 {
+	isExported := len(f.Exports()) > 0
+	l.open = l.open || isExported && f.IR.Pkg.Pkg.Name() != "main"
+	if isExported && (l.GoesOn() || l.Uses == 0 && l.rerun == nil) {
 		t.Exits = append(t.Exits, Exit{f, l.Failure})
 	}
 	if len(uses) == 0 {
@@ -194,7 +197,7 @@ func (t *traveller) end(l leg, outcome Outcome, entry Entry, last ...finding.Ste
 	if len(last) > 0 {
 		steps = slices.Concat(steps, shorten(l.callers), last)
 	}
-	t.Courses = append(t.Courses, Course{outcome, entry, steps})
+	t.Courses = append(t.Courses, Course{outcome, entry, steps, l.open && outcome == Dropped && entry == 0})
 }
 
 func endNote(l leg, outcome Outcome) string {

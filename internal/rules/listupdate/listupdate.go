@@ -54,7 +54,7 @@ func check(pass *finding.Pass, pkg *program.Package) {
 	exported := exports{}
 	for _, writes := range loops.all {
 		w, course := worstOf(writes)
-		if g, ok := grades[course.Outcome]; ok {
+		if g, ok := gradeOf(w, course); ok {
 			if level := max(g.level, pkg.Level(w.site.Instr.Pos())); level < w.loop.Reported {
 				report(pass, w, level, g.consequence, course.Steps)
 				w.loop.Reported = level

@@ -76,7 +76,8 @@ func isSentAnyway(f *program.Func, change, snapshot, patch *object.Event) bool {
 		return object.Next(f, []*object.Event{snapshot}, updates, (*object.Event).Refills) != nil
 	}
 	return object.Next(f, []*object.Event{snapshot}, snapshot.MakesBaseOf, func(e *object.Event) bool {
-		return updates(e) || e.Kind == object.Change && sharesField(e, change) && !(isKeyed(e, snapshot) && isKeyed(change, snapshot))
+		return updates(e) || e.Kind == object.Change && sharesField(e, change) &&
+			(!isKeyed(e, snapshot) || !isKeyed(change, snapshot) || replacesEntry(e, change))
 	}) == nil
 }
 
@@ -92,4 +93,27 @@ func isKeyed(change, snapshot *object.Event) bool {
 	_, inMap := change.Site.(*ir.MapUpdate)
 	_, assignsAll := change.Site.(*ir.Store)
 	return inMap || !assignsAll && (change.Field.In(kube.Labels, kube.Annotations) || snapshot.AsBase && change.Field.In(kube.Conditions))
+}
+
+// replacesEntry reports whether a later change stores another value under the key of an earlier one.
+func replacesEntry(later, earlier *object.Event) bool {
+	a, _ := later.Site.(*ir.MapUpdate)
+	b, _ := earlier.Site.(*ir.MapUpdate)
+	if a == nil || b == nil {
+		return false
+	}
+	same := func(x, y ir.Value) bool {
+		switch x := x.(type) {
+		case *ir.Const:
+			y, ok := y.(*ir.Const)
+			return ok && x.Value != nil && y.Value != nil && x.Value.ExactString() == y.Value.ExactString()
+		case *ir.Load:
+			if y, ok := y.(*ir.Load); ok && x.X == y.X {
+				_, isGlobal := x.X.(*ir.Global)
+				return isGlobal || x == y && later.Direct()
+			}
+		}
+		return x == y && later.Direct() // a helper has other values in each call
+	}
+	return same(a.Key, b.Key) && !same(a.Value, b.Value)
 }
