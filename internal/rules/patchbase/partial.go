@@ -103,6 +103,8 @@ func replacesEntry(later, earlier *object.Event) bool {
 		return false
 	}
 	same := func(x, y ir.Value) bool {
+		x, y = atCaller(later, x), atCaller(earlier, y)
+		isOwn := x == y && x.Parent() == later.Instr.Parent() // a helper has other values in each call
 		switch x := x.(type) {
 		case *ir.Const:
 			y, ok := y.(*ir.Const)
@@ -110,10 +112,19 @@ func replacesEntry(later, earlier *object.Event) bool {
 		case *ir.Load:
 			if y, ok := y.(*ir.Load); ok && x.X == y.X {
 				_, isGlobal := x.X.(*ir.Global)
-				return isGlobal || x == y && later.Direct()
+				return isGlobal || isOwn
 			}
 		}
-		return x == y && later.Direct() // a helper has other values in each call
+		return isOwn
 	}
 	return same(a.Key, b.Key) && !same(a.Value, b.Value)
+}
+
+// atCaller returns the argument for a parameter of the helper that an event's call runs, and any other value as it is.
+func atCaller(e *object.Event, v ir.Value) ir.Value {
+	param, isParam := v.(*ir.Parameter)
+	if call, ok := e.Instr.(*ir.Call); ok && isParam && call.Call.StaticCallee() == param.Parent() {
+		return call.Call.Args[slices.Index(param.Parent().Params, param)]
+	}
+	return v
 }
