@@ -192,7 +192,7 @@ func (e *errorFollower) ofResult(c *program.Call) Uses {
 			t = list.Elem()
 		}
 		if isErrorLike(t) {
-			uses |= e.of(memory.Root{c.Instr, i})
+			uses |= e.of(memory.Root{Node: c.Instr, Index: i})
 		}
 	}
 	return uses
@@ -276,7 +276,7 @@ func (e *errorFollower) inCall(c *program.Call, use consumer) Uses {
 }
 
 func (e *errorFollower) isUnwrapped(aggregate *program.Call) bool {
-	return slices.ContainsFunc(consumersOf(e.f, memory.Root{aggregate.Instr, 0}), func(use consumer) bool {
+	return slices.ContainsFunc(consumersOf(e.f, memory.Root{Node: aggregate.Instr, Index: 0}), func(use consumer) bool {
 		c := e.f.CallOf(use.instr)
 		return c != nil && kube.ErrorUseOf(c.Callee) == kube.Unwraps
 	})
@@ -328,7 +328,7 @@ func summariseErrors(f *program.Func) []Uses {
 		}
 		if kube.IsError(t) {
 			byParam = append(byParam, make([]Uses, len(f.IR.Params)-len(byParam))...)
-			byParam[i] = (&errorFollower{f: f}).of(memory.Root{param, 0})
+			byParam[i] = (&errorFollower{f: f}).of(memory.Root{Node: param, Index: 0})
 		}
 	}
 	return byParam

@@ -83,6 +83,7 @@ func timelineOf(f *program.Func) *timeline {
 		f.Spend(len(byRoot[e.location.Root]))
 		for _, object := range byRoot[e.location.Root] {
 			if object.Within(e.location) && !t.hasGraph(e.call.Instr, object) {
+				e.call.HandsOn(true)
 				t.addOne(e.call.Instr, object, Action{Kind: Escape}, nil)
 			}
 		}
@@ -265,7 +266,8 @@ func (t *timeline) addEscape(c *program.Call, locs []memory.Location) {
 	all.Add(locs...)
 	for i := 0; i < len(all.List); i++ {
 		loc := all.List[i]
-		if object, field, inObject := loc.Split(); inObject {
+		object, field, inObject := loc.Split()
+		if c.HandsOn(inObject); inObject {
 			t.addOne(c.Instr, object, Action{Kind: Escape, Field: field}, nil)
 			continue
 		}

@@ -73,7 +73,7 @@ func TestSearchKeepsFactsAndJoinsPaths(t *testing.T) {
 }
 
 func TestEndlessSearchGivesUp(t *testing.T) {
-	f := enginetest.Load(t, "func f() {}", nil)
+	f := enginetest.Load(t, "func f() {}; var _ interface{ GetResourceVersion() string }", nil)
 	f.Spend(program.MaxSteps - 1_000)
 	search := paths.NewSearch[int](f)
 	search.Enter(f.IR.Blocks[0])

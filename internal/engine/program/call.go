@@ -9,6 +9,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/summary"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -32,6 +33,7 @@ type Call struct {
 
 	Summary      Summary // of a callee outside the group
 	IsLister     bool    // the callee is a lister that the project wrote by hand
+	isSetAside   bool    // the callee is, see maxPlainSteps
 	once         bool    // a manager runs the passed function, at start-up
 	passedTo     *Call   // for a function that is passed as an argument: the call that it is passed to
 	passedAs     int     // and its place among the Args of that, or -1 for a variadic one
@@ -111,6 +113,7 @@ func (c *Call) resolve() {
 	}
 	if !c.RunsClosure() {
 		c.Summary = pkg.SummaryOf(target)
+		c.isSetAside = c.Summary == nil && (target.body != nil && target.body.group.isSetAside || summary.Import(pkg.pass, target.fn, new(setAside)))
 	}
 	if c.Callee != nil && c.Summary == nil && c.Body == nil {
 		c.Effect = kube.EffectOf(c.Callee)
@@ -127,7 +130,7 @@ func (c *Call) classify(recv types.Type, target Callable) (ok bool) {
 		return false
 	}
 	// A project's own client may do more than its signature says, such as copy or retry.
-	if summary := c.In.Package.SummaryOf(target); summary != nil && summary.Overrides(api) {
+	if s := c.In.Package.SummaryOf(target); s != nil && s.Overrides(api) {
 		c.IsLister = api.Style == kube.Cache && !api.Store
 		return false
 	}

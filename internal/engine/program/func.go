@@ -29,12 +29,13 @@ type Func struct {
 
 // A closureGroup is a top-level function and its closures, which share variables and so share one model of memory.
 type closureGroup struct {
-	top      *Func
-	members  []*Func
-	resolved progress
-	failed   bool // it has been named as not checked
-	steps    int  // see Spend
-	calls    map[ir.CallInstruction]*Call
+	top        *Func
+	members    []*Func
+	resolved   progress
+	failed     bool // it has been named as not checked, or set aside
+	isSetAside bool // see maxPlainSteps
+	steps      int  // see Spend
+	calls      map[ir.CallInstruction]*Call
 }
 
 type progress uint8

@@ -18,10 +18,16 @@ import (
 
 // summarised marks a first-party package. One that imports nothing of Kubernetes counts too:
 // it can change an object's maps, or get a kind by way of any other module.
-type summarised struct{}
+type summarised struct{ Plain bool }
 
 func (*summarised) AFact()         {}
 func (*summarised) String() string { return "summarised" }
+
+// setAside marks a function that has no summary because it passed maxPlainSteps.
+type setAside struct{}
+
+func (*setAside) AFact()         {}
+func (*setAside) String() string { return "set aside" }
 
 // A Package holds the functions of one package. It has no functions if the package is a dependency.
 type Package struct {
@@ -38,6 +44,7 @@ type Package struct {
 	mu          sync.Mutex // rules run in parallel, and queries fill caches
 	pass        *analysis.Pass
 	module      string
+	isPlain     bool
 	ownImports  []*types.Package
 	funcs       map[*ir.Function]*Func
 	declared    map[*types.Func]*Func
@@ -66,7 +73,7 @@ func (p *Package) Use(work func()) []finding.Failure {
 
 // FactTypes lists the facts that [Load] uses besides summaries.
 func FactTypes() []analysis.Fact {
-	return []analysis.Fact{new(summarised), new(supportsTests), new(exits)}
+	return []analysis.Fact{new(summarised), new(setAside), new(supportsTests), new(exits)}
 }
 
 // Each visits the functions and closures. A panic costs only the function that
@@ -110,7 +117,8 @@ func Load(pass *analysis.Pass, hooks Hooks) *Package {
 	p.ownImports = slices.DeleteFunc(slices.Clone(pass.Pkg.Imports()), func(imported *types.Package) bool {
 		return !pass.ImportPackageFact(imported, new(summarised))
 	})
-	pass.ExportPackageFact(new(summarised))
+	p.isPlain = isPlain(pass)
+	pass.ExportPackageFact(&summarised{p.isPlain})
 	p.module = pass.Module.Path
 	failures := finding.Protect(pass.Files[0].Package, "package "+pass.Pkg.Name(), p.build)
 	p.failures = append(p.failures, failures...)
@@ -187,6 +195,8 @@ func (p *Package) exportFacts() {
 		if obj := f.Object(); obj != nil && obj.Exported() && f.summary() != nil {
 			summary.Export(p.pass, obj, f.summary().Portable())
 			f.exports = append(f.exports, obj)
+		} else if obj != nil && f.group.isSetAside {
+			summary.Export(p.pass, obj, new(setAside))
 		}
 	}
 	for obj, target := range p.indirect.exported(p) {

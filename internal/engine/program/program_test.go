@@ -37,7 +37,7 @@ func wire(t *T) { t.hook = target }
 }
 
 func TestRunningOutOfStepsNamesTheFunctionOnce(t *testing.T) {
-	f := enginetest.Load(t, "func f() { func() {}() }; func other() {}", nil)
+	f := enginetest.Load(t, "func f() { func() {}() }; func other() {}; var _ interface{ GetResourceVersion() string }", nil)
 	closure := f.Group()[1]
 	if !closure.Spend(program.MaxSteps/2) || f.Spend(program.MaxSteps/2+1) || closure.Spend(1) {
 		t.Error("a function and its closure do not share one budget")
