@@ -113,6 +113,9 @@ func (e *evaluation) closure(made *ir.MakeClosure) Value {
 
 func (e *evaluation) builtin(c *program.Call) Value {
 	args := e.valuesOf(c.Args)
+	if c.Builtin == "append" && e.here().reason == failedCall && isErrorList(c.Args[0].Type()) && program.Elements(c.Args[1]) != nil {
+		args[1] = Value{When: alwaysSet, Reason: failedCall}
+	}
 	var result Value
 	for _, arg := range args {
 		result = result.or(arg)

@@ -161,7 +161,7 @@ func (e *evaluation) step(instr ir.Instruction) {
 		entry := computed(e.valueOf(instr.Key).Deps.or(e.valueOf(instr.Value).Deps))
 		e.addTo(instr.Map, chosen(entry, instr.Value.Type(), e.here()))
 	case *ir.Return:
-		e.returned[instr], e.answered[instr] = e.valuesOf(instr.Results), e.answers()
+		e.returned[instr], e.answered[instr] = e.resultsOf(instr), e.answers()
 	case ir.CallInstruction:
 		results := e.call(e.CallOf(instr))
 		if call := instr.Value(); call != nil && len(results) == 1 {
@@ -201,6 +201,8 @@ func chosen(v Value, t types.Type, r reach) Value {
 		v = reasonsOf(r.decides(v))
 	case !r.requests.Has(updates | Create):
 		v.Deps = Deps{} // such as the old object in the place of the new one, which a delete lacks
+	case max(v.Reason, r.reason) == failedCall && gathersErrors(t):
+		// What leads to a lookup is not the reason why it fails.
 	case !isAdmitted(v, t):
 		v.Deps = v.Deps.and(r.control)
 	}

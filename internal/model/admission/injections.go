@@ -30,6 +30,8 @@ type Injection struct {
 	Condition Deps
 	Flags     Flags
 	List      Inputs         // the parameter that replaces the list, which a caller may have made from the old one
+	Name      string         // the finalizer, if it is known
+	NamedBy   Inputs         // the parameter that is the finalizer
 	Calls     []finding.Step // that lead to it, from the outermost
 	Pos       finding.SourcePos
 	site      *site // nil in a fact
@@ -80,7 +82,7 @@ func (e *evaluation) allInjections() (all []Injection) {
 
 func (j Injection) repeats(k Injection) bool {
 	return j.Pos == k.Pos && *j.site == *k.site && j.Object == k.Object && j.Mode == k.Mode && j.Requests == k.Requests &&
-		j.Condition.Parts == k.Condition.Parts && j.Flags == k.Flags && j.List == k.List
+		j.Condition.Parts == k.Condition.Parts && j.Flags == k.Flags && j.List == k.List && j.Name == k.Name && j.NamedBy == k.NamedBy
 }
 
 // place puts j in the current block, as done by at.
@@ -103,8 +105,12 @@ func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []i
 	for _, j := range s.Injections {
 		j.Object, j.Condition = whole(j.Object).given(call).Parts[kube.Whole], j.Condition.given(call)
 		needs, list, adds := j.Flags, j.List, true
-		j.Flags, j.List, j.Calls = Flags{}, 0, call.leadsTo(j.Calls)
+		namedBy := j.NamedBy
+		j.Flags, j.List, j.NamedBy, j.Calls = Flags{}, 0, 0, call.leadsTo(j.Calls)
 		for i, input := range inputs {
+			if input != nil && namedBy == parameter(i) {
+				j = e.named(j, input)
+			}
 			if input != nil && list == parameter(i) && j.Mode == Replaces {
 				j.Mode, adds = e.modeOf(input)
 				j.List = e.asInput(input)
@@ -131,7 +137,7 @@ func (e *evaluation) noteInjection(instr ir.Instruction) {
 			j, adds = e.setsList(e.valueOf(field).Deps.Parts[kube.FinalizerPart], store.Val)
 		}
 	} else if c := e.CallOf(instr); c != nil && kube.IsAddFinalizer(c.Callee) {
-		j, adds = Injection{Object: e.valueOf(c.Args[0]).Deps.Parts[kube.Whole]}, true
+		j, adds = e.named(Injection{Object: e.valueOf(c.Args[0]).Deps.Parts[kube.Whole]}, c.Args[1]), true
 	} else if c != nil && c.Effect.Action == kube.Sets && c.Effect.Field == kube.Finalizers {
 		j, adds = e.setsList(e.valueOf(c.Args[0]).Deps.Parts[kube.Whole], c.Args[1])
 	}
@@ -144,7 +150,33 @@ func (e *evaluation) noteInjection(instr ir.Instruction) {
 func (e *evaluation) setsList(object Inputs, list ir.Value) (j Injection, adds bool) {
 	j = Injection{Object: object, List: e.asInput(list)}
 	j.Mode, adds = e.modeOf(list)
+	if c := e.CallOf(program.Unwrap(list)); c != nil && c.Builtin == "append" {
+		list = c.Args[1]
+	}
+	if entries := program.Elements(list); len(entries) == 1 {
+		j = e.named(j, entries[0])
+	}
 	return j, adds
+}
+
+func (e *evaluation) named(j Injection, finalizer ir.Value) Injection {
+	j.Name, j.NamedBy = program.StringOf(finalizer), e.asInput(finalizer)
+	return j
+}
+
+// dropIdleConditions takes the condition off an injection whose finalizer the handler may add anyway, as it may then decide nothing.
+func (h *Handler) dropIdleConditions() {
+	all := slices.Clone(h.Injections)
+	for i, j := range all {
+		addsAnyway := func(k Injection) bool {
+			return (j.Name == k.Name || j.Name == "" || k.Name == "") && j.Requests&(Create|Current)&^k.Requests == 0 &&
+				!h.DependsOnSettable(k) && !h.DependsOnUnseen(k) && k.Condition.inputs()&requester == 0
+		}
+		if slices.ContainsFunc(all, addsAnyway) {
+			parts := &h.Injections[i].Condition.Parts
+			parts[kube.SettablePart], parts[kube.LabelPart] = 0, 0
+		}
+	}
 }
 
 // asInput returns the input that v is, if any.

@@ -45,6 +45,7 @@ func (s *handlerSet) judge(pkg *program.Package) {
 				h.Injections = append(h.Injections, j)
 			}
 		}
+		h.dropIdleConditions()
 	})
 }
 

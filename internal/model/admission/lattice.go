@@ -69,7 +69,7 @@ type Reason uint8
 const (
 	ownCheck      Reason = iota // the conditions that lead to it
 	invalidObject               // a helper's verdict on one object
-	failedCall                  // a lookup, a write or other code that is out of sight
+	failedCall                  // a lookup, a write or other code that is out of sight; see also [gathersErrors]
 )
 
 // A Value is what is known of a value in the program, or of the memory that it points to.

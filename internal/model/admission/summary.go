@@ -102,7 +102,7 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, cal
 		if deps := fill.Deps.given(call); fill.Decodes {
 			e.decodeInto(inputs[fill.Input], deps)
 			e.arriveIn(at, fill.Input, deps)
-		} else {
+		} else if !e.gathersFailures(fill, inputs, call) {
 			e.addTo(inputs[fill.Input], computed(deps.and(e.here().control)))
 		}
 	}

@@ -81,7 +81,7 @@ func constantValue(c *ir.Const) Value {
 	case kube.IsResponse(c.Type()) && !is[*types.Pointer](c.Type().Underlying()):
 		return Value{When: alwaysSet} // the zero response denies
 	case paths.IsZero(c):
-		return Value{When: When{Unset: anyRequest}}
+		return Value{When: When{Unset: anyRequest}, Reason: reasonOfEmpty(c.Type())}
 	case c.Value.Kind() == constant.Int:
 		return Value{When: alwaysSet, Conflict: constant.Compare(c.Value, token.EQL, constant.MakeInt64(http.StatusConflict))}
 	}
@@ -96,6 +96,7 @@ func (e *evaluation) compute(v ir.Value) Value {
 		if kube.IsResponse(v.Type()) {
 			return Value{When: alwaysSet}
 		}
+		return Value{When: eitherWay, Reason: reasonOfEmpty(v.Type())}
 	case *ir.Phi:
 		var result Value
 		for i, edge := range v.Edges {
@@ -180,13 +181,15 @@ func (e *evaluation) field(at ir.Instruction, of ir.Value, i int) Value {
 		return outer
 	case kube.IsObject(t) || kube.IsMetadata(t):
 		return computed(outer.Deps.narrow(kube.PartOf(name)))
+	case outer.Reason == failedCall && gathersErrors(at.(ir.Value).Type()) && gathersErrors(t):
+		return Value{Deps: outer.Deps, When: eitherWay, Conflict: outer.Conflict, Reason: failedCall}
 	}
 	return Value{Deps: outer.Deps, When: eitherWay, Conflict: outer.Conflict}
 }
 
 // composite evaluates a literal, which at makes unless it is constant.
 func (e *evaluation) composite(at ir.Instruction, t types.Type, members []ir.Value) Value {
-	result, isResponse := Value{When: alwaysSet}, kube.IsResponse(t)
+	result, isResponse := Value{When: alwaysSet, Reason: reasonOfEmpty(t)}, kube.IsResponse(t)
 	for i, member := range members {
 		if isResponse {
 			result, _ = e.withField(result, at, fieldName(t, i), member)
@@ -194,6 +197,9 @@ func (e *evaluation) composite(at ir.Instruction, t types.Type, members []ir.Val
 			v := e.valueOf(member)
 			result.Deps, result.Conflict = result.Deps.or(v.Deps), result.Conflict || v.Conflict
 			result.OtherReason = result.OtherReason || v.OtherReason
+			if v.When.Set != 0 {
+				result.Reason = min(result.Reason, v.Reason)
+			}
 		}
 	}
 	if kube.IsObject(t) || kube.IsMetadata(t) {
