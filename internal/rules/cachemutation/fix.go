@@ -64,6 +64,6 @@ func livesOnlyInTheCache(f *program.Func, obj memory.Location, kind types.Type) 
 		return true
 	}
 	ofStatus := slices.DeleteFunc(changes, func(e *object.Event) bool { return !e.Field.In(kube.Status) })
-	return hasSubresource && object.Next(f, ofStatus, func(e *object.Event) bool { return sends(e) && !e.API.Status },
-		func(e *object.Event) bool { return e.API.Status }) != nil
+	mayStoreStatus := func(e *object.Event) bool { return e.API.Status || e.API.Subresource }
+	return hasSubresource && object.Next(f, ofStatus, func(e *object.Event) bool { return sends(e) && !mayStoreStatus(e) }, mayStoreStatus) != nil
 }
