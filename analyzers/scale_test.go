@@ -145,7 +145,7 @@ func TestLimitsNameTheFunction(t *testing.T) {
 	for i := range doublings {
 		events += fmt.Sprintf("func g%d(w *api.Widget) { g%d(w); g%[2]d(w) }\n", i, i+1)
 	}
-	pointers := "func f(ctx context.Context, c client.Client, p **********api.Widget) error { return c.Update(ctx, *********p) }\n"
+	pointers := "func f(ctx context.Context, c client.Client, p ************api.Widget) error { return c.Update(ctx, ***********p) }\n"
 	dir, overlay := currentFixtures(t), map[string][]byte{}
 	for name, code := range map[string]string{"events": events, "pointers": pointers} {
 		overlay[filepath.Join(dir, "limits", name, "limits.go")] = withImports(code)

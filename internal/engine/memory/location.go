@@ -30,7 +30,7 @@ const stepStarts = ".:*["
 // location, whose path ends in beyond. It counts as one of many entries, so that a change of it is still a change
 // of all that holds it. An object out there cannot be told from others, see [Location.IsTooDeep].
 const (
-	maxHops      = 8
+	maxHops      = 10
 	beyond  Path = Entry + "…"
 	// Untyped maps and the nodes of trees hold each other without end, so a path also ends after five entries in a row.
 	nestedEntries = "[]*[]*[]*[]*[]"
