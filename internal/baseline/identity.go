@@ -11,6 +11,8 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/astutil"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/ctrlvet/ctrlvet/internal/edit"
 )
 
 // A Kind is what stays of a finding when lines move, variables are renamed and
@@ -127,15 +129,7 @@ func contextOf(info *types.Info, path []ast.Node) string {
 
 func nearbyStatements(path []ast.Node) []ast.Stmt {
 	for i, parent := range path[1:] {
-		var list []ast.Stmt
-		switch parent := parent.(type) {
-		case *ast.BlockStmt:
-			list = parent.List
-		case *ast.CaseClause:
-			list = parent.Body
-		case *ast.CommClause:
-			list = parent.Body
-		}
+		list := edit.StatementsOf(parent)
 		if at := slices.IndexFunc(list, func(s ast.Stmt) bool { return s == path[i] }); at >= 0 {
 			return list[max(at-1, 0) : at+1]
 		}

@@ -15,14 +15,15 @@ import (
 func (x *Index) Statement(node ast.Node) (ast.Stmt, []ast.Stmt) {
 	for ; node != nil; node = x.parents[node] {
 		stmt, _ := node.(ast.Stmt)
-		if list := statementsOf(x.parents[node]); !is[*ast.CaseClause](node) && !is[*ast.CommClause](node) && slices.Contains(list, stmt) {
+		if list := StatementsOf(x.parents[node]); !is[*ast.CaseClause](node) && !is[*ast.CommClause](node) && slices.Contains(list, stmt) {
 			return stmt, list
 		}
 	}
 	return nil, nil
 }
 
-func statementsOf(block ast.Node) []ast.Stmt {
+// StatementsOf returns the statements of a block or a case, or nil for any other node.
+func StatementsOf(block ast.Node) []ast.Stmt {
 	switch block := block.(type) {
 	case *ast.BlockStmt:
 		return block.List
@@ -36,7 +37,7 @@ func statementsOf(block ast.Node) []ast.Stmt {
 
 // Following returns the statements after stmt in its block.
 func (x *Index) Following(stmt ast.Stmt) []ast.Stmt {
-	list := statementsOf(x.parents[stmt])
+	list := StatementsOf(x.parents[stmt])
 	return list[slices.Index(list, stmt)+1:]
 }
 
@@ -111,7 +112,7 @@ func (x *Index) DeadEnds(from token.Pos, node ast.Node) (ends []ast.Node) {
 		if n == nil || n.End() <= from || node.Pos() <= n.Pos() || is[*ast.FuncLit](n) && !Within(node, n) {
 			return false
 		}
-		list := statementsOf(n)
+		list := StatementsOf(n)
 		if !x.Leaves(list) || Within(node, n) || slices.ContainsFunc(x.Exits(Nodes(list)...), func(exit ast.Stmt) bool {
 			branch, jumps := exit.(*ast.BranchStmt)
 			return jumps && (branch.Tok != token.CONTINUE || x.Target(branch).Pos() > from || !Within(node, x.Target(branch)))

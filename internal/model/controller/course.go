@@ -21,9 +21,6 @@ const (
 	Released                    // the same run removes the finalizer that would bring the object back
 )
 
-// IsLost reports whether nothing in the code makes up for the error.
-func (o Outcome) IsLost() bool { return o >= Dropped }
-
 // A Course is one way that an error takes.
 type Course struct {
 	Outcome Outcome
