@@ -1,0 +1,7 @@
+// Package scheme proves the rule of that name.
+package scheme
+
+import "github.com/ctrlvet/ctrlvet/e2e/internal/proof"
+
+// Cases lists the proofs.
+var Cases []proof.Case // UNBUILT
