@@ -1,6 +1,9 @@
 package kube
 
-import "go/types"
+import (
+	"go/types"
+	"slices"
+)
 
 const dynamicPath = "k8s.io/client-go/dynamic"
 
@@ -31,15 +34,12 @@ func UnwrapsErrors(api Call, write *types.Signature, client types.Type) bool {
 		return HasClientObject(write.Params().At(1).Type())
 	}
 	list, ok := ReadMethod(client, "List")
-	if !ok {
-		return false
-	}
-	for param := range list.Signature().Params().Variables() {
-		if field, _, _ := types.LookupFieldOrMethod(param.Type(), true, nil, "ResourceVersionMatch"); field != nil {
-			return true
-		}
-	}
-	return false
+	return ok && slices.ContainsFunc(slices.Collect(list.Signature().Params().Variables()), func(p *types.Var) bool { return matchesVersions(p.Type()) })
+}
+
+func matchesVersions(listOptions types.Type) bool {
+	field, _ := fieldOf(listOptions, "ResourceVersionMatch")
+	return field != nil
 }
 
 // MissesWrappedErrors reports whether a write is known to belong to an apimachinery before v0.19, which takes a wrapped conflict for
@@ -53,10 +53,6 @@ func MissesWrappedErrors(api Call, write types.Object, client types.Type) bool {
 	if options == nil || PathOf(options) != ClientPath {
 		return false
 	}
-	raw, _, _ := types.LookupFieldOrMethod(options.Type(), true, nil, "Raw")
-	if raw == nil {
-		return false
-	}
-	field, _, _ := types.LookupFieldOrMethod(raw.Type(), true, nil, "ResourceVersionMatch")
-	return field == nil
+	raw, _ := fieldOf(options.Type(), "Raw")
+	return raw != nil && !matchesVersions(raw.Type())
 }

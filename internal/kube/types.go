@@ -6,6 +6,7 @@ package kube
 import (
 	"go/types"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -32,6 +33,14 @@ const (
 	corePath         = "k8s.io/api/core/v1"
 	clusterAPIRoot   = "sigs.k8s.io/cluster-api"
 )
+
+// IsAPI reports whether an import path is that of Kubernetes objects, clients or
+// webhooks, and not of a general library such as klog.
+func IsAPI(path string) bool {
+	return slices.ContainsFunc([]string{
+		runtimeRoot, "k8s.io/api", "k8s.io/apimachinery", "k8s.io/client-go", "k8s.io/apiserver", "k8s.io/apiextensions-apiserver",
+	}, func(root string) bool { return strings.HasPrefix(path+"/", root+"/") })
+}
 
 // Fields that every object has, spelt as selectors from the object.
 const (
@@ -64,16 +73,10 @@ func Named(t types.Type) *types.TypeName {
 	return nil
 }
 
-// Is reports whether t, or the type that t points to, is one of the named types of a package.
+// Is reports whether t, or the type that t points to, is one of the named types of a package. t may be nil.
 func Is(t types.Type, path string, names ...string) bool {
-	if obj := Named(t); obj != nil && PathOf(obj) == path {
-		for _, name := range names {
-			if obj.Name() == name {
-				return true
-			}
-		}
-	}
-	return false
+	obj := Named(t)
+	return obj != nil && PathOf(obj) == path && slices.Contains(names, obj.Name())
 }
 
 // PathOf returns the import path of the package that declares obj, or "".
@@ -119,16 +122,23 @@ func Method(t types.Type, name string) *types.Func {
 // IsObject reports whether t, or the type that t points to, is a struct that
 // the API server stores: a typed object or an unstructured one.
 func IsObject(t types.Type) bool {
+	metadata, _ := fieldOf(t, Metadata)
+	kind, _ := fieldOf(t, TypeMeta)
+	return kind != nil && metadata != nil && IsMetadata(metadata.Type()) || IsUnstructured(t)
+}
+
+// IsTypedObject reports whether t is an object whose type tells its kind. t may be nil.
+func IsTypedObject(t types.Type) bool { return Named(t) != nil && IsObject(t) && !IsUnstructured(t) }
+
+// fieldOf returns a field that the struct t, or the one that t points to, declares itself, with its tag, or nil.
+func fieldOf(t types.Type, name string) (*types.Var, reflect.StructTag) {
 	fields, ok := pointee(t).Underlying().(*types.Struct)
-	if !ok {
-		return false
+	for i := 0; ok && i < fields.NumFields(); i++ {
+		if fields.Field(i).Name() == name {
+			return fields.Field(i), reflect.StructTag(fields.Tag(i))
+		}
 	}
-	var hasKind, hasMetadata bool
-	for field := range fields.Fields() {
-		hasKind = hasKind || field.Name() == TypeMeta
-		hasMetadata = hasMetadata || field.Name() == Metadata && IsMetadata(field.Type())
-	}
-	return hasKind && hasMetadata || IsUnstructured(t)
+	return nil, ""
 }
 
 // KindName returns the kind of an object, or of the items of a list or a slice, or "" if the type does not tell.
@@ -139,7 +149,7 @@ func KindName(t types.Type) string {
 	if list, ok := t.Underlying().(*types.Slice); ok {
 		t = list.Elem()
 	}
-	if !IsObject(t) || IsUnstructured(t) || Named(t) == nil {
+	if !IsTypedObject(t) {
 		return ""
 	}
 	return Named(t).Name()
@@ -191,13 +201,11 @@ func MisnamesStatus(t types.Type) bool {
 
 // IsNeverSent reports whether JSON leaves out a field of t, which is given by the names that lead to it.
 func IsNeverSent(t types.Type, names []string) bool {
-	fields, ok := pointee(t).Underlying().(*types.Struct)
-	for i := 0; ok && len(names) > 0 && i < fields.NumFields(); i++ {
-		if field := fields.Field(i); field.Name() == names[0] {
-			return !field.Exported() || reflect.StructTag(fields.Tag(i)).Get("json") == "-" || IsNeverSent(field.Type(), names[1:])
-		}
+	if len(names) == 0 {
+		return false
 	}
-	return false
+	field, tag := fieldOf(t, names[0])
+	return field != nil && (!field.Exported() || tag.Get("json") == "-" || IsNeverSent(field.Type(), names[1:]))
 }
 
 // IsCore reports whether t is one of the named kinds of the core API group.

@@ -22,22 +22,21 @@ type attempt struct {
 	*rewrite.Rewriter
 	retry
 	block  *ast.BlockStmt
-	write  *program.Call
 	expr   ast.Expr // the written object
 	object effect.Location
 }
 
 // fixer runs mend on a retry whose body is a literal that updates the object in a variable.
-func (r retry) fixer(write *program.Call, mend func(attempt) (string, error)) rewrite.Fixer {
+func (r retry) fixer(mend func(attempt) (string, error)) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		literal, ok := r.body.Syntax().(*ast.FuncLit)
-		if !ok || r.call.Syntax() == nil || w.Parent(literal) != ast.Node(r.call.Syntax()) || write.API.Verb == 0 || write.In != r.body {
+		if !ok || r.call.Syntax() == nil || w.Parent(literal) != ast.Node(r.call.Syntax()) || r.write.API.Verb == 0 || r.write.In != r.body {
 			return "", errors.New("the write is not in a function literal that the retry is given")
 		}
-		if write.API.Subresource {
+		if r.write.API.Subresource {
 			return "", errors.New("the write goes to a subresource other than the status")
 		}
-		a := attempt{Rewriter: w, retry: r, block: literal.Body, write: write, expr: write.ArgSyntax(write.API.Object)}
+		a := attempt{Rewriter: w, retry: r, block: literal.Body, expr: r.write.ArgSyntax(r.write.API.Object)}
 		if w.Var(a.expr) == nil {
 			return "", errors.New("the written object is in no variable")
 		}
@@ -47,68 +46,64 @@ func (r retry) fixer(write *program.Call, mend func(attempt) (string, error)) re
 }
 
 // wrap turns the %v or %s that hides the write's error into %w. The body then runs again for the first time.
-func (r retry) wrap(write *program.Call) rewrite.Fixer {
-	return r.fixer(write, func(a attempt) (string, error) {
-		operands := errflow.Flatteners(r.body, write)
-		if len(operands) != 1 || operands[0].Call.Syntax().Ellipsis.IsValid() {
-			return "", errors.New("the error is hidden by something other than one call to Errorf")
-		}
-		if !kube.UnwrapsErrors(write.API, write.Signature(), a.Info.TypeOf(write.ArgSyntax(0))) {
-			return "", errors.New("the retry may not find a conflict inside a wrapped error, which needs apimachinery v0.19")
-		}
-		call, i := operands[0].Call.Syntax(), operands[0].Index
-		format := a.Text(call.Args[0])
-		verbs, ok := errflow.FormatVerbs(format)
-		if _, isLiteral := call.Args[0].(*ast.BasicLit); !isLiteral || !ok || i < 1 || i > len(verbs) || strings.Contains(format, "%w") || strings.Contains(format, "\n") ||
-			!slices.Contains([]string{"%v", "%s"}, format[verbs[i-1]-1:verbs[i-1]+1]) {
-			return "", errors.New("the format is no plain literal with %v or %s for the error, and no %w")
-		}
-		verb := call.Args[0].Pos() + token.Pos(verbs[i-1])
-		splices := []edit.Splice{{From: verb, To: verb + 1, Text: "w"}}
-		err := call.Args[i]
-		if inner := edit.MethodCall(err, "Error"); inner != nil {
-			splices, err = append(splices, edit.Replacing(err, a.Text(inner))), inner
-		}
-		if !kube.IsError(a.Info.TypeOf(err)) {
-			return "", errors.New("the error is turned into text before Errorf gets it")
-		}
-		_, rerunErr := a.Reruns(a.block, write.Syntax(), a.object)
-		return "Wrap the error with %w", cmp.Or(rerunErr, a.Replace(call, splices...))
-	})
+func (a attempt) wrap() (string, error) {
+	operands := errflow.Flatteners(a.body, a.write)
+	if len(operands) != 1 || operands[0].Call.Syntax().Ellipsis.IsValid() {
+		return "", errors.New("the error is hidden by something other than one call to Errorf")
+	}
+	if !kube.UnwrapsErrors(a.write.API, a.write.Signature(), a.Info.TypeOf(a.write.ArgSyntax(0))) {
+		return "", errors.New("the retry may not find a conflict inside a wrapped error, which needs apimachinery v0.19")
+	}
+	call, i := operands[0].Call.Syntax(), operands[0].Index
+	format := a.Text(call.Args[0])
+	verbs, ok := errflow.FormatVerbs(format)
+	if _, isLiteral := call.Args[0].(*ast.BasicLit); !isLiteral || !ok || i < 1 || i > len(verbs) || strings.Contains(format, "%w") || strings.Contains(format, "\n") ||
+		!slices.Contains([]string{"%v", "%s"}, format[verbs[i-1]-1:verbs[i-1]+1]) {
+		return "", errors.New("the format is no plain literal with %v or %s for the error, and no %w")
+	}
+	verb := call.Args[0].Pos() + token.Pos(verbs[i-1])
+	splices := []edit.Splice{{From: verb, To: verb + 1, Text: "w"}}
+	err := call.Args[i]
+	if inner := edit.MethodCall(err, "Error"); inner != nil {
+		splices, err = append(splices, edit.Replacing(err, a.Text(inner))), inner
+	}
+	if !kube.IsError(a.Info.TypeOf(err)) {
+		return "", errors.New("the error is turned into text before Errorf gets it")
+	}
+	_, rerunErr := a.Reruns(a.block, a.write.Syntax(), a.object)
+	return "Wrap the error with %w", cmp.Or(rerunErr, a.Replace(call, splices...))
 }
 
 // writeFresh passes the object that the retry read to the write.
-func (r retry) writeFresh(write, read *program.Call) rewrite.Fixer {
-	return r.fixer(write, func(a attempt) (string, error) {
-		var fresh ast.Expr
-		if checked, ok := a.CheckedCall(read.Syntax()); ok && a.Leaves(checked.Check.Body.List) && read.API.Style == write.API.Style {
-			if fresh = checked.Assign.Lhs[0]; read.API.Style == kube.Runtime {
-				fresh = read.ArgSyntax(read.API.Object)
-			}
+func (a attempt) writeFresh(read *program.Call) (string, error) {
+	var fresh ast.Expr
+	if checked, ok := a.CheckedCall(read.Syntax()); ok && a.Leaves(checked.Check.Body.List) && read.API.Style == a.write.API.Style {
+		if fresh = checked.Assign.Lhs[0]; read.API.Style == kube.Runtime {
+			fresh = read.ArgSyntax(read.API.Object)
 		}
-		if a.Var(fresh) == nil || write.API.Verb != kube.Update || !a.MeansTheSameAt(fresh, a.expr.Pos()) || !a.readsSameObject(read) {
-			return "", errors.New("nothing shows that the read gives the same object as the one that is written")
+	}
+	if a.Var(fresh) == nil || a.write.API.Verb != kube.Update || !a.MeansTheSameAt(fresh, a.expr.Pos()) || !a.readsSameObject(read) {
+		return "", errors.New("nothing shows that the read gives the same object as the one that is written")
+	}
+	latest := effect.ObjectIn(a.Var(fresh))
+	_, err := a.Reruns(a.block, a.write.Syntax(), latest)
+	changes := a.OnTheWay(read.Syntax().End(), a.write.Syntax())
+	err = cmp.Or(err, a.Refuse(changes.Renaming(latest), "may make the fresh object another one"))
+	if err == nil && changes.Writing(latest.Plus(effect.Deep)) == nil {
+		err = errors.New("the retry makes no change to the fresh object")
+	}
+	description := "Write the object that was just read"
+	if !a.carriesStatus(fresh) {
+		err = cmp.Or(err, a.Refuse(a.sinceRead().Writing(a.object.Plus(effect.Deep)), "may change the old object, which would no longer be sent"))
+		if !a.object.IsOwn() {
+			description += ". A change that a caller has made to " + a.object.Var.Name() + " is no longer sent"
 		}
-		latest := effect.ObjectIn(a.Var(fresh))
-		_, err := a.Reruns(a.block, write.Syntax(), latest)
-		changes := a.OnTheWay(read.Syntax().End(), write.Syntax())
-		err = cmp.Or(err, a.Refuse(changes.Renaming(latest), "may make the fresh object another one"))
-		if err == nil && changes.Writing(latest.Plus(effect.Deep)) == nil {
-			err = errors.New("the retry makes no change to the fresh object")
-		}
-		description := "Write the object that was just read"
-		if !a.carriesStatus(fresh) {
-			err = cmp.Or(err, a.Refuse(a.sinceRead().Writing(a.object.Plus(effect.Deep)), "may change the old object, which would no longer be sent"))
-			if !a.object.IsOwn() {
-				description += ". A change that a caller has made to " + a.object.Var.Name() + " is no longer sent"
-			}
-		}
-		stmt, _ := a.Statement(r.call.Syntax())
-		if write.API.Style == kube.Runtime && (!a.object.IsOwn() || a.Later(rewrite.After(stmt), a.object.Var.Pos()).Without(stmt).UsingContent(a.object) != nil) {
-			err = cmp.Or(err, a.OnSuccess(write.Syntax(), a.valueOf(a.expr)+" = "+a.valueOf(fresh))) // it used to get the answer
-		}
-		return description, cmp.Or(err, a.Replace(a.expr, edit.Replacing(a.expr, a.Text(fresh))))
-	})
+	}
+	stmt, _ := a.Statement(a.call.Syntax())
+	if a.write.API.Style == kube.Runtime && (!a.object.IsOwn() || a.Later(rewrite.After(stmt), a.object.Var.Pos()).Without(stmt).UsingContent(a.object) != nil) {
+		err = cmp.Or(err, a.OnSuccess(a.write.Syntax(), a.valueOf(a.expr)+" = "+a.valueOf(fresh))) // it used to get the answer
+	}
+	return description, cmp.Or(err, a.Replace(a.expr, edit.Replacing(a.expr, a.Text(fresh))))
 }
 
 func (a attempt) valueOf(pointer ast.Expr) string {
@@ -157,7 +152,7 @@ func (a attempt) readsSameObject(read *program.Call) bool {
 // firstRead returns the one Get before the retry that the written object comes from, or nil.
 func (a attempt) firstRead() *program.Call {
 	outer := a.call.In
-	versions := memory.Versions(outer, a.written(a.write), a.call.Instr)
+	versions := memory.Versions(outer, a.written, a.call.Instr)
 	if len(versions) == 0 || slices.ContainsFunc(versions, func(s memory.Provenance) bool { return s.Via != versions[0].Via || s.Sharing != memory.Same }) {
 		return nil
 	}

@@ -13,37 +13,34 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
-	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // addRead starts the body with a Get of the written object. The Get wipes any change from outside the body, so
 // the object must be as it was read. A test of it counts as a change: after a conflict it may no longer hold.
-func (r retry) addRead(write *program.Call) rewrite.Fixer {
-	return r.fixer(write, func(a attempt) (string, error) {
-		if write.API.Verb != kube.Update {
-			return "", errors.New("the write is a patch, which may be meant to fail if the object has changed")
-		}
-		if a.firstRead() == nil {
-			return "", errors.New("the object may come with changes, which a Get would wipe")
-		}
-		first := a.block.List[0]
-		read, err := a.spellRead(first.Pos())
-		before, rerunErr := a.Reruns(a.block, write.Syntax(), a.object)
-		moved, moveErr := a.moveChanges(first.Pos(), a.Effects())
-		if err := cmp.Or(err, rerunErr, moveErr, a.Refuse(before.Renaming(a.object), "may make the object another one")); err != nil {
-			return "", err
-		}
-		seen := a.Effects(a.block)
-		if write.API.Style == kube.Typed { // whose write left the object alone
-			stmt, _ := a.Statement(r.call.Syntax())
-			seen = seen.Plus(a.Later(rewrite.After(stmt), a.object.Var.Pos()))
-		}
-		return "Read the object at the start of each attempt", a.Overwrite(rewrite.Overwrite{
-			At: rewrite.Before(first), Statements: read + a.MakeMaps(a.expr, before) + "\n" + moved,
-			Places: []effect.Location{{Var: a.object.Var}}, Origin: a.DeclAt(first.Pos()).Pos(), Seen: seen,
-		})
+func (a attempt) addRead() (string, error) {
+	if a.write.API.Verb != kube.Update {
+		return "", errors.New("the write is a patch, which may be meant to fail if the object has changed")
+	}
+	if a.firstRead() == nil {
+		return "", errors.New("the object may come with changes, which a Get would wipe")
+	}
+	first := a.block.List[0]
+	read, err := a.spellRead(first.Pos())
+	before, rerunErr := a.Reruns(a.block, a.write.Syntax(), a.object)
+	moved, moveErr := a.moveChanges(first.Pos(), a.Effects())
+	if err := cmp.Or(err, rerunErr, moveErr, a.Refuse(before.Renaming(a.object), "may make the object another one")); err != nil {
+		return "", err
+	}
+	seen := a.Effects(a.block)
+	if a.write.API.Style == kube.Typed { // whose write left the object alone
+		stmt, _ := a.Statement(a.call.Syntax())
+		seen = seen.Plus(a.Later(rewrite.After(stmt), a.object.Var.Pos()))
+	}
+	return "Read the object at the start of each attempt", a.Overwrite(rewrite.Overwrite{
+		At: rewrite.Before(first), Statements: read + a.MakeMaps(a.expr, before) + "\n" + moved,
+		Places: []effect.Location{{Var: a.object.Var}}, Origin: a.DeclAt(first.Pos()).Pos(), Seen: seen,
 	})
 }
 
@@ -70,26 +67,24 @@ func (a attempt) spellRead(pos token.Pos) (string, error) {
 }
 
 // moveAfterRead moves a change from before the retry to after the Get that wipes it.
-func (r retry) moveAfterRead(write *program.Call, read ir.Instruction) rewrite.Fixer {
-	return r.fixer(write, func(a attempt) (string, error) {
-		get := r.body.CallOf(read)
-		if get == nil || get.API.Style != kube.Runtime || write.API.Verb != kube.Update {
-			return "", errors.New("the read is in a helper, or is a typed client's")
-		}
-		checked, ok := a.CheckedCall(get.Syntax())
-		if !ok || checked.Check.Else != nil || !a.Leaves(checked.Check.Body.List) || checked.First != a.block.List[0] {
-			return "", errors.New("the read, with a plain test of its error, is not the first thing that the retry does")
-		}
-		at := rewrite.After(checked.Check)
-		moved, err := a.moveChanges(a.block.Rbrace, a.Effects(checked.First, checked.Check).Besides(get.Syntax()))
-		if err == nil && moved == "" {
-			err = errors.New("the change is not a plain assignment right before the retry")
-		}
-		if err := cmp.Or(err, a.Refuse(a.OnTheWay(at.Pos(), write.Syntax()).UsingContent(a.object), "would see the change")); err != nil {
-			return "", err
-		}
-		return "Make the change after the read", a.Overwrite(rewrite.Overwrite{At: at, Statements: moved, Origin: at.Pos()})
-	})
+func (a attempt) moveAfterRead(read ir.Instruction) (string, error) {
+	get := a.body.CallOf(read)
+	if get == nil || get.API.Style != kube.Runtime || a.write.API.Verb != kube.Update {
+		return "", errors.New("the read is in a helper, or is a typed client's")
+	}
+	checked, ok := a.CheckedCall(get.Syntax())
+	if !ok || checked.Check.Else != nil || !a.Leaves(checked.Check.Body.List) || checked.First != a.block.List[0] {
+		return "", errors.New("the read, with a plain test of its error, is not the first thing that the retry does")
+	}
+	at := rewrite.After(checked.Check)
+	moved, err := a.moveChanges(a.block.Rbrace, a.Effects(checked.First, checked.Check).Besides(get.Syntax()))
+	if err == nil && moved == "" {
+		err = errors.New("the change is not a plain assignment right before the retry")
+	}
+	if err := cmp.Or(err, a.Refuse(a.OnTheWay(at.Pos(), a.write.Syntax()).UsingContent(a.object), "would see the change")); err != nil {
+		return "", err
+	}
+	return "Make the change after the read", a.Overwrite(rewrite.Overwrite{At: at, Statements: moved, Origin: at.Pos()})
 }
 
 // moveChanges takes the assignments to the object from right before the retry, and returns their text.

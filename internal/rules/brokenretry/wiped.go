@@ -8,60 +8,54 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
-	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// wipedChange returns a change made before the retry that every attempt reads over and does not make again.
-func (r retry) wipedChange(write *program.Call) (change *object.Event, read ir.Instruction) {
-	outer := r.call.In
-	for _, obj := range r.written(write) {
-		inside := object.Events(r.body, obj)
-		before := []memory.Location{obj}
-		if reads := object.First(r.body, obj, func(e *object.Event) bool { return e.Kind == object.Read || e.Kind == object.Write }, never); len(reads) == 1 && reads[0].Kind == object.Read {
-			read = reads[0].Here()
-		} else if before, read = r.replacedByGet(write, obj); before == nil {
-			continue
-		}
+// wipedChange finds a change made before the retry that every attempt reads over and does not make again.
+func (r retry) wipedChange() *fault {
+	for _, obj := range r.written {
+		before, read := r.readOver(obj)
 		for _, old := range before {
 			for _, change := range r.pendingChanges(old) {
-				if !change.Normalizes && change.Field.In(kube.Status) == write.API.Status && !object.Escapes(r.body, obj) &&
-					!slices.ContainsFunc(inside, func(e *object.Event) bool { return e.Alters(change.Field) }) && outer == r.body.Parent {
-					return change, read
+				if change.Normalizes || change.Field.In(kube.Status) != r.write.API.Status || object.Escapes(r.body, obj) || r.call.In != r.body.Parent ||
+					object.Any(r.body, obj, func(e *object.Event) bool { return e.Alters(change.Field) }) {
+					continue
+				}
+				return &fault{
+					what:   r.say("the change of %s at %s is wiped by the read at %s, so the retry writes %s without it", change.Field, change, read, r.write.ObjectName()),
+					advice: "make the change inside the retry, after the read",
+					steps: append(r.step(change.Here(), "the change is made here, before the retry"),
+						r.attempt("it is written here without the change", r.step(read, "this read replaces the object")...)...),
+					silent: true, defect: read.Pos(),
+					fix: r.fixer(func(a attempt) (string, error) { return a.moveAfterRead(read) }),
 				}
 			}
+		}
+	}
+	return nil
+}
+
+// readOver returns the read with which every attempt starts, and the objects from before the retry that it takes the place of:
+// the written one, or what a captured variable held that is given the result of a Get.
+func (r retry) readOver(obj memory.Location) (before []memory.Location, read ir.Instruction) {
+	if first := object.First(r.body, obj, (*object.Event).IsRequest, object.Never); len(first) == 1 && first[0].Kind == object.Read {
+		return []memory.Location{obj}, first[0].Here()
+	}
+	if get := r.body.CallOf(obj.Root.Node); r.write.API.Object != 0 && get != nil && get.API.Verb == kube.Get && len(r.written) == 1 {
+		if variable, ok := r.write.Args[r.write.API.Object].(*ir.Load); ok {
+			return memory.Follow(r.body, memory.Locations(r.body, variable.X), memory.Deref, r.call.Instr), get.Instr
 		}
 	}
 	return nil, nil
 }
 
-// replacedByGet returns what a captured variable held before the retry, if the body always assigns it the result of a Get.
-func (r retry) replacedByGet(write *program.Call, object memory.Location) (before []memory.Location, read ir.Instruction) {
-	get := r.body.CallOf(object.Root.Node)
-	if write.API.Object == 0 || get == nil || get.API.Verb != kube.Get || len(r.written(write)) != 1 {
-		return nil, nil
-	}
-	variable, ok := write.Args[write.API.Object].(*ir.Load)
-	if !ok {
-		return nil, nil
-	}
-	return memory.Follow(r.body, memory.Locations(r.body, variable.X), memory.Deref, r.call.Instr), get.Instr
-}
-
 // pendingChanges returns the changes to an object that the server has not seen when the retry starts.
 func (r retry) pendingChanges(obj memory.Location) []*object.Event {
-	f := r.call.In
-	sends := object.Select(f, obj, func(e *object.Event) bool {
-		return e.Instr != r.call.Instr && (e.Kind == object.Write || e.Kind == object.Read || e.Kind == object.Escape) && paths.Reaches(e.Instr, r.call.Instr)
-	})
-	slices.Reverse(sends) // the nearest mostly settles it
-	return object.Select(f, obj, func(e *object.Event) bool {
-		return e.Kind == object.Change && !e.Initial && e.Instr != r.call.Instr && paths.Reaches(e.Instr, r.call.Instr) &&
-			!slices.ContainsFunc(sends, func(s *object.Event) bool {
-				// One call, to a helper or to another retry, may both make the change and send it.
-				return s.Instr == e.Instr && s.Kind == object.Write || paths.Reaches(e.Instr, s.Instr)
-			}) && e.IsContent()
+	earlier := slices.DeleteFunc(object.Since(r.call.In, obj, r.call.Instr, (*object.Event).IsRequest), func(e *object.Event) bool { return e.Instr == r.call.Instr || !paths.Reaches(e.Instr, r.call.Instr) })
+	return slices.DeleteFunc(slices.Clone(earlier), func(e *object.Event) bool {
+		return !e.IsEdit() || slices.ContainsFunc(earlier, func(s *object.Event) bool {
+			// One call, to a helper or to another retry, may both make the change and send it.
+			return s.Instr == e.Instr && s.Kind == object.Write || (s.IsRequest() || s.Kind == object.Escape) && paths.Reaches(e.Instr, s.Instr)
+		})
 	})
 }
-
-func never(*object.Event) bool { return false }

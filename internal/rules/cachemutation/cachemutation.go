@@ -3,7 +3,6 @@ package cachemutation
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -38,6 +37,8 @@ type loan struct {
 	source    memory.Provenance
 	from      ir.Node // the call or the parameter that it came by
 	mutations []memory.Mutation
+	objects   program.Set[memory.Location] // the cache's own, and any shallow copy that shares the changed memory
+	sentBy    *object.Event                // may be nil
 	// Filling in the kind or a default, sorting, or dropping the managed fields misleads no reader.
 	doesMoreThanTidy bool
 	setsVersion      bool // on an object that is still the cache's current one
@@ -50,35 +51,33 @@ func (l *loan) isEvent() bool {
 	return ok
 }
 
-func (l *loan) object() memory.Location {
-	object, _, _ := l.source.Location.Split()
-	return object
+// hasOneChange reports whether a single instruction makes all the changes.
+func (l *loan) hasOneChange() bool {
+	return !slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool { return m.Instr != l.worst.Instr })
 }
 
-// objects returns the names under which the code knows the object: the cache's own, and any shallow copy that shares the changed memory.
-func (l *loan) objects() []memory.Location {
-	objects := []memory.Location{l.object()}
-	for _, m := range l.mutations {
-		for _, place := range m.Locations {
-			if object, _, _ := place.Split(); !slices.Contains(objects, object) {
-				objects = append(objects, object)
-			}
-		}
-	}
-	return objects
+func (l *loan) object() memory.Location {
+	obj, _, _ := l.source.Location.Split()
+	return obj
 }
 
 func check(pass *finding.Pass, f *program.Func, handouts handouts, defects finding.Defects[finding.SourcePos]) {
 	for _, l := range loansOf(f, handouts) {
-		if !mayNotBeCached(f, l.from) {
-			found := describe(f, l, handouts.traceTo(f, l.source), culpritOf(f, l))
-			// The handlers of a watch that hand their objects to one helper need one copy, there.
-			if param, ok := l.from.(*ir.Parameter); ok && kube.IsWatchEvent(param.Type()) && l.worst.Deep != (finding.SourcePos{}) &&
-				!slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool { return m.Instr != l.worst.Instr }) {
-				found.Defect = defects.Of(l.worst.Deep, found.Defect)
-			}
-			pass.Add(found)
+		if mayNotBeCached(f, l.from) {
+			continue
 		}
+		l.sentBy = sentBy(f, l)
+		level, harm := grade(f, l)
+		found, change := finding.Finding{Level: level, Trace: traceOf(f, l, handouts), Defect: l.from.Pos(), Fix: fix(f, l)}, l.worst
+		if culprit := culpritOf(f, l); culprit != nil {
+			change, found.Defect = *culprit, culprit.Instr.Pos()
+			found.Fix = rewrite.None("the change goes through a shallow copy, and only the author knows how much of the object to copy")
+		}
+		// The handlers of a watch that hand their objects to one helper need one copy, there.
+		if param, ok := l.from.(*ir.Parameter); ok && kube.IsWatchEvent(param.Type()) && l.worst.Deep.Line != 0 && l.hasOneChange() {
+			found.Defect = defects.Of(l.worst.Deep, found.Defect)
+		}
+		engine.Report(pass, f, change.Instr, found, "%s, %s; change a DeepCopy", describe(f, l, change), harm)
 	}
 }
 
@@ -102,6 +101,10 @@ func loansOf(f *program.Func, handouts handouts) (loans []*loan) {
 			l := byNode[from]
 			l.doesMoreThanTidy = l.doesMoreThanTidy || !fillsKind(s) && !m.Normalizes && !fieldOf(s).In(kube.ManagedFields)
 			l.mutations = append(l.mutations, m)
+			for _, place := range append([]memory.Location{s.Location}, m.Locations...) {
+				obj, _, _ := place.Split()
+				l.objects.Add(obj)
+			}
 			setsVersion := fieldOf(s).In(kube.ResourceVersion) && !handouts.of(s).isOld
 			if fillsKind(l.source) && !fillsKind(s) || setsVersion && !l.setsVersion {
 				l.worst, l.source = m, s
@@ -113,42 +116,37 @@ func loansOf(f *program.Func, handouts handouts) (loans []*loan) {
 }
 
 // describe puts the finding at the change in f, or at the culprit in a helper if that is not nil.
-func describe(f *program.Func, l *loan, trace object.Evidence, culprit *memory.Mutation) finding.Finding {
-	level, harm := grade(f, l)
+func traceOf(f *program.Func, l *loan, handouts handouts) object.Evidence {
+	trace := handouts.traceTo(f, l.source)
 	trace.AddMutation(f, l.worst, "it is changed here")
 	if m := l.mapWrite(f); m != nil && !l.worst.InMap {
 		trace.AddMutation(f, *m, "one of its maps is written here")
 	}
-	if write := sentBy(f, l); write != nil {
-		trace.AddEvent(write, "the change is sent here")
+	if l.sentBy != nil {
+		trace.AddEvent(l.sentBy, "the change is sent here")
 	}
-	at, deep := l.worst.Instr, l.worst.Deep
-	found := finding.Finding{
-		Defect: l.from.Pos(), Fix: fix(f, l),
-	}
-	if culprit != nil {
-		at, deep = culprit.Instr, culprit.Deep
-		found = finding.Finding{Defect: at.Pos(), Fix: rewrite.None("the change goes through a shallow copy, and only the author knows how much of the object to copy")}
-	}
-	who := "this"
-	if deep != (finding.SourcePos{}) {
-		who = "this call, at " + f.Where(deep, at) + ","
-	}
-	what, origin := "the object", "that this event handler is given"
-	switch {
-	case l.source.Read != nil:
-		origin = "read at " + f.Where(f.Package.PosOf(l.from.Pos()), at)
-	case l.call != nil:
-		origin = "passed at " + f.Where(f.Package.PosOf(l.call.Instr.Pos()), at)
-	case culprit != nil:
-		origin = "that the event handler at " + f.Where(f.Package.PosOf(l.from.Pos()), at) + " is given"
+	return trace
+}
+
+// describe says what a change does, for a finding there.
+func describe(f *program.Func, l *loan, change memory.Mutation) string {
+	say := func(words string, place any) string { return engine.Describe(f, change.Instr, words, place) }
+	who, what, origin := "this", "the object", "that this event handler is given"
+	if change.Deep.Line != 0 {
+		who = say("this call, at %s,", change.Deep)
 	}
 	if field := fieldOf(l.source); field != "" {
 		what = field.String() + " of the object"
 	}
-	found.At, found.Level, found.Trace = program.SiteSyntax(at), max(level, f.Package.Level(l.worst.Instr.Pos())), trace
-	found.Message = fmt.Sprintf("%s changes %s %s, %s; change a DeepCopy", who, what, origin, harm)
-	return found
+	switch {
+	case l.source.Read != nil:
+		origin = say("read at %s", l.from)
+	case l.call != nil:
+		origin = say("passed at %s", l.call)
+	case change.Instr != l.worst.Instr:
+		origin = say("that the event handler at %s is given", l.from)
+	}
+	return who + " changes " + what + " " + origin
 }
 
 // fieldOf returns the field of an object that a source is, or "".
@@ -166,12 +164,8 @@ func fillsKind(s memory.Provenance) bool { return fieldOf(s).In(kube.TypeMeta) }
 // changesAnObject reports whether a mutation changes a Kubernetes object. Stores also hold things of the project's own, which are its to change.
 // The server refuses to create an object that has a version, so only a template inside one gets an answer.
 func changesAnObject(m memory.Mutation, s memory.Provenance) bool {
-	return fieldOf(s) != "" || changesWholeObject(m) && !m.Creates
-}
-
-func changesWholeObject(m memory.Mutation) bool {
-	if store, ok := m.Instr.(*ir.Store); ok {
-		return kube.IsObject(store.Val.Type())
-	}
-	return m.Call != nil && m.Call.API.Verb == kube.Apply || m.Call != nil && slices.ContainsFunc(m.Call.Operands(), func(v ir.Value) bool { return kube.IsObject(program.Unwrap(v).Type()) })
+	isObject := func(v ir.Value) bool { return kube.IsObject(program.Unwrap(v).Type()) }
+	store, isStore := m.Instr.(*ir.Store)
+	return fieldOf(s) != "" ||
+		!m.Creates && (isStore && kube.IsObject(store.Val.Type()) || m.Call != nil && (m.Call.API.Verb == kube.Apply || slices.ContainsFunc(m.Call.Operands(), isObject)))
 }

@@ -49,16 +49,16 @@ func fix(f *program.Func, l *loan) rewrite.Fixer {
 // mayBeForOthers reports whether a change that is not sent may be of use only because the cache's readers get it:
 // it is made by an event handler, or it went to the cached object although there is a copy.
 func mayBeForOthers(f *program.Func, l *loan) bool {
-	hasCopy := slices.ContainsFunc(object.Events(f, l.object()), func(e *object.Event) bool {
+	hasCopy := object.Any(f, l.object(), func(e *object.Event) bool {
 		return e.Kind == object.Copy && paths.Dominates(e.Instr, l.mutations[len(l.mutations)-1].Instr)
 	})
-	return (l.isEvent() || hasCopy) && !isSent(f, l)
+	return (l.isEvent() || hasCopy) && l.sentBy == nil
 }
 
 // livesOnlyInTheCache reports whether a change is one that the server does not store, so that the next run finds it only
 // as long as it is made in the cache: a field that JSON leaves out, or a status that goes to the main resource.
 func livesOnlyInTheCache(f *program.Func, obj memory.Location, kind types.Type) bool {
-	hasSubresource := kube.IsBuiltIn(kind) || slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool { return e.API.Status })
+	hasSubresource := kube.IsBuiltIn(kind) || object.Any(f, obj, func(e *object.Event) bool { return e.API.Status })
 	changes := object.Select(f, obj, func(e *object.Event) bool { return e.Kind == object.Change })
 	if slices.ContainsFunc(changes, func(e *object.Event) bool { return kube.IsNeverSent(kind, e.Field.Fields()) }) {
 		return true

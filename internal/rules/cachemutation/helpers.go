@@ -13,8 +13,7 @@ import (
 // That is not at fault if it does not send the change, and only asks a helper for an answer, which asks another.
 // The last one must have no other caller, whose object it may be right to change.
 func culpritOf(f *program.Func, l *loan) *memory.Mutation {
-	if l.worst.Site == nil || isSent(f, l) || f.Package.InTestCode(l.from.Pos()) ||
-		slices.ContainsFunc(l.mutations, func(m memory.Mutation) bool { return m.Instr != l.worst.Instr }) {
+	if l.worst.Site == nil || l.sentBy != nil || f.Package.InTestCode(l.from.Pos()) || !l.hasOneChange() {
 		return nil
 	}
 	var answering []memory.Mutation

@@ -30,7 +30,9 @@ func mayNotBeCached(f *program.Func, from ir.Node) bool {
 // private, or the code puts the object back there, reads it in a loop that waits, or fills one object of an event
 // from the other, which the next event shows as old.
 func mayCountOnTheCache(f *program.Func, l *loan) bool {
-	if isPutBack(f, l) || isKeptPrivately(l) {
+	// The project's own wrapper of a store mostly has one user, which leaves notes for itself there.
+	isPrivate := l.source.Read != nil && l.source.Read.Call.Store && l.source.Via.API.Verb == 0
+	if isPrivate || object.Any(f, l.object(), func(e *object.Event) bool { return e.Recaches }) {
 		return true
 	}
 	if read, ok := l.from.(ir.Instruction); ok {
@@ -46,14 +48,4 @@ func mayCountOnTheCache(f *program.Func, l *loan) bool {
 			})
 		})
 	})
-}
-
-func isPutBack(f *program.Func, l *loan) bool {
-	return slices.ContainsFunc(object.Events(f, l.object()), func(e *object.Event) bool { return e.Recaches })
-}
-
-// isKeptPrivately reports whether the object comes from a project's own wrapper of a store, and not from a lister.
-// Such a cache mostly has one user, which leaves notes for itself there.
-func isKeptPrivately(l *loan) bool {
-	return l.source.Read != nil && l.source.Read.Call.Store && l.source.Via.API.Verb == 0
 }

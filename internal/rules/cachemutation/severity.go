@@ -17,13 +17,13 @@ func grade(f *program.Func, l *loan) (level finding.Level, harm string) {
 		return finding.Warning, "which the informer shares among its handlers, so if another one reads it, the two race"
 	case mayCountOnTheCache(f, l):
 		return finding.Warning, cached + "if it has another reader, that one races with the change"
-	case l.mapWrite(f) != nil && isSent(f, l):
+	case l.mapWrite(f) != nil && l.sentBy != nil:
 		return finding.Error, cached + crashes + ", and the change stays in the cache even if the server refuses it"
 	case l.mapWrite(f) != nil:
 		return finding.Error, cached + crashes
 	case l.setsVersion:
 		return finding.Error, cached + "later updates from the cache carry the wrong version"
-	case l.doesMoreThanTidy && isSent(f, l) && !isSentAgain(f, l):
+	case l.doesMoreThanTidy && l.sentBy != nil && !isSentAgain(f, l):
 		return finding.Error, cached + "other readers and the next retry see the change even when the write fails"
 	}
 	return finding.Warning, cached + "if it has another reader, that one sees a change that the server may never get"

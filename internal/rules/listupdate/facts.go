@@ -1,7 +1,6 @@
 package listupdate
 
 import (
-	"go/types"
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
@@ -45,29 +44,19 @@ func importedWrites(pass *finding.Pass, f *program.Func) []write {
 	return writes
 }
 
-// exports collects the facts of a package.
-type exports map[types.Object][]openLoop
-
-func (e exports) add(writes []write, reported finding.Level) {
-	if reported == finding.Error {
-		return
-	}
+// export tells other packages of the writes of a loop whose conflict can reach them.
+func export(pass *finding.Pass, writes []write, reported finding.Level) {
 	for _, w := range writes {
 		for _, exit := range w.journey.Exits {
 			loop := w.loop
 			loop.Failure, loop.Reported = exit.Failure, reported
 			for _, name := range exit.Func.Exports() {
-				isKnown := slices.ContainsFunc(e[name], func(other openLoop) bool { return other.Update == loop.Update && other.List == loop.List })
-				if !isKnown {
-					e[name] = append(e[name], loop)
+				var known openLoops
+				pass.ImportObjectFact(name, &known)
+				if !slices.ContainsFunc(known.Loops, func(other openLoop) bool { return other.Update == loop.Update && other.List == loop.List }) {
+					pass.ExportObjectFact(name, &openLoops{append(known.Loops, loop)})
 				}
 			}
 		}
-	}
-}
-
-func (e exports) publish(pass *finding.Pass) {
-	for name, loops := range e {
-		pass.ExportObjectFact(name, &openLoops{loops})
 	}
 }

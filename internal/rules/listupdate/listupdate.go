@@ -2,7 +2,7 @@
 package listupdate
 
 import (
-	"fmt"
+	"go/ast"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -27,8 +27,6 @@ var Rule = &finding.Rule{
 	Check:     func(pass *finding.Pass) { engine.Check(pass, func(pkg *program.Package) { check(pass, pkg) }) },
 }
 
-const advice = "read it again and update it inside retry.RetryOnConflict"
-
 // A write is an update of listed items, with the ways that its conflict takes.
 type write struct {
 	site    *program.Call          // where to report it
@@ -38,31 +36,45 @@ type write struct {
 }
 
 func check(pass *finding.Pass, pkg *program.Package) {
-	var loops groups
+	// One loop gives one finding.
+	var loops program.Set[finding.SourcePos]
+	writes := map[finding.SourcePos][]write{}
+	add := func(loop finding.SourcePos, w write) {
+		loops.Add(loop)
+		writes[loop] = append(writes[loop], w)
+	}
 	pkg.Each(func(f *program.Func) {
 		for _, send := range object.VersionedWrites(f) {
 			if list := listOf(send); list == nil {
 				checkReread(pass, send)
 			} else if !send.Inherited && (!pkg.InTestCode(f.Syntax().Pos()) || pkg.InTestCode(send.Site.Instr.Pos())) {
-				loops.add(pkg.PosOf(loopOf(send.Site, list.Via).Pos()), follow(send, *list))
+				add(pkg.PosOf(loopOf(send.Site, list.Via).Pos()), follow(send, *list))
 			}
 		}
 		for _, w := range importedWrites(pass, f) {
-			loops.add(w.loop.Update, w)
+			add(w.loop.Update, w)
 		}
 	})
-	exported := exports{}
-	for _, writes := range loops.all {
-		w, course := worstOf(writes)
-		if g, ok := gradeOf(w, course); ok {
-			if level := max(g.level, pkg.Level(w.site.Instr.Pos())); level < w.loop.Reported {
-				report(pass, w, level, g.consequence, course.Steps)
-				w.loop.Reported = level
-			}
+	for _, loop := range loops.List {
+		w, course := worstOf(writes[loop])
+		level, consequence := grade(w, course)
+		if level = max(level, pkg.Level(w.site.Instr.Pos())); level < w.loop.Reported {
+			report(pass, w, level, consequence, course.Steps)
 		}
-		exported.add(writes, w.loop.Reported)
+		if level = min(level, w.loop.Reported); level != finding.Error {
+			export(pass, writes[loop], level)
+		}
 	}
-	exported.publish(pass)
+}
+
+// loopOf returns the outermost loop around a write that does not repeat the List. For a loop in another package it returns the call.
+func loopOf(site, list *program.Call) ast.Node {
+	for _, loop := range controller.LoopsAround(site) {
+		if list.Instr.Pos() < loop.Pos() || loop.End() <= list.Instr.Pos() {
+			return loop
+		}
+	}
+	return program.SiteSyntax(site.Instr)
 }
 
 // listOf returns the List that a send writes the items of, or nil.
@@ -95,17 +107,16 @@ func follow(send object.VersionedWrite, list memory.Provenance) write {
 
 func report(pass *finding.Pass, w write, level finding.Level, consequence string, end []finding.Step) {
 	c := w.site
-	found := finding.Finding{At: program.SiteSyntax(c.Instr), Level: level, Trace: controller.Merge(w.loop.Steps, end), Fix: rewrite.None("the loop is in another package")}
+	found := finding.Finding{Level: level, Trace: controller.Merge(w.loop.Steps, end), Fix: rewrite.None("the loop is in another package")}
 	subject := "the update of an item at " + c.In.Where(w.loop.Update, c.Instr)
 	if w.own != nil {
-		own := *w.own
-		found.Fix = refetch.Fix(own)
-		if subject = "updating " + c.ObjectName(); c.ObjectName() == "the object" || !isGivenTheItem(own) {
+		found.Fix = refetch.Fix(*w.own)
+		if subject = "updating " + c.ObjectName(); c.ObjectName() == "the object" || !isGivenTheItem(*w.own) {
 			subject = "updating an item"
 		}
 	}
-	found.Message = fmt.Sprintf("%s conflicts if it changed since the List at %s, and %s; %s", subject, c.In.Where(w.loop.List, c.Instr), consequence, advice)
-	pass.Add(found)
+	engine.Report(pass, c.In, c.Instr, found, "%s conflicts if it changed since the List at %s, and %s; read it again and update it inside retry.RetryOnConflict",
+		subject, w.loop.List, consequence)
 }
 
 // isGivenTheItem is false for a call to a helper that finds the item by itself, whatever other object it is given.

@@ -1,12 +1,12 @@
 package listupdate
 
 import (
-	"fmt"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
@@ -35,15 +35,13 @@ func checkReread(pass *finding.Pass, send object.VersionedWrite) {
 	if !isLostAfterRereading(journey.Courses) {
 		return
 	}
-	pass.Add(finding.Finding{
-		At: program.SiteSyntax(c.Instr), Level: c.In.Package.Level(c.Instr.Pos()), Defect: loopOf(c, list.Via).Pos(),
-		Fix: rewrite.None("the loop has a Get of its own, and only the author knows which of its errors a retry should pass on"),
-		Message: fmt.Sprintf("updating %s conflicts if the Get at %s is out of date by then, and the error is not passed on to a retry in code that runs once, "+
-			"so the change is lost; put the Get and the update inside retry.RetryOnConflict", c.ObjectName(), c.In.Where(get.Read.Pos, c.Instr)),
-		Trace: controller.Merge(
-			controller.ReadSteps(*list, "the items are listed here"), controller.ReadSteps(get, "each is read again here"),
+	engine.Report(pass, c.In, c.Instr, finding.Finding{
+		Defect: loopOf(c, list.Via).Pos(),
+		Fix:    rewrite.None("the loop has a Get of its own, and only the author knows which of its errors a retry should pass on"),
+		Trace: controller.Merge(controller.ReadSteps(*list, "the items are listed here"), controller.ReadSteps(get, "each is read again here"),
 			controller.WriteSteps(send, "it is updated here, once"), journey.Courses[0].Steps),
-	})
+	}, "updating %s conflicts if the Get at %s is out of date by then, and the error is not passed on to a retry in code that runs once, "+
+		"so the change is lost; put the Get and the update inside retry.RetryOnConflict", c.ObjectName(), get.Read.Pos)
 }
 
 // listBehind returns the List whose items the loop around a write goes through, if they are of the kind that is written.

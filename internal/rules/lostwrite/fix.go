@@ -23,7 +23,7 @@ import (
 //	status := w.Status.DeepCopy()
 //	if err := c.Update(ctx, w); err != nil { ... }
 //	w.Status = *status
-func (c checker) fix(request *object.Event, lost []*object.Event) rewrite.Fixer {
+func (c checker) fix(request *object.Event, losses []loss) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		call := c.f.CallOf(request.Instr)
 		if !request.Direct() || !request.Refills() {
@@ -35,7 +35,7 @@ func (c checker) fix(request *object.Event, lost []*object.Event) rewrite.Fixer 
 			return "", errors.New("the call's error is not tested at once, or its object may be of any kind")
 		}
 		obj, err := w.Object(expr)
-		selectors, fieldErr := savedFields(request, lost)
+		selectors, fieldErr := savedFields(request, losses)
 		if err := cmp.Or(err, fieldErr); err != nil {
 			return "", err
 		}
@@ -64,9 +64,9 @@ func (c checker) fix(request *object.Event, lost []*object.Event) rewrite.Fixer 
 
 // savedFields returns the fields to save. A write that carries a version shows that the rest of the status or spec was
 // current, so all of it is. After any other request that would put old values back, so only the changed fields are.
-func savedFields(request *object.Event, lost []*object.Event) (selectors []string, err error) {
-	for _, change := range lost {
-		fields := change.Field.Fields()
+func savedFields(request *object.Event, losses []loss) (selectors []string, err error) {
+	for _, l := range losses {
+		change, fields := l.change, l.change.Field.Fields()
 		if request.CarriesVersion() && !change.Field.In(kube.Metadata) {
 			fields = fields[:1]
 		} else if change.Field.Has(memory.Deref) || change.Field.Has(memory.Entry) || !change.Direct() || !paths.Dominates(change.Instr, request.Instr) {

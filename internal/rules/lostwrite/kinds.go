@@ -47,7 +47,7 @@ func (k kinds) mayIgnoreMarker(t types.Type, sendsMoreThanStatus bool) bool {
 }
 
 func (k kinds) marker(t types.Type) *statusMarker {
-	if marker := new(statusMarker); t != nil && kube.Named(t) != nil && k.pass.ImportObjectFact(kube.Named(t), marker) {
+	if marker := new(statusMarker); kube.Named(t) != nil && k.pass.ImportObjectFact(kube.Named(t), marker) {
 		return marker
 	}
 	return nil
@@ -71,7 +71,7 @@ func (k kinds) statusResets(t types.Type, field memory.Path) bool {
 
 // hasStatus reports whether a kind has a status subresource, with the step that shows it. A built-in kind needs none.
 func (k kinds) hasStatus(t types.Type) (trace object.Evidence, ok bool) {
-	if t == nil || kube.Named(t) == nil || !kube.IsObject(t) || kube.IsUnstructured(t) {
+	if !kube.IsTypedObject(t) {
 		return nil, false
 	}
 	if kube.IsBuiltIn(t) {

@@ -2,11 +2,9 @@
 package lostwrite
 
 import (
-	"fmt"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
-	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
@@ -31,8 +29,7 @@ var Rule = &finding.Rule{
 					checkGettersCopy(pass, call)
 				}
 				for _, obj := range object.Objects(f) {
-					c := checker{pass: pass, f: f, object: obj, kinds: kinds}
-					c.check()
+					checker{pass: pass, f: f, object: obj, kinds: kinds}.check()
 				}
 			})
 		})
@@ -41,17 +38,15 @@ var Rule = &finding.Rule{
 
 // A checker checks one object in one function.
 type checker struct {
-	pass    *finding.Pass
-	f       *program.Func
-	object  memory.Location
-	kinds   kinds
-	patches []*object.Event
+	pass            *finding.Pass
+	f               *program.Func
+	object          memory.Location
+	kinds           kinds
+	patches         []*object.Event
+	selfAssignments []*object.Event
 }
 
 func (c checker) check() {
-	changes := object.Select(c.f, c.object, func(e *object.Event) bool {
-		return e.Kind == object.Change && e.IsContent() && e.Field != "" && !e.Unsure && !e.Copied && !c.assignsItself(e)
-	})
 	for _, write := range object.Select(c.f, c.object, isPlainWrite) {
 		c.checkRefused(write)
 	}
@@ -59,17 +54,17 @@ func (c checker) check() {
 		return
 	}
 	c.patches = object.Select(c.f, c.object, func(e *object.Event) bool { return e.Kind == object.Write && e.Other != nil })
-	edits := slices.DeleteFunc(slices.Clone(changes), func(e *object.Event) bool { return e.Initial })
+	c.selfAssignments = object.Select(c.f, c.object, c.assignsItself)
 	for _, request := range object.Events(c.f, c.object) {
 		switch {
 		case request.Unsure:
 		case request.API.Verb == kube.Create:
-			c.checkWiped(request, c.pendingAt(request, slices.DeleteFunc(slices.Clone(changes), func(e *object.Event) bool { return e.Empties || !e.Field.In(kube.Status) })))
+			c.checkWiped(request, c.pendingAt(request, func(e *object.Event) bool { return c.isChange(e) && !e.Empties && e.Field.In(kube.Status) }))
 		case request.API.Verb == kube.CreateOrUpdate && !request.API.Patches && request.Direct():
-			c.checkCallback(request, edits)
+			c.checkCallback(request)
 		case request.Kind == object.Read || isPlainWrite(request):
-			pending := c.pendingAt(request, edits)
-			if !c.onlyReleases(request, pending) && !c.checkWiped(request, pending) && !c.checkReadBack(request) && request.Kind == object.Write {
+			pending := c.pendingAt(request, c.isEdit)
+			if !c.onlyReleases(request, pending) && !c.checkWiped(request, pending) && !c.checkReadBack(request) && request.Kind == object.Write && len(c.leftBy(request, pending)) > 0 {
 				// A patch is not meant to send what its base already has.
 				c.checkWrongWriter(request, object.Leading(c.f, pending, request, func(_, e *object.Event) bool { return e.MakesBaseOf(request) }))
 			}
@@ -77,19 +72,29 @@ func (c checker) check() {
 	}
 }
 
+// isChange reports whether an event gives a field of the object a value that is meant for it.
+func (c checker) isChange(e *object.Event) bool {
+	return e.Kind == object.Change && e.IsContent() && !e.Unsure && !e.Copied && !c.assignsItself(e)
+}
+
+func (c checker) isEdit(e *object.Event) bool { return !e.Initial && c.isChange(e) }
+
 // pendingAt returns the changes that may be in memory only when a request is made.
-func (c checker) pendingAt(request *object.Event, changes []*object.Event) []*object.Event {
-	return object.Leading(c.f, changes, request, func(change, e *object.Event) bool {
-		return e.Kind == object.Read || e.Kind == object.Write && (e.Refills() || c.carries(e, change)) ||
-			(e.Kind == object.Escape || e.Kind == object.Change) && e.Field == "" || c.handsOn(e, change)
+func (c checker) pendingAt(request *object.Event, keep func(*object.Event) bool) []*object.Event {
+	return object.Pending(c.f, request, keep, func(change, e *object.Event) bool {
+		// Another object that is given the change may take it to the server.
+		isHandedOn := e.Kind == object.Copy && !slices.ContainsFunc(c.patches, e.MakesBaseOf) || mirrors(e, change)
+		return isHandedOn || c.carries(e, change) || (e.Kind == object.Escape || e.Kind == object.Change) && e.Field == ""
 	})
 }
 
 // onlyReleases reports whether a request is there to store the removal of a finalizer, so that the object is about to go.
 func (c checker) onlyReleases(request *object.Event, changes []*object.Event) bool {
-	stored := c.storedBy(request, changes)
+	stored := slices.DeleteFunc(slices.Clone(changes), func(change *object.Event) bool { return !c.carries(request, change) })
 	return len(stored) > 0 && !slices.ContainsFunc(stored, func(e *object.Event) bool { return !c.releases(e) }) ||
-		slices.ContainsFunc(stored, func(e *object.Event) bool { return c.releases(e) && alwaysPrecedes(e, request) })
+		slices.ContainsFunc(stored, func(e *object.Event) bool {
+			return c.releases(e) && e.Site.Parent() == request.Site.Parent() && paths.Dominates(e.Site, request.Site)
+		})
 }
 
 // releases reports whether an event takes a finalizer off. No other change of a terminating object's finalizers is allowed.
@@ -97,22 +102,8 @@ func (c checker) releases(e *object.Event) bool {
 	return e.Releases() || e.Field.In(kube.Finalizers) && isOnTerminating(c.f, e)
 }
 
-func alwaysPrecedes(a, b *object.Event) bool {
-	return a.Site.Parent() == b.Site.Parent() && a.Site != b.Site && paths.Dominates(a.Site, b.Site)
-}
-
-// handsOn reports whether an event gives a change to another object, which may take it to the server.
-func (c checker) handsOn(e, change *object.Event) bool {
-	return e.Kind == object.Copy && !slices.ContainsFunc(c.patches, e.MakesBaseOf) || mirrors(e, change)
-}
-
 func mirrors(e, change *object.Event) bool {
 	return e.Kind == object.FieldCopy && e.Field.Overlaps(change.Field)
-}
-
-// storedBy returns the changes that a request stores.
-func (c checker) storedBy(request *object.Event, changes []*object.Event) []*object.Event {
-	return slices.DeleteFunc(slices.Clone(changes), func(change *object.Event) bool { return !c.carries(request, change) })
 }
 
 // leftBy returns the changes that a request does not store.
@@ -142,89 +133,13 @@ func (c checker) sends(e, change *object.Event) bool {
 	return isPlainWrite(e) && !e.Unsure && c.carries(e, change) && e.API.Status == change.Field.In(kube.Status)
 }
 
-// checkWiped reports a request whose answer takes the place of changes that a later write is meant to send.
-func (c checker) checkWiped(request *object.Event, pending []*object.Event) bool {
-	var losses []loss
-	isWiped := false
-	for _, change := range c.leftBy(request, pending) {
-		sends := func(e *object.Event) bool { return c.sends(e, change) }
-		setAgain := func(e *object.Event) bool { return c.setsAgain(e, change) || e.Patch.Helper || e.Releases() }
-		if request.Kind == object.Read && !c.isOnStoredObject(change) {
-			continue // code often fills an object, looks for it, and creates it if it is missing
-		}
-		var writes []*object.Event
-		if request.Kind == object.Read {
-			// A read is meant to refresh, so only a write nearby that has nothing else to send shows a mistake.
-			writes = object.Next(c.f, []*object.Event{request}, func(e *object.Event) bool { return sends(e) && e.Depth+request.Depth <= 1 },
-				func(e *object.Event) bool {
-					return e.Kind == object.Write || e.Alters("") && (e.Field == "" || e.Field.In(kube.Status) == change.Field.In(kube.Status)) && !c.assignsItself(e)
-				})
-		} else if request.Refills() {
-			writes = object.Next(c.f, []*object.Event{request}, sends, setAgain)
-		} else if call := c.f.CallOf(request.Instr); request.Direct() && request.Result == object.ResultKept {
-			// A typed client leaves its argument alone, but code that goes on with the result is in the same spot.
-			sends = func(e *object.Event) bool { return isPlainWrite(e) && c.carries(e, change) }
-			writes = object.NextAfter(c.f, call, memory.ResultOf(call), sends, setAgain)
-		}
-		// A helper that does all three has been checked by itself.
-		writes = slices.DeleteFunc(writes, func(w *object.Event) bool { return w.Instr == request.Instr && change.Instr == request.Instr })
-		if len(writes) > 0 {
-			isWiped = true
-			if l := (loss{change: change, request: request, write: writes[0]}); !isForMemory(change) && !c.mayNotHappen(l) {
-				losses = append(losses, l)
-			}
-		}
-	}
-	if losses != nil {
-		c.reportWiped(request, losses)
-	}
-	return isWiped
-}
-
-// isOnStoredObject reports whether a change is made to an object that the server has. Outside the status, which only
-// such an object can take, that needs a Get in sight: a parameter may just as well be the desired state.
-func (c checker) isOnStoredObject(change *object.Event) bool {
-	if change.Field.In(kube.Status) {
-		return memory.MayHaveVersion(c.f, c.object, change.Instr)
-	}
-	versions := memory.Versions(c.f, []memory.Location{c.object}, change.Instr)
-	return len(versions) > 0 && !slices.ContainsFunc(versions, func(s memory.Provenance) bool { return !s.Is(kube.Get) }) && !c.mayBeReadLater(change)
-}
-
-func (c checker) reportWiped(request *object.Event, losses []loss) {
-	var lost []*object.Event
-	for _, l := range losses {
-		lost = append(lost, l.change)
-	}
-	named := c.worst(losses)
-	level, condition := c.grade(named)
-	var trace object.Evidence
-	trace.AddEvent(named.change, named.change.Field.String()+" is set here")
-	trace.AddEvent(request, "this call does not store it, and its answer takes the object's place")
-	trace.AddEvent(named.write, "this write sends the old value")
-	at := request.Site
-	found := finding.Finding{Fix: c.fix(request, lost), Level: level, Trace: trace}
-	c.add(found, at, "the answer to this call overwrites %s of %s, set at %s, so the write at %s goes without it; %swrite it first, or set it again afterwards",
-		named.change.Field, c.f.CallOf(at).ObjectName(), c.where(named.change, at), c.where(named.write, at), condition)
-}
-
-func (c checker) where(e *object.Event, at ir.Instruction) string {
-	return c.f.Where(c.f.Package.PosOf(e.Here().Pos()), at)
-}
-
-func (c checker) add(found finding.Finding, at ir.Instruction, format string, args ...any) {
-	found.At, found.Level, found.Message = program.SiteSyntax(at), max(found.Level, c.f.Package.Level(c.f.Syntax().Pos())), fmt.Sprintf(format, args...)
-	c.pass.Add(found)
-}
-
 // isOnTerminating reports whether a test shows an event's object to be terminating, here or in the helper that makes a change.
 func isOnTerminating(f *program.Func, e *object.Event) bool {
 	if object.DeletionAt(f, e.Instr, e.Object) == object.Terminating {
 		return true
 	}
 	helper := f.Owner(e.Site)
-	return slices.ContainsFunc(object.Objects(helper), func(obj memory.Location) bool {
-		return slices.ContainsFunc(object.Events(helper, obj), func(own *object.Event) bool { return own.Instr == e.Site && own.Field == e.Field }) &&
-			object.DeletionAt(helper, e.Site, obj) == object.Terminating
+	return slices.ContainsFunc(object.At(helper, e.Site), func(own *object.Event) bool {
+		return own.Field == e.Field && object.DeletionAt(helper, e.Site, own.Object) == object.Terminating
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
@@ -18,12 +19,12 @@ func (c checker) checkReadBack(request *object.Event) bool {
 	if !request.Refills() {
 		return false
 	}
-	for _, restore := range object.Select(c.f, c.object, func(e *object.Event) bool { return c.assignsItself(e) && !c.carries(request, e) }) {
+	for _, restore := range c.leftBy(request, c.selfAssignments) {
 		setAgain := func(e *object.Event) bool { return e.Refills() || c.setsAgain(e, restore) }
-		if object.Next(c.f, []*object.Event{request}, func(e *object.Event) bool { return e == restore }, setAgain) == nil {
+		if object.After(c.f, request, restore.Is, setAgain) == nil {
 			continue
 		}
-		writes := object.Next(c.f, []*object.Event{restore}, func(e *object.Event) bool { return c.sends(e, restore) }, setAgain)
+		writes := object.After(c.f, restore, func(e *object.Event) bool { return c.sends(e, restore) }, setAgain)
 		if writes == nil {
 			continue
 		}
@@ -31,10 +32,9 @@ func (c checker) checkReadBack(request *object.Event) bool {
 		trace.AddEvent(request, "the answer overwrites the object here")
 		trace.AddEvent(restore, "both sides are the same field of that object")
 		trace.AddEvent(writes[0], "this write sends what the answer held")
-		at := request.Site
-		c.add(finding.Finding{Level: finding.Warning, Trace: trace, Fix: rewrite.None("only the author knows where the change is meant to be stored")}, at,
+		engine.Report(c.pass, c.f, request.Site, finding.Finding{Level: finding.Warning, Trace: trace, Fix: rewrite.None("only the author knows where the change is meant to be stored")},
 			"the answer to this call overwrites %s of %s, and %s only assigns that field to itself, so the write at %s goes without any earlier change of it; save a copy before the call",
-			restore.Field, c.f.CallOf(at).ObjectName(), c.where(restore, at), c.where(writes[0], at))
+			restore.Field, c.f.CallOf(request.Site).ObjectName(), restore, writes[0])
 		return true
 	}
 	return false

@@ -26,7 +26,7 @@ func (c checker) grade(l loss) (level finding.Level, condition string) {
 		return finding.Warning, "if the kind's definition follows its marker, "
 	case l.change.Normalizes && !l.change.Field.In(kube.Status):
 		return finding.Warning, "if this default is to be stored, "
-	case c.isTimestamp(l.change):
+	case kube.IsTimestamp(c.object.Plus(l.change.Field).Type()):
 		return finding.Warning, "if this time matters, "
 	case isWiped && c.maySkip(l):
 		return finding.Warning, "unless a later run skips this call and makes the change again, "
@@ -36,28 +36,25 @@ func (c checker) grade(l loss) (level finding.Level, condition string) {
 	return finding.Error, ""
 }
 
-// worst returns the first of the losses with the highest level.
-func (c checker) worst(losses []loss) loss {
-	return losses[max(0, slices.IndexFunc(losses, func(l loss) bool {
-		level, _ := c.grade(l)
-		return level == finding.Error
-	}))]
-}
-
-func (c checker) isTimestamp(change *object.Event) bool {
-	t := c.object.Plus(change.Field).Type()
-	return t != nil && kube.IsTimestamp(t)
+// worst returns the first of the losses with the highest level, and its grade.
+func (c checker) worst(losses []loss) (named loss, level finding.Level, condition string) {
+	for i, l := range losses {
+		if its, when := c.grade(l); i == 0 || its < level {
+			named, level, condition = l, its, when
+		}
+	}
+	return named, level, condition
 }
 
 // maySkip reports whether a path leads from the change to a write that stores it, and not through the request.
 func (c checker) maySkip(l loss) bool {
-	return object.Next(c.f, []*object.Event{l.change}, func(e *object.Event) bool { return c.sends(e, l.change) }, func(e *object.Event) bool { return e == l.request }) != nil
+	return object.After(c.f, l.change, func(e *object.Event) bool { return c.sends(e, l.change) }, l.request.Is) != nil
 }
 
 // writesStatusAfter reports whether the function goes on to write a status, into which it may put the same values.
 func (c checker) writesStatusAfter(write *object.Event) bool {
 	return slices.ContainsFunc(object.Objects(c.f), func(obj memory.Location) bool {
-		return slices.ContainsFunc(object.Events(c.f, obj), func(e *object.Event) bool { return e.API.Status && e.Instr != write.Instr && e.MayFollow(write.Instr) })
+		return object.Any(c.f, obj, func(e *object.Event) bool { return e.API.Status && e.Instr != write.Instr && e.MayFollow(write.Instr) })
 	}) || slices.ContainsFunc(object.VersionedWrites(c.f), func(send object.VersionedWrite) bool {
 		return send.API.Status && paths.Reaches(write.Instr, send.Call.Instr)
 	})

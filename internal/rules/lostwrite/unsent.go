@@ -1,11 +1,11 @@
 package lostwrite
 
 import (
-	"fmt"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
@@ -33,8 +33,8 @@ func (c checker) checkRefused(write *object.Event) {
 		return
 	}
 	trace.AddEvent(write, "this write is refused")
-	c.add(finding.Finding{Level: finding.Error, Trace: trace, Fix: rewrite.None("another kind of write treats other writers' changes differently")},
-		write.Instr, "this write of %s always fails, because %s", c.f.CallOf(write.Instr).ObjectName(), cause)
+	engine.Report(c.pass, c.f, write.Instr, finding.Finding{Trace: trace, Fix: rewrite.None("another kind of write treats other writers' changes differently")},
+		"this write of %s always fails, because %s", c.f.CallOf(write.Instr).ObjectName(), cause)
 }
 
 // checkGettersCopy reports a change to the labels or annotations that a getter of an unstructured object has copied, if the map goes nowhere.
@@ -51,11 +51,8 @@ func checkGettersCopy(pass *finding.Pass, getter *program.Call) {
 	var trace object.Evidence
 	trace.AddAt(f, getter.Instr, "an unstructured object returns a new map here")
 	trace.AddAt(f, change, "only that map is changed")
-	pass.Add(finding.Finding{
-		At: program.SiteSyntax(change), Level: f.Package.Level(change.Pos()), Trace: trace,
-		Fix:     rewrite.None("the getter returns nil for an object that has none, and the map must then be made"),
-		Message: fmt.Sprintf("this changes a copy of the %s of an unstructured object, so no write of the object has the change; pass the map to Set%[1]s", field),
-	})
+	engine.Report(pass, f, change, finding.Finding{Trace: trace, Fix: rewrite.None("the getter returns nil for an object that has none, and the map must then be made")},
+		"this changes a copy of the %s of an unstructured object, so no write of the object has the change; pass the map to Set%[1]s", field)
 }
 
 // onlyChange returns the first instruction that changes a map, if nothing looks at it afterwards or hands it on.

@@ -6,6 +6,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
@@ -24,7 +25,7 @@ func (c checker) checkWrongWriter(write *object.Event, changes []*object.Event) 
 		return change.Instr == write.Instr && write.API.Verb == kube.Patch || isForMemory(change) || c.undoesAnAnswer(change) ||
 			// Spec, and sometimes a label, is filled with a default that is only meant for the code that follows.
 			!sendsNothing && write.API.Status && c.mayBeADefault(change) ||
-			slices.ContainsFunc(object.Events(c.f, c.object), func(e *object.Event) bool {
+			object.Any(c.f, c.object, func(e *object.Event) bool {
 				return (c.carries(e, change) || mirrors(e, change)) && e.MayFollow(change.Instr)
 			})
 	})
@@ -34,15 +35,13 @@ func (c checker) checkWrongWriter(write *object.Event, changes []*object.Event) 
 }
 
 // checkCallback reports a status that the callback of CreateOrUpdate sets. Unlike CreateOrPatch, it writes only the main resource.
-func (c checker) checkCallback(upsert *object.Event, changes []*object.Event) {
-	isBeside := func(e *object.Event) bool {
-		return e.Instr == upsert.Instr && e != upsert && e.Alters("") && !e.Field.In(kube.Status)
-	}
-	left := slices.DeleteFunc(slices.Clone(changes), func(e *object.Event) bool {
-		return e.Instr != upsert.Instr || !e.Field.In(kube.Status) || isForMemory(e)
+func (c checker) checkCallback(upsert *object.Event) {
+	isBeside := func(e *object.Event) bool { return e != upsert && e.Alters("") && !e.Field.In(kube.Status) }
+	left := slices.DeleteFunc(slices.Clone(object.At(c.f, upsert.Instr)), func(e *object.Event) bool {
+		return e.Object != c.object || !c.isEdit(e) || !e.Field.In(kube.Status) || isForMemory(e)
 	})
 	if len(left) > 0 && kube.CreateDropsStatus(c.object.Type()) && !c.writesStatusAfter(upsert) {
-		c.reportIgnored(upsert, left, !c.isPrivate() || slices.ContainsFunc(object.Events(c.f, c.object), isBeside))
+		c.reportIgnored(upsert, left, !c.isPrivate() || object.Beside(c.f, upsert, isBeside))
 	}
 }
 
@@ -55,8 +54,7 @@ func (c checker) reportIgnored(write *object.Event, left []*object.Event, beside
 	for _, change := range left {
 		losses = append(losses, loss{change: change, request: write, besideOthers: besideOthers})
 	}
-	named := c.worst(losses)
-	level, condition := c.grade(named)
+	named, level, condition := c.worst(losses)
 	change, at := named.change, write.Here()
 	if change.Instr == write.Instr {
 		at = write.Site
@@ -68,8 +66,9 @@ func (c checker) reportIgnored(write *object.Event, left []*object.Event, beside
 	trace.AddEvent(change, change.Field.String()+" is set here")
 	trace.AddEvent(write, "this writes "+writer+", and no later write sends the change")
 	// One change that several writes drop is one defect.
-	c.add(finding.Finding{Defect: left[0].Site.Pos(), Level: level, Trace: trace, Fix: rewrite.None("a second write needs its own error handling, and perhaps another RBAC rule")}, at, "the server ignores %s of %s, set at %s, in a write to %s; %s%s",
-		change.Field, c.f.CallOf(at).ObjectName(), c.f.Where(change.Pos, at), writer, condition, advice)
+	engine.Report(c.pass, c.f, at, finding.Finding{
+		Defect: left[0].Site.Pos(), Level: level, Trace: trace, Fix: rewrite.None("a second write needs its own error handling, and perhaps another RBAC rule"),
+	}, "the server ignores %s of %s, set at %s, in a write to %s; %s%s", change.Field, c.f.CallOf(at).ObjectName(), change.Pos, writer, condition, advice)
 }
 
 // mayBeADefault reports whether a change beside one of the status may be meant only for the code that follows.
@@ -87,30 +86,18 @@ func (c checker) mayBeReadLater(change *object.Event) bool {
 
 // mayRead reports whether f may look at a place after an instruction, or anywhere if that is nil. It can look into the helpers that f calls.
 func mayRead(f *program.Func, place memory.Location, after ir.Instruction, intoHelpers bool) bool {
-	overlaps := func(v ir.Value) bool {
-		return slices.ContainsFunc(memory.Locations(f, v), func(r memory.Location) bool { return r.Within(place) || place.Within(r) })
-	}
-	reads := func(c *program.Call, i int) bool {
-		if given := memory.Locations(f, c.Args[i]); intoHelpers && c.Body != nil && len(given) == 1 && place.Within(given[0]) {
-			return mayRead(c.Body, memory.RootOf(c.Body.IR.Params[i], 0).Plus(place.Path[len(given[0].Path):]), nil, false)
-		}
-		return c.API.Verb == 0 && c.Effect.Looks == "" && c.Effect.Field == ""
-	}
-	for instr := range f.Instructions() {
-		if after != nil && !paths.Reaches(after, instr) {
-			continue
-		}
-		if load, ok := instr.(*ir.Load); ok && overlaps(load.X) {
+	return len(f.IR.AnonFuncs) > 0 || slices.ContainsFunc(memory.Looks(f, place), func(look memory.Look) bool {
+		switch c := look.Call; {
+		case after != nil && !paths.Reaches(after, look.Instr):
+			return false
+		case c == nil:
 			return true
-		} else if c := f.CallOf(instr); c != nil {
-			for i, arg := range c.Args {
-				if overlaps(arg) && reads(c, i) {
-					return true
-				}
-			}
+		case look.Arg >= 0 && intoHelpers && c.Body != nil && place.Within(look.Location):
+			return mayRead(c.Body, memory.RootOf(c.Body.IR.Params[look.Arg], 0).Plus(place.Path[len(look.Location.Path):]), nil, false)
+		default:
+			return look.Arg >= 0 && c.API.Verb == 0 && c.Effect.Looks == "" && c.Effect.Field == ""
 		}
-	}
-	return len(f.IR.AnonFuncs) > 0
+	})
 }
 
 // isLookedUpLater reports whether the function of a change to a map goes on to read from that map.
@@ -147,11 +134,10 @@ func (c checker) isPrivate() bool {
 
 // seesAllChanges reports whether everything that a write sends is changed in sight: since a base was copied, or since the object was read.
 func (c checker) seesAllChanges(write *object.Event) bool {
-	events := object.Events(c.f, c.object)
-	if copies := object.Select(c.f, c.object, func(e *object.Event) bool { return e.MakesBaseOf(write) }); len(copies) > 0 {
-		return object.Next(c.f, copies, func(e *object.Event) bool { return e.Kind == object.Escape }, func(e *object.Event) bool { return e == write }) == nil
+	if copies := object.Copies(c.f, c.object, write.Other...); len(copies) > 0 {
+		return object.Next(c.f, copies, func(e *object.Event) bool { return e.Kind == object.Escape }, write.Is) == nil
 	}
-	if write.API.Verb == kube.Patch && write.Patch.Type == 0 || slices.ContainsFunc(events, func(e *object.Event) bool { return e.Kind == object.Escape }) {
+	if write.API.Verb == kube.Patch && write.Patch.Type == 0 || object.Any(c.f, c.object, func(e *object.Event) bool { return e.Kind == object.Escape }) {
 		return false
 	}
 	versions := memory.Versions(c.f, []memory.Location{c.object}, write.Instr)

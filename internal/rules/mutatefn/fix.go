@@ -37,7 +37,7 @@ func fix(f *program.Func, upsert *object.Event, fields []string) rewrite.Fixer {
 			return "", errors.New("only labels and a ConfigMap's data can be applied without wiping what the server or the first run set")
 		}
 		stmt, _ := w.Statement(c.Syntax())
-		if slices.ContainsFunc(object.Events(f, upsert.Object), func(e *object.Event) bool { return e.Field.In("Immutable") }) {
+		if object.Touches(f, upsert.Object, "Immutable") {
 			return "", errors.New("the object may be immutable")
 		}
 		if err := checkUnused(w, expr, callback, stmt, fields); err != nil {

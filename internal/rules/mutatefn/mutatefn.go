@@ -2,7 +2,6 @@
 package mutatefn
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,9 +20,9 @@ import (
 var Rule = &finding.Rule{Name: "mutatefn", Requires: []*analysis.Analyzer{engine.Analyzer}, Check: engine.EachFunc(check)}
 
 func check(pass *finding.Pass, f *program.Func) {
-	for _, obj := range object.Objects(f) {
-		for _, upsert := range object.Select(f, obj, func(e *object.Event) bool { return e.API.Verb == kube.CreateOrUpdate }) {
-			checkUpsert(pass, f, upsert)
+	for e := range object.All(f) {
+		if e.API.Verb == kube.CreateOrUpdate {
+			checkUpsert(pass, f, e)
 		}
 	}
 }
@@ -37,37 +36,31 @@ func checkUpsert(pass *finding.Pass, f *program.Func, upsert *object.Event) {
 		return
 	}
 	level, condition := grade(f, upsert, changes)
-	var fields []string
+	var fields program.Set[string]
 	for _, change := range changes {
 		field := change.Field.String()
 		if upsert.CallbackIsEmpty && !hasFixedSpec(upsert) {
 			field, _, _ = strings.Cut(field, ".")
 		}
-		if !slices.Contains(fields, field) {
-			fields = append(fields, field)
-		}
+		fields.Add(field)
 	}
 	var trace object.Evidence
 	trace.AddEvent(changes[0], changes[0].Field.String()+" is set here")
 	trace.AddEvent(upsert, "an existing object is read over it here, and the callback does not set it again")
-	at := upsert.Here()
-	pass.Add(finding.Finding{
-		At: program.SiteSyntax(at), Level: max(level, f.Package.Level(at.Pos())), Fix: fix(f, upsert, fields),
-		Trace: trace,
-		Message: fmt.Sprintf("only the creation of %[2]s applies %[1]s, set at %[3]s: an existing object is read over it, and the callback does not set it; %[4]sassign it in the callback",
-			strings.Join(fields[:min(len(fields), 3)], ", "), f.CallOf(at).ObjectName(), f.Where(f.Package.PosOf(changes[0].Here().Pos()), at), condition),
-	})
+	engine.Report(pass, f, upsert.Here(), finding.Finding{Level: level, Trace: trace, Fix: fix(f, upsert, fields.List)},
+		"only the creation of %s applies %s, set at %s: an existing object is read over it, and the callback does not set it; %sassign it in the callback",
+		f.CallOf(upsert.Here()).ObjectName(), strings.Join(fields.List[:min(len(fields.List), 3)], ", "), changes[0], condition)
 }
 
 // isNeverUpdated reports whether an update is not to happen: the server makes up the name, the object is immutable,
 // or it is a Secret with made-up credentials, which a callback would replace on every run.
-func isNeverUpdated(f *program.Func, object memory.Location) bool {
-	return sets(f, object, kube.GenerateName) && !sets(f, object, kube.ObjectName) || sets(f, object, "Immutable") ||
-		object.Type() != nil && kube.IsCore(object.Type(), "Secret") && makesUpValues(f, new(program.Set[*program.Func]))
+func isNeverUpdated(f *program.Func, obj memory.Location) bool {
+	return sets(f, obj, kube.GenerateName) && !sets(f, obj, kube.ObjectName) || sets(f, obj, "Immutable") ||
+		kube.IsCore(obj.Type(), "Secret") && makesUpValues(f, new(program.Set[*program.Func]))
 }
 
 func sets(f *program.Func, obj memory.Location, field string) bool {
-	return slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool { return e.Field.In(field) && !e.Empties })
+	return object.Any(f, obj, func(e *object.Event) bool { return e.Field.In(field) && !e.Empties })
 }
 
 func makesUpValues(f *program.Func, seen *program.Set[*program.Func]) bool {
@@ -83,16 +76,16 @@ func desiredState(f *program.Func, upsert *object.Event) []*object.Event {
 		return e.Kind == object.Change && e.Field != "" && !isBlank(e) && e.Instr != upsert.Instr && (!e.Field.In(immutable...) || e.Field.In(except...)) &&
 			(e.Field.In(kube.Labels) || !e.Field.In(kube.Metadata, kube.Status, kube.TypeMeta))
 	}
-	changes := object.Leading(f, object.Select(f, upsert.Object, isDesired), upsert, func(_, e *object.Event) bool {
-		return e.Kind == object.Read || e.Kind == object.Write || e.API.Verb == kube.CreateOrUpdate
-	})
+	stores := func(e *object.Event) bool { return e.Kind == object.Write || e.API.Verb == kube.CreateOrUpdate }
+	changes := object.Pending(f, upsert, isDesired, func(_, e *object.Event) bool { return stores(e) })
 	// A constructor that returns a value fills another place, which is then copied.
 	for _, s := range memory.ProvenanceOf(f, []memory.Location{upsert.Object}, upsert.Instr) {
 		if s.Read == nil && s.Via != nil && s.Location != upsert.Object {
 			changes = append(changes, object.Select(f, s.Location, isDesired)...)
 		}
 	}
-	return slices.DeleteFunc(changes, func(change *object.Event) bool { return isStoredWith(f, change) })
+	// The call that makes a change may also store it, as CreateOrUpdate does after its callback.
+	return slices.DeleteFunc(changes, func(change *object.Event) bool { return object.Beside(f, change, stores) })
 }
 
 // isBlank reports whether a change only spells out an empty value: in the literal that makes the object, or for the whole spec.
@@ -117,13 +110,6 @@ func onlyNamesIt(change *object.Event) bool {
 	})
 }
 
-// isStoredWith reports whether the call that makes a change also writes the object, as CreateOrUpdate does after its callback.
-func isStoredWith(f *program.Func, change *object.Event) bool {
-	return slices.ContainsFunc(object.Events(f, change.Object), func(e *object.Event) bool {
-		return e.Instr == change.Instr && (e.Kind == object.Write || e.API.Verb == kube.CreateOrUpdate)
-	})
-}
-
 // forgotten returns the changes that a callback which does real work is known not to repeat.
 func forgotten(f *program.Func, upsert *object.Event, changes []*object.Event) []*object.Event {
 	c := f.CallOf(upsert.Instr)
@@ -135,6 +121,6 @@ func forgotten(f *program.Func, upsert *object.Event, changes []*object.Event) [
 		return nil
 	}
 	return slices.DeleteFunc(changes, func(change *object.Event) bool {
-		return slices.ContainsFunc(object.Events(callback, upsert.Object), func(e *object.Event) bool { return e.Alters(change.Field) })
+		return object.Any(callback, upsert.Object, func(e *object.Event) bool { return e.Alters(change.Field) })
 	})
 }

@@ -12,7 +12,6 @@ import (
 // grade is the table under "Levels" in the rule's page. The first row that fits counts.
 // A warning comes with the condition on which its advice holds.
 func grade(f *program.Func, upsert *object.Event, changes []*object.Event) (level finding.Level, condition string) {
-	kind := upsert.Object.Type()
 	switch {
 	case !upsert.CallbackIsEmpty, hasFixedSpec(upsert), onlyLabelsItsOwn(f, upsert, changes):
 		return finding.Warning, "if the value can change, "
@@ -20,7 +19,7 @@ func grade(f *program.Func, upsert *object.Event, changes []*object.Event) (leve
 		return finding.Warning, "unless the callback is only to examine an existing object, "
 	case joinsTheOwners(f, upsert):
 		return finding.Warning, "unless the first of its owners is to decide, "
-	case kind != nil && kube.IsCore(kind, "Secret"):
+	case kube.IsCore(upsert.Object.Type(), "Secret"):
 		return finding.Warning, "unless the secret is to be made only once, "
 	case upsert.Depth > 0:
 		return finding.Warning, "unless the helper is only to create what is missing, "
@@ -41,8 +40,8 @@ func hasFixedSpec(upsert *object.Event) bool {
 
 // joinsTheOwners reports whether the callback makes the caller one owner among several, who would fight over the content if each set it.
 func joinsTheOwners(f *program.Func, upsert *object.Event) bool {
-	return slices.ContainsFunc(object.Events(f, upsert.Object), func(e *object.Event) bool {
+	return object.Beside(f, upsert, func(e *object.Event) bool {
 		c := f.CallOf(e.Site)
-		return e.Instr == upsert.Instr && c != nil && kube.AddsSharedOwner(c.Callee)
+		return c != nil && kube.AddsSharedOwner(c.Callee)
 	})
 }

@@ -42,9 +42,7 @@ func fix(f *program.Func, write, snapshot *object.Event) rewrite.Fixer {
 }
 
 func isSafeToSend(change, write *object.Event) bool {
-	return change.Field.In(kube.Status) == write.API.Status && (write.Patch.Locked || !slices.ContainsFunc(kube.SharedLists, func(l kube.SharedList) bool {
-		return change.Field.In(l.Field) && l.In(change.Object.Type())
-	}))
+	return change.Field.In(kube.Status) == write.API.Status && (write.Patch.Locked || change.SharedList() == nil)
 }
 
 type rebase struct {

@@ -1,11 +1,11 @@
 package patchbase
 
 import (
-	"fmt"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -15,17 +15,21 @@ import (
 
 // checkPartial reports a change that comes before the copy that a later patch is based on.
 func checkPartial(pass *finding.Pass, f *program.Func, snapshot *object.Event) {
+	changes := pending(f, snapshot)
+	if changes == nil {
+		return
+	}
 	// A patch helper is there to patch, also where that call is out of sight.
-	patch := first(object.Select(f, snapshot.Object, snapshot.MakesBaseOf))
+	patch := object.Find(f, snapshot.Object, snapshot.MakesBaseOf)
 	if !snapshot.AsBase && patch == nil {
 		return
 	}
 	// A patch that a distant helper makes and sends is for that helper's own changes, and mostly on a path of its own.
 	// A helper that makes no change has the finding itself.
-	if patch != nil && patch.Instr == snapshot.Instr && (snapshot.Depth > 1 || !isAlteredBetween(f, snapshot, patch)) {
+	if patch != nil && patch.Instr == snapshot.Instr && (snapshot.Depth > 1 || object.After(f, snapshot, func(e *object.Event) bool { return e.Alters("") }, patch.Is) == nil) {
 		return
 	}
-	for _, change := range pending(f, snapshot) {
+	for _, change := range changes {
 		if change.Instr == snapshot.Instr || change.Unsure || isForMemory(change) || mayBeStoredFirst(f, change, snapshot) ||
 			isSentAnyway(f, change, snapshot, patch) || !snapshot.AsBase && patch.API.Status != change.Field.In(kube.Status) {
 			continue
@@ -36,19 +40,11 @@ func checkPartial(pass *finding.Pass, f *program.Func, snapshot *object.Event) {
 		if patch != nil {
 			trace.AddEvent(patch, "this sends only what differs from the base")
 		}
-		at := change.Here()
-		pass.Add(finding.Finding{
-			At: program.SiteSyntax(at), Level: max(missesAChange, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Trace: trace,
-			Fix: rewrite.None("only the author knows whether the change is meant to be stored"),
-			Message: fmt.Sprintf("this change of %s is missing from the patch, whose base is copied later, at %s; if it is to be stored, take the copy first",
-				change.Field, f.Where(f.Package.PosOf(snapshot.Here().Pos()), at)),
-		})
+		engine.Report(pass, f, change.Here(), finding.Finding{
+			Level: missesAChange, Defect: snapshot.Instr.Pos(), Trace: trace, Fix: rewrite.None("only the author knows whether the change is meant to be stored"),
+		}, "this change of %s is missing from the patch, whose base is copied later, at %s; if it is to be stored, take the copy first", change.Field, snapshot)
 		return
 	}
-}
-
-func isAlteredBetween(f *program.Func, snapshot, patch *object.Event) bool {
-	return object.Next(f, []*object.Event{snapshot}, func(e *object.Event) bool { return e.Alters("") }, func(e *object.Event) bool { return e == patch }) != nil
 }
 
 // isForMemory reports whether a patch is right to leave a change out. Defaults go before the base to keep them from being stored.
@@ -59,11 +55,10 @@ func isForMemory(change *object.Event) bool {
 // mayBeStoredFirst reports whether some path to the copy writes the object, or hands it to a copy or to unknown code that may.
 // Mostly the other paths skip the write because nothing has changed.
 func mayBeStoredFirst(f *program.Func, change, snapshot *object.Event) bool {
-	isSnapshot := func(e *object.Event) bool { return e == snapshot }
-	writes := object.Next(f, []*object.Event{change}, func(e *object.Event) bool {
+	writes := object.After(f, change, func(e *object.Event) bool {
 		return e != snapshot && (e.Kind == object.Write || e.Kind == object.Copy || e.Kind == object.Escape && e.Field == "" || e.Kind == object.FieldCopy && e.Field.Overlaps(change.Field))
-	}, isSnapshot)
-	return object.Next(f, writes, isSnapshot, func(*object.Event) bool { return false }) != nil
+	}, snapshot.Is)
+	return object.Next(f, writes, snapshot.Is, object.Never) != nil
 }
 
 // isSentAnyway reports whether, on every way to the patch, an update stores the change or another change puts its whole field in the patch.
@@ -73,9 +68,9 @@ func isSentAnyway(f *program.Func, change, snapshot, patch *object.Event) bool {
 		return e.API.Verb == kube.Update && e.API.Status == change.Field.In(kube.Status)
 	}
 	if patch == nil {
-		return object.Next(f, []*object.Event{snapshot}, updates, (*object.Event).Refills) != nil
+		return object.After(f, snapshot, updates, (*object.Event).Refills) != nil
 	}
-	return object.Next(f, []*object.Event{snapshot}, snapshot.MakesBaseOf, func(e *object.Event) bool {
+	return object.After(f, snapshot, snapshot.MakesBaseOf, func(e *object.Event) bool {
 		return updates(e) || e.Kind == object.Change && sharesField(e, change) &&
 			(!isKeyed(e, snapshot) || !isKeyed(change, snapshot) || replacesEntry(e, change))
 	}) == nil

@@ -2,7 +2,6 @@
 package patchbase
 
 import (
-	"fmt"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -20,17 +19,15 @@ import (
 var Rule = &finding.Rule{Name: "patchbase", Requires: []*analysis.Analyzer{engine.Analyzer}, Check: engine.EachFunc(check)}
 
 func check(pass *finding.Pass, f *program.Func) {
-	for _, obj := range object.Objects(f) {
-		for _, e := range object.Events(f, obj) {
-			switch {
-			case e.Unsure || len(e.Other) != 1:
-			case e.Kind == object.Copy:
-				checkPartial(pass, f, e)
-			case e.Patch.Type != 0 && e.Other[0] == obj:
-				checkOwnBase(pass, f, e)
-			case e.Patch.Type != 0, e.Patch.Helper && f.CallOf(e.Site).Variadic() == nil: // a helper's options add changes
-				checkLateCopy(pass, f, e)
-			}
+	for e := range object.All(f) {
+		switch {
+		case e.Unsure || len(e.Other) != 1:
+		case e.Kind == object.Copy:
+			checkPartial(pass, f, e)
+		case e.Patch.Type != 0 && e.Other[0] == e.Object:
+			checkOwnBase(pass, f, e)
+		case e.Patch.Type != 0, e.Patch.Helper && f.CallOf(e.Site).Variadic() == nil: // a helper's options add changes
+			checkLateCopy(pass, f, e)
 		}
 	}
 }
@@ -44,11 +41,8 @@ func checkOwnBase(pass *finding.Pass, f *program.Func, write *object.Event) {
 	}
 	var trace object.Evidence
 	trace.AddPatch(first(pending(f, write)), write, "this changes the object, and so the base", "the patch keeps the object itself as its base here", "the object is compared with itself here")
-	pass.Add(finding.Finding{
-		At: program.SiteSyntax(write.Here()), Level: max(alwaysEmpty, f.Package.Level(c.Instr.Pos())), Fix: fix(f, write, nil),
-		Trace:   trace,
-		Message: fmt.Sprintf("this patch is always empty, because its base is %s itself; take a DeepCopy as the base before changing it", c.ObjectName()),
-	})
+	engine.Report(pass, f, write.Here(), finding.Finding{Level: alwaysEmpty, Trace: trace, Fix: fix(f, write, nil)},
+		"this patch is always empty, because its base is %s itself; take a DeepCopy as the base before changing it", c.ObjectName())
 }
 
 // passesTwice reports whether a call gives its callee both the object and a base or patch made from it.
@@ -64,21 +58,15 @@ func passesTwice(f *program.Func, c *program.Call, obj memory.Location) bool {
 
 // checkLateCopy reports a patch between an object and its copy, neither of which changes after the copying.
 func checkLateCopy(pass *finding.Pass, f *program.Func, write *object.Event) {
-	original, copied := write.Object, write.Other[0]
-	copies := object.Select(f, original, func(e *object.Event) bool { return e.MakesBaseOf(write) })
-	if len(copies) == 0 {
-		original, copied = copied, original
-		copies = object.Select(f, original, func(e *object.Event) bool { return e.Kind == object.Copy && e.Other[0] == copied })
-	}
+	copies := append(object.Copies(f, write.Object, write.Other[0]), object.Copies(f, write.Other[0], write.Object)...)
 	if len(copies) != 1 || copies[0].Unsure || copies[0].Instr == write.Instr {
 		return
 	}
 	snapshot := copies[0]
 	alters := func(e *object.Event) bool { return e != write && e.Kind != object.Copy }
-	if slices.ContainsFunc(object.Events(f, original), func(e *object.Event) bool {
+	if slices.ContainsFunc(object.Since(f, snapshot.Object, write.Instr, snapshot.Is), func(e *object.Event) bool {
 		return alters(e) && (e.Instr == snapshot.Instr || paths.Reaches(snapshot.Instr, e.Instr)) && (e.Instr == write.Instr || paths.Reaches(e.Instr, write.Instr))
-	}) || slices.ContainsFunc(object.Events(f, copied), alters) ||
-		mayChangeUnseen(f, snapshot.Instr, write.Instr) {
+	}) || object.Any(f, snapshot.Other[0], alters) || mayChangeUnseen(f, snapshot.Instr, write.Instr) {
 		return
 	}
 	var trace object.Evidence
@@ -87,13 +75,8 @@ func checkLateCopy(pass *finding.Pass, f *program.Func, write *object.Event) {
 	}
 	trace.AddEvent(snapshot, "it is copied here")
 	trace.AddEvent(write, "the two are still equal here")
-	at := write.Here()
-	pass.Add(finding.Finding{
-		At: program.SiteSyntax(at), Level: max(alwaysEmpty, f.Package.Level(at.Pos())), Defect: snapshot.Instr.Pos(), Fix: fix(f, write, snapshot),
-		Trace: trace,
-		Message: fmt.Sprintf("this patch is always empty, because nothing changes %s after its base is copied at %s; take the copy before the changes",
-			f.CallOf(at).ObjectName(), f.Where(snapshot.Pos, at)),
-	})
+	engine.Report(pass, f, write.Here(), finding.Finding{Level: alwaysEmpty, Trace: trace, Fix: fix(f, write, snapshot), Defect: snapshot.Instr.Pos()},
+		"this patch is always empty, because nothing changes %s after its base is copied at %s; take the copy before the changes", f.CallOf(write.Here()).ObjectName(), snapshot.Pos)
 }
 
 // mayChangeUnseen reports whether code between two instructions could change an object through an alias that is out of sight.
@@ -119,6 +102,5 @@ func first(events []*object.Event) *object.Event {
 
 // pending returns the changes that the server has not seen when the event happens.
 func pending(f *program.Func, at *object.Event) []*object.Event {
-	changes := object.Select(f, at.Object, func(e *object.Event) bool { return e.Kind == object.Change && e.IsContent() && !e.Initial })
-	return object.Leading(f, changes, at, func(_, e *object.Event) bool { return e.Kind == object.Write || e.Kind == object.Read })
+	return object.Pending(f, at, (*object.Event).IsEdit, func(_, e *object.Event) bool { return e.IsRequest() })
 }

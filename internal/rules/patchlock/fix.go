@@ -59,8 +59,8 @@ func fix(f *program.Func, write *object.Event, changes []*object.Event) rewrite.
 
 // checkConflict requires that only another writer can cause a conflict, and follows that to a requeue or a retry.
 func checkConflict(w *rewrite.Rewriter, f *program.Func, patch *program.Call, write *object.Event, kind types.Type) error {
-	legs, ok := rerunFromRead(f, patch, write.Other)
-	if !ok {
+	var legs []stage
+	if !isRerun(f, patch, memory.Versions(f, write.Other, patch.Instr), maxCallerDepth, &legs) {
 		return errors.New("nothing in sight reads the object again after a conflict")
 	}
 	for _, leg := range legs {
@@ -73,32 +73,25 @@ func checkConflict(w *rewrite.Rewriter, f *program.Func, patch *program.Call, wr
 		if leg.Given {
 			since = w.OnTheWay(body.Pos(), call)
 		}
+		var filled []effect.Location // afresh, by each attempt
 		for _, read := range leg.Reads {
-			since = since.Plus(w.OnTheWay(read.Syntax().Pos(), call))
+			if since = since.Plus(w.OnTheWay(read.Syntax().Pos(), call)); read.API.Style == kube.Runtime {
+				if obj, err := w.Object(read.ArgSyntax(read.API.Object)); err == nil {
+					filled = append(filled, obj)
+				}
+			}
 		}
 		err := cmp.Or(w.FollowsSource(w.DeclAt(call.Pos())), w.PassesError(call),
 			w.Refuse(since.Doing(kube.Unknown), "has effects that are not known, and a write of the object there would make the lock conflict every time"),
 			w.Refuse(since.Sending(kind), "may write the object after it was read, so that the lock would always conflict"))
 		if leg.Call.In.Parent != nil && err == nil {
-			_, err = w.Reruns(body, call, objectsOf(w, leg)...)
+			_, err = w.Reruns(body, call, filled...)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// objectsOf returns what the reads of an attempt fill afresh.
-func objectsOf(w *rewrite.Rewriter, leg stage) (objects []effect.Location) {
-	for _, read := range leg.Reads {
-		if read.API.Style == kube.Runtime {
-			if obj, err := w.Object(read.ArgSyntax(read.API.Object)); err == nil {
-				objects = append(objects, obj)
-			}
-		}
-	}
-	return objects
 }
 
 // isBuiltFromAnother reports whether a change takes its list from a second object of the kind. That one may be older

@@ -1,14 +1,13 @@
 package patchlock
 
 import (
-	"fmt"
 	"go/ast"
-	"go/types"
 	"slices"
 	"strings"
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
@@ -22,12 +21,8 @@ func checkRaw(pass *finding.Pass, c *program.Call) {
 	if c.API.Verb != kube.Patch {
 		return
 	}
-	f, maker := c.In, c
-	var kind types.Type
-	if c.API.Style == kube.Typed {
-		kind = c.Signature().Results().At(0).Type()
-	} else {
-		kind = program.Unwrap(c.Args[c.API.Object]).Type()
+	f, maker, kind := c.In, c, object.TypeIn(c)
+	if c.API.Style == kube.Runtime {
 		patches := memory.Locations(f, c.Args[c.API.Object+1])
 		if len(patches) != 1 {
 			return
@@ -66,12 +61,9 @@ func checkRaw(pass *finding.Pass, c *program.Call) {
 		}
 		trace.AddAt(f, c.Instr, "it is sent here with the whole list, and no resourceVersion")
 		level, harm := r.grade()
-		pass.Add(finding.Finding{
-			At: program.SiteSyntax(c.Instr), Level: max(level, f.Package.Level(c.Instr.Pos())), Trace: trace,
-			Fix: rewrite.None("the patch is written by hand"),
-			Message: fmt.Sprintf("this merge patch replaces all %s of %s and has no resourceVersion, so %s; "+
-				"send the whole list with metadata.resourceVersion, or use a JSON patch with a test", list.Key, c.ObjectName(), harm),
-		})
+		engine.Report(pass, f, c.Instr, finding.Finding{Level: level, Trace: trace, Fix: rewrite.None("the patch is written by hand")},
+			"this merge patch replaces all %s of %s and has no resourceVersion, so %s; send the whole list with metadata.resourceVersion, or use a JSON patch with a test",
+			list.Key, c.ObjectName(), harm)
 		return
 	}
 }

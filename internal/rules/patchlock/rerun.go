@@ -20,13 +20,8 @@ type stage struct {
 	Given bool
 }
 
-// rerunFromRead returns the way of an error of c, if the objects that it writes come straight from a read, and
-// the error makes a reconciler or a retry repeat that read. That must hold at every call, and all must be in sight.
-func rerunFromRead(f *program.Func, c *program.Call, objects []memory.Location) (legs []stage, ok bool) {
-	ok = isRerun(f, c, memory.Versions(f, objects, c.Instr), maxCallerDepth, &legs)
-	return legs, ok
-}
-
+// isRerun reports whether the versions that c writes come straight from a read, and its error makes a reconciler or a
+// retry repeat that read. That must hold at every call, and all must be in sight. It adds the way of the error to legs.
 func isRerun(f *program.Func, c *program.Call, versions []memory.Provenance, depth int, legs *[]stage) bool {
 	var given []memory.SummaryLocation
 	var reads []*program.Call

@@ -28,17 +28,13 @@ func findWriters(pkg *program.Package) writers {
 		if reconciler == nil || pkg.InTestCode(f.Syntax().Pos()) {
 			return
 		}
-		for _, obj := range object.Objects(f) {
-			if !isKnown(obj.Type()) {
-				continue
-			}
-			kind := kube.Named(obj.Type())
-			for _, change := range object.Select(f, obj, func(e *object.Event) bool { return e.Kind == object.Change && !e.Initial && !e.Unsure && isInList(e) }) {
-				if slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool {
+		for change := range object.All(f) {
+			if change.Kind == object.Change && !change.Initial && !change.Unsure && kube.IsTypedObject(change.Object.Type()) && isInList(change) &&
+				object.Any(f, change.Object, func(e *object.Event) bool {
 					return (e.API.Verb == kube.Update || e.API.Verb == kube.Patch || e.Patch.Helper) && e.MayFollow(change.Instr)
 				}) {
-					all[kind] = append(all[kind], writer{reconciler, change, finalizerOf(f, change)})
-				}
+				kind := kube.Named(change.Object.Type())
+				all[kind] = append(all[kind], writer{reconciler, change, finalizerOf(f, change)})
 			}
 		}
 	})
@@ -49,7 +45,7 @@ func findWriters(pkg *program.Package) writers {
 // Any other list counts only in the project's own kinds: each reconciler has its own Deployments.
 func (all writers) rivalOf(f *program.Func, change *object.Event) *object.Event {
 	reconciler, name := reconcilerOf(f), finalizerOf(f, change)
-	if reconciler == nil || !isKnown(change.Object.Type()) || !change.Field.In(kube.Finalizers) && !isOwnKind(f.Package, change.Object.Type()) {
+	if reconciler == nil || !kube.IsTypedObject(change.Object.Type()) || !change.Field.In(kube.Finalizers) && !isOwnKind(f.Package, change.Object.Type()) {
 		return nil
 	}
 	for _, other := range all[kube.Named(change.Object.Type())] {

@@ -41,7 +41,7 @@ const (
 func (r replacement) grade() (level finding.Level, harm string) {
 	level, harm = r.row()
 	// Finalizers mostly leave terminating objects, also where no test in sight says so, and then nothing is undone.
-	if (harm == undoes || harm == mayUndo) && r.list.In(kube.Finalizers) && r.onlyRemoves && !r.isLive() {
+	if (harm == undoes || harm == mayUndo) && r.list.In(kube.Finalizers) && r.onlyRemoves && !r.is(object.Live) {
 		harm += orRejects
 	}
 	return level, harm
@@ -49,11 +49,11 @@ func (r replacement) grade() (level finding.Level, harm string) {
 
 // row is the table under "Levels" in the rule's page. The first row that fits counts.
 func (r replacement) row() (level finding.Level, harm string) {
-	finalizers := r.list.In(kube.Finalizers)
+	finalizers, isShared := r.list.In(kube.Finalizers), object.SharedListAt(r.kind, r.list) != nil
 	switch {
-	case finalizers && r.isTerminating():
+	case finalizers && r.is(object.Terminating):
 		return finding.Warning, mayReject
-	case r.justCreated, r.onlyIfLast, finalizers && r.isAboutToGo(), r.literal && r.list.In(kube.Conditions) && r.isShared():
+	case r.justCreated, r.onlyIfLast, finalizers && r.isAboutToGo(), r.literal && r.list.In(kube.Conditions) && isShared:
 		return finding.Warning, mayUndo
 	case finalizers && r.literal:
 		return finding.Error, erases
@@ -61,7 +61,7 @@ func (r replacement) row() (level finding.Level, harm string) {
 		return finding.Error, undoes
 	case finalizers, r.list.In(kube.OwnerReferences):
 		return finding.Warning, mayUndo
-	case r.isShared():
+	case isShared:
 		return finding.Error, undoes
 	case r.rival != nil:
 		return finding.Warning, mayUndo

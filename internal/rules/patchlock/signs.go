@@ -21,23 +21,13 @@ func (r replacement) isHarmless() bool {
 	expectsRejection := slices.ContainsFunc(r.f.Owner(r.at).Calls(), func(c *program.Call) bool {
 		return kube.TestsInvalid(c.Callee) && paths.Reaches(r.at, c.Instr)
 	})
-	return r.list.In(kube.Finalizers) && r.onlyRemoves && (expectsRejection || r.onlyIfLast && r.isTerminating())
+	return r.list.In(kube.Finalizers) && r.onlyRemoves && (expectsRejection || r.onlyIfLast && r.is(object.Terminating))
 }
 
-// isShared reports whether Kubernetes itself has several writers for the list.
-func (r replacement) isShared() bool {
-	return slices.ContainsFunc(kube.SharedLists, func(list kube.SharedList) bool { return r.list.In(list.Field) && list.In(r.kind) })
-}
-
-// isTerminating reports whether the code has found the object to be terminating. The server lets nobody
-// add a finalizer then, so a stale patch loses none. It fails with 422, much as it would with 409 if it were locked.
-func (r replacement) isTerminating() bool {
-	return slices.ContainsFunc(r.objects, func(obj memory.Location) bool { return object.DeletionAt(r.f, r.at, obj) == object.Terminating })
-}
-
-// isLive reports whether the code has found that the object is not being deleted.
-func (r replacement) isLive() bool {
-	return slices.ContainsFunc(r.objects, func(obj memory.Location) bool { return object.DeletionAt(r.f, r.at, obj) == object.Live })
+// is reports whether the code has found the object to be live, or terminating. The server lets nobody add a finalizer
+// to a terminating one, so a stale patch loses none. It fails with 422, much as it would with 409 if it were locked.
+func (r replacement) is(state object.DeletionState) bool {
+	return slices.ContainsFunc(r.objects, func(obj memory.Location) bool { return object.DeletionAt(r.f, r.at, obj) == state })
 }
 
 // isAboutToGo reports whether the object is deleted beside the patch, or is likely to be terminating although no test in sight says so.
@@ -46,7 +36,7 @@ func (r replacement) isAboutToGo() bool {
 	f, at := r.f, r.at
 	return slices.ContainsFunc(r.objects, func(obj memory.Location) bool {
 		return r.onlyRemoves && isOwnKind(f.Package, r.kind) && object.DeletionAt(f, at, obj) != object.Live ||
-			slices.ContainsFunc(object.Events(f, obj), func(e *object.Event) bool {
+			object.Any(f, obj, func(e *object.Event) bool {
 				return e.API.Verb == kube.Delete && (paths.Precedes(f, e.Instr, at) || paths.Precedes(f, at, e.Instr) || at.Parent() == f.IR && paths.Reaches(at, e.Instr))
 			})
 	})
@@ -54,7 +44,7 @@ func (r replacement) isAboutToGo() bool {
 
 // hasItsOwnController reports whether Kubernetes or another project keeps finalizers on the kind.
 func (r replacement) hasItsOwnController() bool {
-	return isKnown(r.kind) && !r.kindsOwn && (kube.GetsSystemFinalizers(r.kind) || !kube.IsBuiltIn(r.kind) && !isOwnKind(r.f.Package, r.kind))
+	return kube.IsTypedObject(r.kind) && !r.kindsOwn && (kube.GetsSystemFinalizers(r.kind) || !kube.IsBuiltIn(r.kind) && !isOwnKind(r.f.Package, r.kind))
 }
 
 // expectsConflicts reports whether the code is ready for a conflict, which the patch can never get.
@@ -66,18 +56,14 @@ func (r replacement) expectsConflicts() bool {
 	})
 }
 
-func isKnown(kind types.Type) bool {
-	return kind != nil && kube.IsObject(kind) && !kube.IsUnstructured(kind) && kube.Named(kind) != nil
-}
-
 func isOwnKind(pkg *program.Package, kind types.Type) bool {
-	return isKnown(kind) && pkg.IsOwn(kube.Named(kind).Pkg())
+	return kube.IsTypedObject(kind) && pkg.IsOwn(kube.Named(kind).Pkg())
 }
 
 // isJustCreated reports whether the function has always created the object before, so that others have had little time to add entries.
 // CreateOrPatch mostly puts its entries in when it creates the object.
 func isJustCreated(f *program.Func, write *object.Event) bool {
-	return write.API.Patches || slices.ContainsFunc(object.Events(f, write.Object), func(e *object.Event) bool {
+	return write.API.Patches || object.Any(f, write.Object, func(e *object.Event) bool {
 		return e.API.Verb == kube.Create && e.Direct() && paths.Dominates(e.Instr, write.Instr)
 	})
 }

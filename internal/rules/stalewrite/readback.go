@@ -1,10 +1,10 @@
 package stalewrite
 
 import (
-	"fmt"
 	"go/types"
 	"slices"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
@@ -37,16 +37,13 @@ func checkReadBack(pass *finding.Pass, f *program.Func, first *object.Event) {
 			continue
 		}
 		course := controller.Worst(controller.Follow(second.Call, controller.Failure{Passage: second.Passage}, nil).Courses)
-		pass.Add(finding.Finding{
-			At: program.SiteSyntax(first.Site), Level: max(readBack, f.Package.Level(first.Instr.Pos())),
-			Fix: rewrite.None("the code after the second read may count on what others have changed"),
-			Message: fmt.Sprintf("the result of this write is not kept, and the lister at %s has the old resourceVersion until its cache catches up, "+
-				"so the write at %s conflicts if it comes first; go on with the returned object",
-				f.Where(f.Package.PosOf(again.Instr.Pos()), first.Site), f.Where(second.Pos, first.Site)),
+		engine.Report(pass, f, first.Site, finding.Finding{
+			Level: readBack, Fix: rewrite.None("the code after the second read may count on what others have changed"),
 			Trace: controller.Merge(writeSteps(f, first, "this write raises the version, and its answer is dropped"),
 				controller.ReadSteps(second.Versions[0], "the object is read back from the cache at once"),
 				controller.WriteSteps(second, "this write sends the cache's version"), course.Steps),
-		})
+		}, "the result of this write is not kept, and the lister at %s has the old resourceVersion until its cache catches up, "+
+			"so the write at %s conflicts if it comes first; go on with the returned object", again, second.Pos)
 		return
 	}
 }

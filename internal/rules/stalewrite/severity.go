@@ -15,44 +15,32 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
 
-type grade struct {
-	level       finding.Level
-	consequence string
+// consequences says what comes of the second write's conflict. On a second run the first write mostly has nothing left to change.
+var consequences = map[controller.Outcome]string{
+	controller.Dropped: "and its error is dropped", controller.Fatal: "which is fatal",
+	controller.Final: "in code that does not run again", controller.Released: "in a run that removes a finalizer",
+	controller.Requeued: "which costs a requeue", controller.Rerun: "and waits for the next run",
+	controller.Handled: "with no other writer involved", controller.Unseen: "and is lost unless a caller runs it again",
 }
-
-const ifChanged = "whenever this one changed something, "
-
-// grades goes by what comes of the second write's conflict. On a second run the first write mostly has nothing left to change.
-var grades = map[controller.Outcome]grade{
-	controller.Dropped:  {finding.Error, ifChanged + "and its error is dropped"},
-	controller.Fatal:    {finding.Error, ifChanged + "which is fatal"},
-	controller.Final:    {finding.Error, ifChanged + "in code that does not run again"},
-	controller.Released: {finding.Error, ifChanged + "in a run that removes a finalizer"},
-	controller.Requeued: {finding.Warning, ifChanged + "which costs a requeue"},
-	controller.Rerun:    {finding.Warning, ifChanged + "and waits for the next run"},
-	controller.Handled:  {finding.Warning, ifChanged + "with no other writer involved"},
-	controller.Unseen:   {finding.Warning, ifChanged + "and is lost unless a caller runs it again"},
-}
-
-var onEveryRun = grade{finding.Error, "on every run, because this one always stores a new count"}
 
 // readBack is the level for an object that is read back from a cache, which may have caught up.
 const readBack = finding.Warning
 
-// gradeOf returns the grade, and the steps that show it before the writes and after them.
-func gradeOf(f *program.Func, first, second *object.Event) (g grade, before, after []finding.Step) {
+// grade returns the level, the end of the message and the trace.
+func grade(f *program.Func, first, second *object.Event) (finding.Level, string, []finding.Step) {
+	writes := append(writeSteps(f, first, "this write raises the version, but its answer does not reach the object"), writeSteps(f, second, "this write sends the old version")...)
 	if count := countStoredBy(f, first); count != nil && first.Direct() && paths.Dominates(first.Instr, second.Instr) {
-		return onEveryRun, []finding.Step{{Pos: count.Pos, Note: "this field differs on every run"}}, nil
+		return finding.Error, "on every run, because this one always stores a new count",
+			controller.Merge([]finding.Step{{Pos: count.Pos, Note: "this field differs on every run"}}, writes)
 	}
-	c := f.CallOf(second.Instr)
-	i := slices.IndexFunc(object.VersionedWrites(f), func(send object.VersionedWrite) bool {
+	course, sends := controller.Course{Outcome: controller.Unseen}, object.VersionedWrites(f)
+	if i := slices.IndexFunc(sends, func(send object.VersionedWrite) bool {
 		return send.Call.Instr == second.Instr && send.Pos == second.Pos
-	})
-	if i < 0 {
-		return grades[controller.Unseen], nil, nil
+	}); i >= 0 {
+		c := f.CallOf(second.Instr)
+		course = controller.Worst(controller.Follow(c, controller.Failure{Passage: sends[i].Passage, Kind: controller.KindOf(c)}, nil).Courses)
 	}
-	course := controller.Worst(controller.Follow(c, controller.Failure{Passage: object.VersionedWrites(f)[i].Passage, Kind: controller.KindOf(c)}, nil).Courses)
-	return grades[course.Outcome], nil, course.Steps
+	return course.Outcome.Level(), "whenever this one changed something, " + consequences[course.Outcome], controller.Merge(writes, course.Steps)
 }
 
 // countStoredBy returns an increment that always comes before a write, in the part of the object that it stores.

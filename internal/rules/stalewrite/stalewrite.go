@@ -2,7 +2,6 @@
 package stalewrite
 
 import (
-	"fmt"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -15,7 +14,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
-	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
@@ -23,15 +21,13 @@ import (
 var Rule = &finding.Rule{Name: "stalewrite", Requires: []*analysis.Analyzer{engine.Analyzer}, Check: engine.EachFunc(check)}
 
 func check(pass *finding.Pass, f *program.Func) {
-	for _, obj := range object.Objects(f) {
-		for _, e := range object.Events(f, obj) {
-			switch {
-			case e.Kind == object.Write && e.API.Style == kube.Typed && e.API.Verb == kube.Update && memory.MayHaveVersion(f, obj, e.Instr):
-				checkDroppedResult(pass, f, e)
-				checkReadBack(pass, f, e)
-			case e.Kind == object.Copy && !e.AsBase && !e.Unsure && len(e.Other) == 1:
-				checkThrowawayCopy(pass, f, e)
-			}
+	for e := range object.All(f) {
+		switch {
+		case e.Kind == object.Write && e.API.Style == kube.Typed && e.API.Verb == kube.Update && memory.MayHaveVersion(f, e.Object, e.Instr):
+			checkDroppedResult(pass, f, e)
+			checkReadBack(pass, f, e)
+		case e.Kind == object.Copy && !e.AsBase && !e.Unsure && len(e.Other) == 1:
+			checkThrowawayCopy(pass, f, e)
 		}
 	}
 }
@@ -50,7 +46,7 @@ func refreshes(e *object.Event) bool {
 
 // checkDroppedResult checks a typed client's write, which leaves the old version in its argument.
 func checkDroppedResult(pass *finding.Pass, f *program.Func, first *object.Event) {
-	for _, second := range object.Next(f, []*object.Event{first}, conflicts, refreshes) {
+	for _, second := range object.After(f, first, conflicts, refreshes) {
 		if life := object.DeletionAt(f, first.Instr, first.Object); life != 0 && life.Opposite() == object.DeletionAt(f, second.Instr, second.Object) {
 			continue // one is for a live object, and one for a deleted one
 		}
@@ -99,19 +95,19 @@ func checkThrowawayCopy(pass *finding.Pass, f *program.Func, copying *object.Eve
 func onlyWrites(f *program.Func, write *object.Event, original memory.Location) bool {
 	call, runsAtOnce := write.Instr.(*ir.Call)
 	return runsAtOnce && kube.IsError(call.Type()) && write.Depth == 1 &&
-		!slices.ContainsFunc(object.Events(f, original), func(e *object.Event) bool { return e.Instr == write.Instr })
+		!slices.ContainsFunc(object.At(f, call), func(e *object.Event) bool { return e.Object == original })
 }
 
 // renames reports whether a copy may be made into another object, or into a later version of this one.
 func renames(f *program.Func, copied memory.Location) bool {
-	return slices.ContainsFunc(object.Events(f, copied), func(e *object.Event) bool {
+	return object.Any(f, copied, func(e *object.Event) bool {
 		return e.Kind == object.Change && !e.IsContent() || e.Kind == object.Write && e.API.Verb == kube.Create
 	})
 }
 
 // isDoubtful reports whether the second write may well never run, or not find the object: one that was released is gone.
 func isDoubtful(f *program.Func, first, second *object.Event) bool {
-	return first.Depth+second.Depth > maxDepth || slices.ContainsFunc(object.Events(f, first.Object), func(e *object.Event) bool {
+	return first.Depth+second.Depth > maxDepth || object.Any(f, first.Object, func(e *object.Event) bool {
 		return e.Releases() && paths.Dominates(e.Instr, first.Instr)
 	})
 }
@@ -120,15 +116,10 @@ func add(pass *finding.Pass, f *program.Func, first, second *object.Event, cause
 	if isDoubtful(f, first, second) {
 		return
 	}
-	at := first.Here()
-	g, before, after := gradeOf(f, first, second)
-	pass.Add(finding.Finding{
-		At: program.SiteSyntax(at), Level: max(g.level, f.Package.Level(at.Pos())), Fix: fix,
-		Message: fmt.Sprintf("%s, so %s still has the old resourceVersion at %s, and that write conflicts %s; go on with the returned object",
-			cause, f.CallOf(second.Here()).ObjectName(), f.Where(f.Package.PosOf(second.Here().Pos()), at), g.consequence),
-		Trace: controller.Merge(before,
-			writeSteps(f, first, "this write raises the version, but its answer does not reach the object"), writeSteps(f, second, "this write sends the old version"), after),
-	})
+	level, consequence, trace := grade(f, first, second)
+	engine.Report(pass, f, first.Here(), finding.Finding{Level: level, Trace: trace, Fix: fix},
+		"%s, so %s still has the old resourceVersion at %s, and that write conflicts %s; go on with the returned object",
+		cause, f.CallOf(second.Here()).ObjectName(), second, consequence)
 }
 
 func writeSteps(f *program.Func, write *object.Event, note string) []finding.Step {
