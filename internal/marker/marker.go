@@ -1,4 +1,4 @@
-// Package marker reads the +marker comments of a file, and gives each the meaning that controller-gen does by its place.
+// Package marker reads the +marker comments of a file as controller-gen does: by its grammar, and with the meaning that their place gives them.
 //
 //	// +a    describes the package
 //
@@ -21,12 +21,15 @@ import (
 
 // A Marker is a line comment that starts with a plus.
 type Marker struct {
-	Pos  token.Pos
-	Text string // after the plus
+	Pos, End token.Pos // of the comment
+	Text     string    // after the plus
 	// OfPackage is set where a marker for the package counts, such as kubebuilder:webhook.
 	OfPackage bool
 	// OfType is the type for which a marker such as kubebuilder:resource counts, or nil.
 	OfType *ast.TypeSpec
+
+	textPos token.Pos
+	block   *ast.CommentGroup
 }
 
 // Read returns the markers of a file in order, also those that controller-gen skips.
@@ -34,7 +37,8 @@ func Read(file *ast.File) (markers []Marker) {
 	for i, group := range file.Comments {
 		for _, comment := range group.List {
 			if text, ok := strings.CutPrefix(strings.TrimSpace(strings.TrimPrefix(comment.Text, "//")), "+"); ok {
-				m := Marker{Pos: comment.Pos(), Text: text}
+				m := Marker{Pos: comment.Pos(), End: comment.End(), Text: text, block: group}
+				m.textPos = m.Pos + token.Pos(strings.IndexByte(comment.Text, '+')+1)
 				m.OfPackage, m.OfType = subjectsOf(file, i)
 				markers = append(markers, m)
 			}
