@@ -5,37 +5,11 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
-
-// noteChange records whether instr itself changes what an input points to.
-func (e *evaluation) noteChange(instr ir.Instruction) {
-	switch instr := instr.(type) {
-	case *ir.Store:
-		e.change(instr, instr.Addr)
-	case *ir.MapUpdate:
-		e.change(instr, instr.Map)
-	case ir.CallInstruction:
-		if c := e.CallOf(instr); (c.Effect.Action == kube.Sets || c.Effect.Action == kube.Changes) && c.Effect.Arg < len(c.Args) {
-			e.change(instr, c.Args[c.Effect.Arg])
-		}
-	}
-}
-
-func (e *evaluation) change(at ir.Instruction, addr ir.Value) {
-	if addr == nil {
-		return
-	}
-	root, _ := rootOf(addr)
-	if asserted, ok := root.(*ir.Extract); ok && is[*ir.TypeAssert](asserted.Tuple) {
-		root, _ = rootOf(asserted.Tuple.(*ir.TypeAssert).X)
-	}
-	if i := slices.Index(e.inputs, root); i >= 0 {
-		e.changes[at] |= parameter(i)
-	}
-}
 
 // changeForCaller returns the first instruction that changes one of the objects with no check after it, or nil.
 // A validator may tidy its copy before a check, but a later change is of use only to a caller that patches.
@@ -50,9 +24,14 @@ func (e *evaluation) changeForCaller(objects []Inputs) ir.Instruction {
 			checks = append(checks, ret)
 		}
 	}
-	for instr := range e.Instructions() {
-		if e.changes[instr]&all != 0 && !slices.ContainsFunc(checks, func(check *ir.Return) bool { return paths.Reaches(instr, check) }) {
-			return instr
+	isTheirs := func(changed memory.Location) bool {
+		input, ok := changed.Root.Node.(ir.Value)
+		return ok && e.asInput(input)&all != 0
+	}
+	for _, m := range memory.Mutations(e.Func) {
+		if (m.Call == nil || m.Call.API.Verb == 0) && slices.ContainsFunc(m.Locations, isTheirs) &&
+			!slices.ContainsFunc(checks, func(check *ir.Return) bool { return paths.Reaches(m.Instr, check) }) {
+			return m.Instr
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -108,7 +109,7 @@ func (e *evaluation) isSet(v ir.Value) Value {
 		result.When = setExactlyIn(Create).negated()
 	case d.isOnly(kube.VersionPart):
 		result.When.Unset = anyRequest &^ (Stale | Deleting)
-	case d.isOnly(kube.Whole) && isAdmitted(value, v.Type()) && !is[*types.Map](v.Type().Underlying()):
+	case d.isOnly(kube.Whole) && isAdmitted(value, v.Type()) && !is.A[*types.Map](v.Type().Underlying()):
 		// That an object is there shows the operation, and nothing of its content.
 		if result.Deps = (Deps{}); d.inputs() == oldObject {
 			result.When = setExactlyIn(Create).negated()

@@ -9,18 +9,23 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // An evaluation works out the values of one function.
 type evaluation struct {
 	*program.Func
-	pkg       *handlerSet
-	inputs    []ir.Value // the parameters, then the captured variables
-	writer    ir.Value   // the input that it writes an HTTP answer to, or nil
-	accepting acceptingBlocks
-	updates   finding.Step // what shows in its own body that updates reach it
-	readsOld  bool         // it, or a callee, reads the old object of an update
+	pkg      *handlerSet
+	inputs   []ir.Value   // the parameters, then the captured variables
+	writer   ir.Value     // the input that it writes an HTTP answer to, or nil
+	updates  finding.Step // what shows in its own body that updates reach it
+	readsOld bool         // it, or a callee, reads the old object of an update
+
+	// Control is judged on the part of the function that can end without a refusal:
+	// what follows `if bad { deny }` is not there because bad is false.
+	accepting paths.Approach
+	rejoins   []bool // by block index
 
 	block    *ir.BasicBlock // the one being evaluated
 	reach    []reach        // by block index
@@ -38,7 +43,6 @@ type evaluation struct {
 	injections map[ir.Instruction][]Injection
 	arrivals   map[ir.Instruction][]arrival
 	bypasses   map[ir.Instruction]Bypass // that of each callee
-	changes    map[ir.Instruction]Inputs // the inputs whose memory each instruction changes
 	spells     Operations
 
 	gathered  map[ir.Value]Value // by root: the errors of the functions that a group runs
@@ -61,7 +65,7 @@ func evaluate(pkg *handlerSet, f *program.Func) *evaluation {
 	for ret := range f.Returns() {
 		ends = append(ends, ret.Block())
 	}
-	order := stages(f.IR)
+	order := paths.Stages(f.IR)
 	e.run(order, ends)
 	// Only now is it known which returns refuse, and that changes what controls what.
 	if kept := slices.DeleteFunc(slices.Clone(ends), e.refuses); len(kept) < len(ends) {
@@ -83,7 +87,7 @@ func inputsOf(fn *ir.Function) []ir.Value {
 
 // typeOfInput returns the type of a parameter or captured variable as the source declares it.
 func typeOfInput(input ir.Value) types.Type {
-	if pointer, ok := input.Type().(*types.Pointer); ok && is[*ir.FreeVar](input) {
+	if pointer, ok := input.Type().(*types.Pointer); ok && is.A[*ir.FreeVar](input) {
 		return pointer.Elem()
 	}
 	return input.Type()
@@ -94,11 +98,11 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	for _, block := range e.IR.Blocks {
 		last = max(last, block.Control().ID())
 	}
-	e.accepting, e.reach, e.values = acceptingBlocksOf(e.IR, ends), make([]reach, len(e.IR.Blocks)), make([]Value, last+1)
+	e.accepting = paths.ApproachTo(e.IR, ends)
+	e.rejoins, e.reach, e.values = e.accepting.Joins(e.IR), make([]reach, len(e.IR.Blocks)), make([]Value, last+1)
 	e.tuples, e.memory, e.nonNil = map[ir.Value][]Value{}, map[ir.Value]*cell{}, map[ir.Value]*ir.BasicBlock{}
 	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]ir.Value{}, map[ir.Instruction][]Injection{}
 	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Bypass{}
-	e.changes = map[ir.Instruction]Inputs{}
 	e.decoded, e.added = map[ir.Value]Deps{}, map[ir.Value]Deps{}
 	e.rulings, e.answered = map[ir.Value]*ruling{}, map[*ir.Return][]Answer{}
 	e.gathered, e.stashes = map[ir.Value]Value{}, map[string]Deps{}
@@ -172,7 +176,6 @@ func (e *evaluation) step(instr ir.Instruction) {
 	case ir.Value:
 		*result = e.compute(instr)
 	}
-	e.noteChange(instr)
 	e.noteOperations(instr)
 	e.noteInjection(instr)
 }
@@ -235,9 +238,4 @@ func reasonsOf(verdict Value) Value {
 func isAdmitted(v Value, t types.Type) bool {
 	inputs := v.Deps.Parts[kube.Whole]
 	return inputs&bothObjects != 0 || inputs != 0 && (kube.IsObjectLike(t) || kube.IsMetadata(t))
-}
-
-func is[T any](v any) bool {
-	_, ok := v.(T)
-	return ok
 }

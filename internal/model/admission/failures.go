@@ -8,6 +8,7 @@ import (
 	"honnef.co/go/tools/go/types/typeutil"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -76,8 +77,8 @@ func (e *evaluation) lacksService(block *ir.BasicBlock) bool {
 		if !ok {
 			return true
 		}
-		tested, setIfTrue := paths.ZeroTest(branch.Cond)
-		return tested == nil || setIfTrue == (block == from.Succs[0]) || !is[*ir.Load](tested) && !is[*ir.Field](tested) ||
+		tested, setIfTrue := paths.NilTest(branch.Cond)
+		return tested == nil || setIfTrue == (block == from.Succs[0]) || !is.A[*ir.Load](tested) && !is.A[*ir.Field](tested) ||
 			!isService(tested.Type()) || e.valueOf(tested).Deps.inputs()&^parameter(0) != 0
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -48,18 +49,12 @@ type Handler struct {
 	// unordered is set if it is handed two objects, and nothing shows which is the old one.
 	unordered bool
 	news      []Holder
-	calls     []handoff
+	calls     []*program.Call // of its Callers
 	placed    bool
 
 	entry     []finding.Step // how a mutating webhook's requests get here
 	toUpdates []finding.Step // the same, with what shows that updates are among them, if no marker does
 	mutation  []finding.Step // what it, or its caller, does that a validator would not
-}
-
-// A handoff is a call of one handler by another.
-type handoff struct {
-	caller *Handler
-	at     ir.Instruction
 }
 
 // Defect identifies the handler's treatment of stale updates, which gets one finding.
@@ -120,7 +115,7 @@ func objectInputs(f *program.Func) (objects []Inputs) {
 
 // returnsList reports whether the first result of f could be a patch, as operations or as text.
 func returnsList(f *program.Func) bool {
-	return is[*types.Slice](f.IR.Signature.Results().At(0).Type().Underlying())
+	return is.A[*types.Slice](f.IR.Signature.Results().At(0).Type().Underlying())
 }
 
 // receiver returns the type whose method is or encloses f, or nil.

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"go/ast"
 	"go/types"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -44,14 +44,6 @@ type site struct {
 
 // Site returns the instruction that adds the finalizer, or else the call that leaves this package on the way there.
 func (j Injection) Site() (*program.Func, ir.Instruction) { return j.site.in, j.site.instr }
-
-// Syntax returns the source of the site.
-func (j Injection) Syntax() ast.Node {
-	if source := j.site.instr.Source(); source != nil {
-		return source
-	}
-	return j.site.in.Syntax()
-}
 
 // DependsOnSettable reports whether the spec, labels or annotations of the admitted object decide on j.
 func (h *Handler) DependsOnSettable(j Injection) bool { return j.Condition.settable()&h.new != 0 }
@@ -195,7 +187,7 @@ func (e *evaluation) modeOf(list ir.Value) (mode AddMode, adds bool) {
 		return AddsIfMissing, true
 	case v.Deps.Parts[kube.FinalizerPart] != 0:
 		return Appends, v.Growth == grownBlindly
-	case program.Elements(list) == nil && !is[*ir.Parameter](list):
+	case program.Elements(list) == nil && !is.A[*ir.Parameter](list):
 		return 0, false
 	case e.here().control.Parts[kube.FinalizerPart] != 0:
 		// Whether the test is for an empty list cannot be told, so the author is believed.

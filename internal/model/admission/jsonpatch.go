@@ -9,6 +9,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -78,7 +79,7 @@ func (e *evaluation) patchesFinalizers(instr ir.Instruction) (j Injection, adds 
 		return Injection{Object: newObject, Mode: Replaces}, true
 	}
 	for _, member := range members {
-		if is[*types.Slice](program.Unwrap(member).Type().Underlying()) {
+		if is.A[*types.Slice](program.Unwrap(member).Type().Underlying()) {
 			j, adds = e.setsList(newObject, member)
 		}
 	}
@@ -116,7 +117,7 @@ func (e *evaluation) membersOf(instr ir.Instruction) (members []ir.Value) {
 // storedInFields returns the values that are stored in the fields of the struct at addr.
 func storedInFields(addr ir.Value) (values []ir.Value) {
 	for _, field := range *addr.Referrers() {
-		if !is[*ir.FieldAddr](field) {
+		if !is.A[*ir.FieldAddr](field) {
 			continue
 		}
 		for _, user := range *field.Referrers() {

@@ -3,6 +3,8 @@ package admission
 import (
 	"slices"
 
+	"honnef.co/go/tools/go/ir"
+
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -16,7 +18,7 @@ func (s *handlerSet) judge(pkg *program.Package) {
 		for _, c := range h.Func.Calls() {
 			if callee := s.handlers[c.Body]; callee != nil && callee != h && callee.eval != nil {
 				h.Callees, callee.Callers = append(h.Callees, callee), append(callee.Callers, h)
-				callee.calls = append(callee.calls, handoff{h, c.Instr})
+				callee.calls = append(callee.calls, c)
 			}
 		}
 	})
@@ -75,13 +77,13 @@ func (h *Handler) place(w *wiring) {
 		h.mutation = nil
 	}
 	for _, call := range h.calls {
-		caller := call.caller
+		caller := w.handlers[call.In]
 		caller.place(w)
-		h.Requests |= caller.Requests & caller.eval.reachOf(call.at).requests
+		h.Requests |= caller.Requests & caller.eval.reachOf(call.Instr).requests
 		h.ReadsOld = h.ReadsOld || caller.ReadsOld
-		if !h.Mutating && call.isOnMutatingPath() {
+		if !h.Mutating && caller.isOnMutatingPath(call.Instr) {
 			h.Mutating, h.mutation = true, caller.mutation
-			h.entry = append(slices.Clone(caller.entry), caller.eval.callStep(caller.Func.CallOf(call.at)))
+			h.entry = append(slices.Clone(caller.entry), caller.eval.callStep(call))
 		}
 	}
 	if registered.mutating {
@@ -128,14 +130,14 @@ func (h *Handler) signOfUpdates() []finding.Step {
 }
 
 // isOnMutatingPath tells a mutator's call from that of a router, which serves validators as well.
-func (call handoff) isOnMutatingPath() bool {
-	e := call.caller.eval
+func (h *Handler) isOnMutatingPath(call ir.Instruction) bool {
+	e := h.eval
 	// A choice by operation is made within one webhook.
-	if !call.caller.Mutating || len(e.patches) == 0 || !e.reachOf(call.at).requests.Has(Create) {
-		return call.caller.Mutating
+	if !h.Mutating || len(e.patches) == 0 || !e.reachOf(call).requests.Has(Create) {
+		return h.Mutating
 	}
 	for patch := range e.patches {
-		if paths.Reaches(call.at, patch) || paths.Reaches(patch, call.at) {
+		if paths.Reaches(call, patch) || paths.Reaches(patch, call) {
 			return true
 		}
 	}

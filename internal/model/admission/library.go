@@ -7,6 +7,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -131,7 +132,7 @@ func (e *evaluation) decode(c *program.Call, role kube.Role) (source Deps) {
 }
 
 func isPointerLike(t types.Type) bool {
-	return types.IsInterface(t) || is[*types.Pointer](t.Underlying())
+	return types.IsInterface(t) || is.A[*types.Pointer](t.Underlying())
 }
 
 func (e *evaluation) libraryError(c *program.Call, role kube.Role, read Value) Value {
@@ -142,7 +143,7 @@ func (e *evaluation) libraryError(c *program.Call, role kube.Role, read Value) V
 	case kube.ErrorUseOf(c.Callee) == kube.Wraps, role == kube.JoinsErrors:
 		var wrapped Value
 		for _, operand := range c.Operands() {
-			if t := operand.Type(); kube.IsError(t) || is[*types.Slice](t) || role == kube.JoinsErrors {
+			if t := operand.Type(); kube.IsError(t) || is.A[*types.Slice](t) || role == kube.JoinsErrors {
 				wrapped = wrapped.or(e.valueOf(operand))
 			}
 		}
@@ -174,7 +175,7 @@ func (e *evaluation) libraryResponse(c *program.Call, role kube.Role, read Value
 		return Value{When: alwaysSet, OtherReason: kube.Forbids(c.Callee)}
 	case kube.DeniesWithCode:
 		// A code that is not a constant may be 409.
-		return Value{When: alwaysSet, Conflict: e.valueOf(c.Args[0]).Conflict || read.Conflict && !is[*ir.Const](c.Args[0])}
+		return Value{When: alwaysSet, Conflict: e.valueOf(c.Args[0]).Conflict || read.Conflict && !is.A[*ir.Const](c.Args[0])}
 	case kube.AllowsOnRequest:
 		allowed := e.valueOf(c.Args[0])
 		return Value{Deps: allowed.Deps, When: verdictOf(allowed.When), Echo: allowed.Echo, OtherReason: kube.Forbids(c.Callee)}

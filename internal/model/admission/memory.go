@@ -7,6 +7,7 @@ import (
 	"honnef.co/go/tools/go/types/typeutil"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -84,7 +85,7 @@ func (e *evaluation) store(store *ir.Store) {
 		} else {
 			e.write(root, response)
 		}
-	} else if v = chosen(v, store.Val.Type(), e.here()); isAll && is[*ir.Alloc](store.Addr) {
+	} else if v = chosen(v, store.Val.Type(), e.here()); isAll && is.A[*ir.Alloc](store.Addr) {
 		e.write(root, v)
 	} else if isAll && kube.IsResponse(store.Val.Type()) && kube.IsResponse(typeOfInput(root)) {
 		e.answer(root, v, true)
@@ -104,7 +105,7 @@ func (e *evaluation) addTo(addr ir.Value, v Value) {
 	content := e.content(root)
 	t := typeutil.Dereference(root.Type())
 	switch {
-	case is[*ir.Global](root):
+	case is.A[*ir.Global](root):
 	case isAdmitted(content, t):
 		// Only the caller knows whether a parameter really is one of them.
 		e.added[root] = e.added[root].or(v.Deps)
@@ -132,8 +133,8 @@ func (e *evaluation) decodeInto(addr ir.Value, source Deps) {
 
 // fieldName returns the name of the i'th field of a struct or of the struct that t points to, or "" for an array.
 func fieldName(t types.Type, i int) string {
-	if fields, ok := typeutil.CoreType(typeutil.Dereference(t)).(*types.Struct); ok {
-		return fields.Field(i).Name()
+	if field := program.FieldOf(t, i); field != nil {
+		return field.Name()
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -45,18 +46,17 @@ func (e *evaluation) enter(block *ir.BasicBlock) {
 		edge := e.edge(from, block)
 		r.requests, r.control = r.requests|edge.requests, r.control.or(edge.control)
 	}
-	if e.accepting.rejoinsAt(block) {
+	if e.rejoins[block.Index] {
 		r.control = above.control
 	}
-	if branch, ok := block.Preds[0].Control().(*ir.If); ok && len(block.Preds) == 1 {
-		tested, isSet := branch.Cond, block == branch.Block().Succs[0]
+	if tested, isSet := paths.ConditionOf(block); tested != nil {
 		if operand, setIfTrue := paths.ZeroTest(tested); operand != nil {
 			if tested, isSet = operand, isSet == setIfTrue; isSet {
 				e.nonNil[variableOf(tested)] = block
 			}
 		}
 		if isSet {
-			r.reason = max(r.reason, e.values[branch.ID()].Reason)
+			r.reason = max(r.reason, e.values[block.Preds[0].Control().ID()].Reason)
 		}
 		r.flags = r.flags.with(e, tested, isSet)
 	}
@@ -70,7 +70,7 @@ func (e *evaluation) edge(from, to *ir.BasicBlock) reach {
 		return r
 	}
 	decision := e.values[from.Control().ID()]
-	if !e.accepting.has(to) || e.accepting.forks(from) {
+	if !e.accepting.Has(to) || slices.ContainsFunc(from.Succs, func(other *ir.BasicBlock) bool { return other != to && e.accepting.Has(other) }) {
 		r.control = r.control.and(decision.Deps)
 	}
 	switch branch := from.Control().(type) {
@@ -79,7 +79,7 @@ func (e *evaluation) edge(from, to *ir.BasicBlock) reach {
 		case from.Succs[0] == from.Succs[1]:
 		case to == from.Succs[0]:
 			r.requests &= decision.When.Set
-		case assertsKind(branch.Cond) && is[*ir.Return](to.Control()):
+		case assertsKind(branch.Cond) && is.A[*ir.Return](to.Control()):
 			r.requests &= malformed
 		default:
 			r.requests &= decision.When.Unset

@@ -21,7 +21,6 @@ type Summary struct {
 	// Patches is set if it builds a patch. PassesPatch holds the inputs that it only puts in a response as its patch.
 	Patches     bool
 	PassesPatch []int
-	Changes     Inputs // those whose memory it changes
 	Spells      Operations
 	ReadsOld    bool // it reads the old object of an update
 	Bypass      Bypass
@@ -47,9 +46,6 @@ func (e *evaluation) summarise() *Summary {
 	results := e.IR.Signature.Results()
 	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), ReadsOld: e.readsOld, Spells: e.spells}
 	s.Answers = e.allAnswers()
-	for _, inputs := range e.changes {
-		s.Changes |= inputs
-	}
 	for _, patch := range e.patches {
 		if i := slices.Index(e.inputs, patch); i >= 0 {
 			s.PassesPatch = append(s.PassesPatch, i)
@@ -107,11 +103,6 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, cal
 		}
 	}
 	e.readsOld, e.spells = e.readsOld || s.ReadsOld && e.here().requests.Has(updates), e.spells|s.Spells
-	for i, input := range inputs {
-		if s.Changes&parameter(i) != 0 {
-			e.change(at, input)
-		}
-	}
 	for _, i := range s.PassesPatch {
 		// Validators share such a helper with mutators, and give it nil.
 		if i < len(inputs) && !program.IsNil(inputs[i]) {

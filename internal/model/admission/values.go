@@ -12,6 +12,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -21,14 +22,14 @@ func (e *evaluation) valueOf(v ir.Value) Value {
 		return computed(Deps{})
 	}
 	inner := program.Unwrap(v)
-	if node, ok := inner.(ir.Node); ok && node.Parent() != nil && node.Parent() != e.IR && !is[*ir.Function](inner) {
+	if node, ok := inner.(ir.Node); ok && node.Parent() != nil && node.Parent() != e.IR && !is.A[*ir.Function](inner) {
 		return unknown(v.Type()) // the receiver of a method value that a function around this one made
 	}
 	result := e.content(inner)
 	switch {
-	case is[*ir.MakeInterface](v) && kube.IsError(v.Type()):
+	case is.A[*ir.MakeInterface](v) && kube.IsError(v.Type()):
 		return Value{When: alwaysSet, Conflict: result.Conflict}
-	case is[*ir.Alloc](inner) && !kube.IsResponse(inner.Type()):
+	case is.A[*ir.Alloc](inner) && !kube.IsResponse(inner.Type()):
 		result.When = alwaysSet
 	}
 	if tested := e.nonNil[variableOf(inner)]; tested != nil && tested.Dominates(e.block) {
@@ -78,7 +79,7 @@ func unknown(t types.Type) Value {
 
 func constantValue(c *ir.Const) Value {
 	switch {
-	case kube.IsResponse(c.Type()) && !is[*types.Pointer](c.Type().Underlying()):
+	case kube.IsResponse(c.Type()) && !is.A[*types.Pointer](c.Type().Underlying()):
 		return Value{When: alwaysSet} // the zero response denies
 	case paths.IsZero(c):
 		return Value{When: When{Unset: anyRequest}, Reason: reasonOfEmpty(c.Type())}
@@ -142,7 +143,7 @@ func (e *evaluation) compute(v ir.Value) Value {
 func (e *evaluation) load(load *ir.Load) Value {
 	result := e.content(load.X)
 	// Other variables may be set through their address by code that is out of sight.
-	if t := load.Type(); kube.IsResponse(t) || kube.IsError(t) && is[*ir.Alloc](load.X) || is[*ir.FieldAddr](load.X) {
+	if t := load.Type(); kube.IsResponse(t) || kube.IsError(t) && is.A[*ir.Alloc](load.X) || is.A[*ir.FieldAddr](load.X) {
 		return result
 	}
 	result.When = eitherWay
@@ -154,7 +155,7 @@ func (e *evaluation) extract(extract *ir.Extract) Value {
 		return results[extract.Index]
 	}
 	// The kind of an object says nothing of its content.
-	if is[*ir.TypeAssert](extract.Tuple) && extract.Index == 1 || is[*ir.TypeSwitch](extract.Tuple) && extract.Index == 0 {
+	if is.A[*ir.TypeAssert](extract.Tuple) && extract.Index == 1 || is.A[*ir.TypeSwitch](extract.Tuple) && extract.Index == 0 {
 		return computed(Deps{})
 	}
 	tuple := e.valueOf(extract.Tuple)

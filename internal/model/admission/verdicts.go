@@ -6,6 +6,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -34,7 +35,7 @@ func (e *evaluation) exitByResults(ret *ir.Return) exit {
 	// An error overrides the response that comes with it.
 	for i, v := range slices.Backward(e.returned[ret]) {
 		if t := ret.Results[i].Type(); kube.IsError(t) || kube.IsResponse(t) {
-			x.merged = x.merged || x.accepts.Has(v.When.Set) && is[*ir.Phi](ret.Results[i])
+			x.merged = x.merged || x.accepts.Has(v.When.Set) && is.A[*ir.Phi](ret.Results[i])
 			x.weigh(chosen(v, t, r))
 		}
 	}
@@ -83,7 +84,7 @@ func (h *Handler) findChecks() {
 	for ret := range e.Returns() {
 		x := e.exitAt(ret)
 		syntax := ret.Source()
-		if !is[*ast.ReturnStmt](syntax) {
+		if !is.A[*ast.ReturnStmt](syntax) {
 			if syntax = nil; e.written != nil {
 				syntax = e.written.Source()
 			}

@@ -4,13 +4,13 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 )
 
 // A VersionTest is a place where a function compares the resource versions of two objects.
@@ -66,7 +66,7 @@ func (e *evaluation) versionsComparedBy(instr ir.Instruction) (pairs Pairs, asTe
 	case *ir.BinOp:
 	case *ir.Call:
 		// Data that is put together after a test depends on it, but gives no verdict of its own.
-		if t := instr.Type().Underlying(); is[*types.Map](t) || is[*types.Slice](t) || isBasic(t, types.IsString) {
+		if t := instr.Type().Underlying(); is.A[*types.Map](t) || is.A[*types.Slice](t) || isBasic(t, types.IsString) {
 			return nil, false
 		}
 		results = append(results, e.tuples[instr]...)
@@ -107,7 +107,7 @@ func (e *evaluation) skipAfter(test ir.Instruction) (accepted, skipped *ir.Retur
 	}
 	for _, block := range open {
 		if ret, ok := block.Control().(*ir.Return); ok && e.exitAt(ret).accepts.Has(Stale) && !e.answersOutOfSight(ret) {
-			accepted = ret
+			accepted = earlier(accepted, ret)
 		}
 	}
 	return accepted, skipped
@@ -123,13 +123,10 @@ func earlier(a, b *ir.Return) *ir.Return {
 // escapes returns the blocks that lead to none of the checks, and that some stale updates, but no others, enter from the given ones.
 // A way that compares the objects' content is left out: it may be open only to those that change nothing.
 func (e *evaluation) escapes(blocks, checks []*ir.BasicBlock) (escapes []*ir.BasicBlock) {
-	isChecked := make([]bool, len(e.IR.Blocks))
-	for _, block := range postorder(e.IR, checks, func(b *ir.BasicBlock) []*ir.BasicBlock { return b.Preds }) {
-		isChecked[block.Index] = true
-	}
+	checked := paths.ApproachTo(e.IR, checks)
 	for _, from := range blocks {
 		for _, to := range from.Succs {
-			if edge := e.edge(from, to); isChecked[from.Index] && !isChecked[to.Index] && edge.requests&updates == Stale && edge.control.Contents == nil {
+			if edge := e.edge(from, to); checked.Has(from) && !checked.Has(to) && edge.requests&updates == Stale && edge.control.Contents == nil {
 				escapes = append(escapes, to)
 			}
 		}
@@ -138,12 +135,19 @@ func (e *evaluation) escapes(blocks, checks []*ir.BasicBlock) (escapes []*ir.Bas
 }
 
 // stalePaths returns the blocks that a stale update can reach from the starts without leaving barrier.
-func (e *evaluation) stalePaths(barrier *ir.BasicBlock, starts ...*ir.BasicBlock) []*ir.BasicBlock {
-	return postorder(e.IR, starts, func(from *ir.BasicBlock) []*ir.BasicBlock {
-		return slices.DeleteFunc(slices.Clone(from.Succs), func(to *ir.BasicBlock) bool {
-			return from == barrier || !e.edge(from, to).requests.Has(Stale)
-		})
-	})
+func (e *evaluation) stalePaths(barrier *ir.BasicBlock, starts ...*ir.BasicBlock) (reached []*ir.BasicBlock) {
+	search := paths.NewSearch[struct{}](e.Func)
+	search.Enter(starts...)
+	for state := range search.States() {
+		from := state.At.Block()
+		reached = append(reached, from)
+		for _, to := range from.Succs {
+			if from != barrier && e.edge(from, to).requests.Has(Stale) {
+				search.Enter(to)
+			}
+		}
+	}
+	return reached
 }
 
 // MustDiffer reports whether cond has the given outcome only if the versions differ.

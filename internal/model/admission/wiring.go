@@ -10,6 +10,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/marker"
 )
@@ -89,12 +90,12 @@ func (w *wiring) noteRegistration(call *ast.CallExpr) {
 		if selector, ok := expr.(*ast.SelectorExpr); ok {
 			expr = selector.Sel // of server.mutate, only the method is registered
 		}
-		if id, ok := expr.(*ast.Ident); ok && is[*types.Func](w.pkg.Info.Uses[id]) {
+		if id, ok := expr.(*ast.Ident); ok && is.A[*types.Func](w.pkg.Info.Uses[id]) {
 			note(w.pkg.Info.Uses[id])
 		} else if name := kube.Named(w.pkg.Info.TypeOf(expr)); name != nil {
 			note(name)
 		}
-		return !is[*ast.SelectorExpr](node)
+		return !is.A[*ast.SelectorExpr](node)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -168,7 +169,7 @@ func (e *evaluation) firstTestedAt(instr ir.Instruction, d Deps) Deps {
 // posOf returns where instr is. One that the language implies is placed at an operand, or else at its function.
 func (e *evaluation) posOf(instr ir.Instruction) finding.SourcePos {
 	source := instr.Source()
-	if is[*ir.Return](instr) && !is[*ast.ReturnStmt](source) {
+	if is.A[*ir.Return](instr) && !is.A[*ast.ReturnStmt](source) {
 		return e.Package.PosOf(e.Syntax().End() - 1)
 	}
 	for _, operand := range instr.Operands(nil) {

@@ -61,10 +61,10 @@ func check(pass *finding.Pass) {
 	engine.Check(pass, func(pkg *program.Package) {
 		byReconcilers := findReconciled(pass, pkg)
 		for _, j := range all {
-			f, _ := j.Site()
+			f, site := j.Site()
 			pass.Fail(finding.Protect(f.Top().Syntax().Pos(), f.Top().Name(), func() {
 				pass.Add(finding.Finding{
-					At: j.Syntax(), Level: levels[j.row].level, Message: j.handler + " " + levels[j.row].harm, Trace: j.trace,
+					At: program.SiteSyntax(site), Level: levels[j.row].level, Message: j.handler + " " + levels[j.row].harm, Trace: j.trace,
 					Fix: fix(j, byReconcilers),
 				})
 			})...)

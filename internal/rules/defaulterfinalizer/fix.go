@@ -30,9 +30,10 @@ var finalizers = effect.FieldPath(kube.Finalizers)
 func fix(j *injection, byReconcilers reconciled) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		const description = "Add the finalizer safely"
-		stmt, _ := w.Statement(j.Syntax())
+		f, site := j.Site()
+		stmt, _ := w.Statement(program.SiteSyntax(site))
 		add, isPlain := parseAddition(w.Info, stmt)
-		switch f, _ := j.Site(); {
+		switch {
 		case j.onSettable && isPlain && f.Top() == j.owner.Top() && byReconcilers.has(w.Info, add): // a helper may have other callers
 			return "Leave the finalizer to the reconciler", deletion(w, stmt, add)
 		case j.onSettable, !j.duringDeletion && j.Mode == admission.AddsIfMissing:

@@ -20,6 +20,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/admission"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
@@ -29,12 +30,13 @@ import (
 type guard struct {
 	*admission.Handler
 	*rewrite.Rewriter
-	body   *ast.BlockStmt
-	checks []admission.Check // those that it must precede
-	limit  token.Pos         // the first of them, or the handler's own comparison
+	signature *ast.FuncType
+	body      *ast.BlockStmt
+	checks    []admission.Check // those that it must precede
+	limit     token.Pos         // the first of them, or the handler's own comparison
 
 	at             rewrite.Point
-	next           ast.Stmt // after it; nil at the end of a block
+	block          *ir.BasicBlock // which every request passes that gets there
 	pos            token.Pos
 	decode         ir.Instruction   // the last one before it; nil if the objects are parameters
 	object, stored admission.Holder // stored has no variable if the guard must decode the old object itself
@@ -50,7 +52,13 @@ func Fix(h *admission.Handler) rewrite.Fixer {
 		} else if len(h.VersionTests) > 1 {
 			return "", errors.New("the handler compares the versions in several places")
 		}
-		g := &guard{Handler: h, Rewriter: w, body: bodyOf(h.Func.Syntax())}
+		g := &guard{Handler: h, Rewriter: w}
+		switch fn := h.Func.Syntax().(type) {
+		case *ast.FuncDecl:
+			g.signature, g.body = fn.Type, fn.Body
+		case *ast.FuncLit:
+			g.signature, g.body = fn.Type, fn.Body
+		}
 		if g.checks = h.Unguarded(func(c admission.Check) bool { return c.OnContent || c.OnVersions }); len(g.checks) == 0 && len(h.VersionTests) == 0 {
 			g.checks = h.Unguarded(func(admission.Check) bool { return true })
 		}
@@ -92,6 +100,7 @@ func DeleteBypass(w *rewrite.Rewriter, h *admission.Handler, test admission.Vers
 func (g *guard) findPlace() error {
 	refusal := errors.New("no variable is known to hold the new object before the first check")
 	news, olds := g.Holders()
+	first := g.firstBlocks()
 	for _, g.stored = range append(olds, admission.Holder{}) {
 		for _, g.object = range news {
 			g.decode = g.object.Filled
@@ -100,7 +109,7 @@ func (g *guard) findPlace() error {
 			}
 			// The last place is after the early answers, which then stay as they are.
 			for _, at := range slices.Backward(g.placesAfter(g.decode)) {
-				if g.moveTo(at); !g.canUse(g.object) || g.stored.Var != nil && !g.canUse(g.stored) {
+				if g.moveTo(at, first); !g.canUse(g.object) || g.stored.Var != nil && !g.canUse(g.stored) {
 					continue
 				}
 				changer := cmp.Or(g.versionChanger(g.object), g.versionChanger(g.stored))
@@ -124,7 +133,7 @@ func (g *guard) placesAfter(decode ir.Instruction) (places []rewrite.Point) {
 		if stmt == nil || g.limit < stmt.End() {
 			return nil
 		}
-		if list = g.Following(stmt); !is[*ast.AssignStmt](stmt) || !canFail(decode) {
+		if list = g.Following(stmt); !is.A[*ast.AssignStmt](stmt) || !canFail(decode) {
 			places = append(places, rewrite.After(stmt))
 		}
 	}
@@ -138,29 +147,28 @@ func (g *guard) placesAfter(decode ir.Instruction) (places []rewrite.Point) {
 	return places
 }
 
-func (g *guard) moveTo(at rewrite.Point) {
-	g.at, g.next, g.pos = at, g.Next(at), at.Pos()
-	if g.next != nil {
-		g.pos = g.next.Pos()
+func (g *guard) moveTo(at rewrite.Point, first map[ast.Node]*ir.BasicBlock) {
+	g.at, g.pos, g.block = at, at.Pos(), g.Func.IR.Blocks[0]
+	if g.decode != nil {
+		g.block = g.decode.Block()
 	}
-}
-
-func bodyOf(fn ast.Node) *ast.BlockStmt {
-	if literal, ok := fn.(*ast.FuncLit); ok {
-		return literal.Body
+	if next := g.Next(at); next != nil {
+		for g.pos = next.Pos(); next != nil && first[next] == nil; { // a declaration has no code
+			next = g.Next(rewrite.After(next))
+		}
+		g.block = cmp.Or(first[next], g.block)
 	}
-	return fn.(*ast.FuncDecl).Body
 }
 
 func canFail(decode ir.Instruction) bool {
 	t := decode.(ir.Value).Type()
-	return is[*types.Tuple](t) || kube.IsError(t)
+	return is.A[*types.Tuple](t) || kube.IsError(t)
 }
 
 // canUse reports whether the guard can read the version in a variable.
 func (g *guard) canUse(object admission.Holder) bool {
 	return g.Lookup(object.Var.Name(), g.pos) == object.Var && kube.Method(object.Var.Type(), "GetResourceVersion") != nil &&
-		g.IsFilledAt(object, g.blockAtPlace(), g.checks)
+		g.IsFilledAt(object, g.block, g.checks)
 }
 
 // versionChanger returns code that may leave a holder with another version than the request's when the guard runs, or nil.
@@ -181,26 +189,13 @@ func (g *guard) versionChanger(object admission.Holder) ast.Node {
 	return cmp.Or(g.Effects(call).Without(call.Fun).Without(edit.Nodes(call.Args)...).SettingVersion(), g.OnTheWay(call.End(), g.at).Writing(version))
 }
 
-// blockAtPlace returns a block that every request passes which gets to the guard: the first with code from after it,
-// or else an earlier one.
-func (g *guard) blockAtPlace() *ir.BasicBlock {
-	earlier := g.Func.IR.Blocks[0]
-	if g.decode != nil {
-		earlier = g.decode.Block()
-	}
-	if g.next == nil {
-		return earlier
-	}
-	_, list := g.Statement(g.next)
-	var first *ir.BasicBlock
+// firstBlocks returns the block in which each piece of the handler's syntax starts to run.
+func (g *guard) firstBlocks() map[ast.Node]*ir.BasicBlock {
+	first := map[ast.Node]*ir.BasicBlock{}
 	for instr := range g.Func.Instructions() {
-		source := instr.Source()
-		if source == nil || is[*ir.Phi](instr) || is[*ir.Alloc](instr) || source.Pos() < g.pos || edit.Last(list).End() < source.End() {
-			continue
-		}
-		if first == nil || instr.Block().Dominates(first) {
-			first = instr.Block()
+		for node := instr.Source(); node != nil && first[node] == nil && !is.A[*ir.Phi](instr) && !is.A[*ir.Alloc](instr); node = g.Parent(node) {
+			first[node] = instr.Block()
 		}
 	}
-	return cmp.Or(first, earlier)
+	return first
 }

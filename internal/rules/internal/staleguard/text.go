@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/admission"
 )
@@ -22,7 +23,7 @@ func (g *guard) text() string {
 		return ""
 	}
 	var isUpdate string
-	if fetch != "" || !g.SeesOnlyUpdates(g.blockAtPlace()) {
+	if fetch != "" || !g.SeesOnlyUpdates(g.block) {
 		isUpdate = fmt.Sprintf("%s.Operation == %sUpdate", request.text, g.qualifier(request.api))
 	}
 	const above = "// Answer a stale update with 409, so that its client reads the object again and retries."
@@ -47,7 +48,7 @@ func (g *guard) text() string {
 }
 
 func versionOf(object *types.Var) string {
-	if field, _, _ := types.LookupFieldOrMethod(object.Type(), true, nil, "ResourceVersion"); is[*types.Var](field) {
+	if field, _, _ := types.LookupFieldOrMethod(object.Type(), true, nil, "ResourceVersion"); is.A[*types.Var](field) {
 		return object.Name() + ".ResourceVersion"
 	}
 	return object.Name() + ".GetResourceVersion()"
@@ -68,7 +69,7 @@ func (g *guard) request() (r request, fetch string) {
 			case v == nil || v.Parent() != scope:
 			case kube.IsContext(v.Type()):
 				ctx = v
-			case kube.IsReview(v.Type()) && !g.isLocal(v):
+			case kube.IsReview(v.Type()) && !edit.DeclaredIn(v, g.body): // else the handler builds it for its answer
 				return request{name + ".Request", kube.PathOf(kube.Named(v.Type()))}, ""
 			case kube.IsRequest(v.Type()) && !kube.IsReview(v.Type()):
 				operation, _, _ := types.LookupFieldOrMethod(v.Type(), true, nil, "Operation")
@@ -81,11 +82,6 @@ func (g *guard) request() (r request, fetch string) {
 	}
 	name := g.FreshName(g.pos, "req", "request")
 	return request{name, kube.ReviewPath}, fmt.Sprintf("%s, err := %sRequestFromContext(%s); err == nil && ", name, g.Import(g.pos, kube.AdmissionPath), ctx.Name())
-}
-
-// isLocal tells a review that the handler builds for its answer from the one that it is given.
-func (g *guard) isLocal(v *types.Var) bool {
-	return edit.DeclaredIn(v, g.body)
 }
 
 // canRespond reports whether the handler returns a response that a literal can build, and perhaps an error.
@@ -110,9 +106,9 @@ func (g *guard) badRequest(r request) string {
 	switch t := results.At(0).Type(); {
 	case g.Kind == admission.Defaulter:
 		return wrapped()
-	case results.Len() == 2 && is[*types.Pointer](t):
+	case results.Len() == 2 && is.A[*types.Pointer](t):
 		return "nil, " + wrapped()
-	case results.Len() == 1 && !kube.IsRawResponse(t) && !is[*types.Pointer](t):
+	case results.Len() == 1 && !kube.IsRawResponse(t) && !is.A[*types.Pointer](t):
 		return fmt.Sprintf("%sErrored(%sStatusBadRequest, err)", g.Import(g.pos, kube.AdmissionPath), g.Import(g.pos, "net/http"))
 	}
 	return g.denial(r, fmt.Sprintf("Code: %sStatusBadRequest, Message: err.Error()", g.Import(g.pos, "net/http")))
@@ -136,14 +132,7 @@ func (g *guard) denial(r request, status string) string {
 
 // responseType spells the handler's first result as its signature does, unless that name is hidden.
 func (g *guard) responseType() (name, address string) {
-	var signature *ast.FuncType
-	switch fn := g.Func.Syntax().(type) {
-	case *ast.FuncDecl:
-		signature = fn.Type
-	case *ast.FuncLit:
-		signature = fn.Type
-	}
-	expr := signature.Results.List[0].Type
+	expr := g.signature.Results.List[0].Type
 	if pointer, ok := expr.(*ast.StarExpr); ok {
 		expr, address = pointer.X, "&"
 	}
@@ -170,9 +159,4 @@ func (g *guard) importOf(name, standard, standIn string) string {
 
 func lines(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n")
-}
-
-func is[T any](v any) bool {
-	_, ok := v.(T)
-	return ok
 }
