@@ -4,7 +4,7 @@
   description: Find lost updates and mishandled conflicts in Kubernetes controllers and webhooks.
   entry: ctrlvet -hook
   language: golang
-  types: [go]
+  types_or: [go, yaml]
   exclude: (^|/)(vendor|testdata)/
   require_serial: true
 
@@ -13,6 +13,6 @@
   description: Fix lost updates and mishandled conflicts in Kubernetes controllers and webhooks.
   entry: ctrlvet -hook -fix
   language: golang
-  types: [go]
+  types_or: [go, yaml]
   exclude: (^|/)(vendor|testdata)/
   require_serial: true

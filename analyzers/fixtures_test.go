@@ -2,6 +2,7 @@ package analyzers_test
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"go/format"
@@ -18,9 +19,12 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/analyzers"
 	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/config"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
+	"github.com/ctrlvet/ctrlvet/internal/manifest"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
+	"github.com/ctrlvet/ctrlvet/internal/suite"
 )
 
 var (
@@ -69,9 +73,32 @@ func lintPackages(t *testing.T, dir, pattern string, opts analyzers.Options, ove
 	return runSuite(t, dir, pattern, newSuite(t, opts), overlay)
 }
 
-func runSuite(t *testing.T, dir, pattern string, suite []*analysis.Analyzer, overlay map[string][]byte) *check.Result {
+// projectFolder matches a fixture with binaries and manifests. Any other package is a project by itself.
+var projectFolder = regexp.MustCompile(`^.*[/\\]projects[/\\][^/\\]+`)
+
+// lintProjects is like lintPackages, but also judges each project as a whole, as the command does.
+func lintProjects(t *testing.T, dir, pattern string, strict []string, overlay map[string][]byte) *check.Result {
 	t.Helper()
-	result, err := check.Run(load.Config{Dir: dir, Patterns: []string{pattern}, Tests: true, Overlay: overlay}, suite, nil)
+	project, err := suite.Open(config.Settings{Strict: strict})
+	if err != nil {
+		t.Fatal(err)
+	}
+	phase := &check.Phase{Joiner: suite.Joiner(project), RootOf: func(pkgDir string) string {
+		below := strings.TrimPrefix(pkgDir, dir)
+		return dir + cmp.Or(projectFolder.FindString(below), below)
+	}}
+	rules := withEncodedFacts(t, suite.Analyzers(project), map[*analysis.Analyzer]*analysis.Analyzer{manifest.Analyzer: manifest.Analyzer})
+	return runPhase(t, dir, pattern, rules, phase, overlay)
+}
+
+func runSuite(t *testing.T, dir, pattern string, rules []*analysis.Analyzer, overlay map[string][]byte) *check.Result {
+	t.Helper()
+	return runPhase(t, dir, pattern, rules, nil, overlay)
+}
+
+func runPhase(t *testing.T, dir, pattern string, rules []*analysis.Analyzer, phase *check.Phase, overlay map[string][]byte) *check.Result {
+	t.Helper()
+	result, err := check.RunProject(load.Config{Dir: dir, Patterns: []string{pattern}, Tests: true, Overlay: overlay}, rules, phase, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,8 +126,8 @@ func TestFixtures(t *testing.T) {
 	for _, dir := range fixtureModules(t) {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			t.Parallel()
-			checkExpectations(t, lint(t, dir, analyzers.Options{}, nil), "error", "warning")
-			result := runSuite(t, dir, *only, withEncodedFacts(t, newSuite(t, strict), map[*analysis.Analyzer]*analysis.Analyzer{}), nil)
+			checkExpectations(t, lintProjects(t, dir, *only, nil, nil), "error", "warning")
+			result := lintProjects(t, dir, *only, strict.Strict, nil)
 			checkExpectations(t, result, "error", "warning", "strict")
 			checkEvidence(t, result)
 			checkFixes(t, dir, result)
@@ -197,7 +224,7 @@ func checkFixes(t *testing.T, dir string, result *check.Result) {
 			unfixed[key(f)]++
 		}
 	}
-	for _, f := range lint(t, dir, strict, fixed).Findings {
+	for _, f := range lintProjects(t, dir, *only, strict.Strict, fixed).Findings {
 		if staysAfterFix(f) {
 			continue
 		}

@@ -39,7 +39,11 @@ func reviewBaselines(project finding.Project, request workspace.Request, result 
 	}
 	// Any finding may have depended on a function that was not checked.
 	whole, rules := !slices.ContainsFunc(result.Findings, output.IsUnchecked), suite.Parser().Rules
+	partial := len(result.Failures) > 0 || run.Tree == "" || slices.ContainsFunc(result.Omissions, hidesFromProject)
 	run.Asks = func(file, rule string) bool {
+		if partial && suite.NeedsProject(rule) {
+			return false
+		}
 		policy, err := project.Config.For(file)
 		return whole && err == nil && !request.Excludes(file) && (rule == finding.SelfName || slices.Contains(rules, rule) && policy.Runs(rule))
 	}
@@ -48,6 +52,11 @@ func reviewBaselines(project finding.Project, request workspace.Request, result 
 		reviews = append(reviews, file.Review(run))
 	}
 	return reviews
+}
+
+// hidesFromProject reports whether the project rules may have findings in the checked files that they cannot see now.
+func hidesFromProject(o check.Omission) bool {
+	return o.Reason == check.BrokenBinary || o.Reason == check.OtherModule || o.Reason == check.RefusedManifest
 }
 
 // writeBaselines is "ctrlvet baseline".

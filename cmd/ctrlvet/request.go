@@ -11,6 +11,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/paths"
+	"github.com/ctrlvet/ctrlvet/internal/suite"
 	"github.com/ctrlvet/ctrlvet/internal/workspace"
 )
 
@@ -24,7 +25,7 @@ func newRequest(opts *options, project finding.Project) (workspace.Request, erro
 		return workspace.Request{}, fmt.Errorf("-C: %s is not a directory", opts.dir)
 	}
 	return workspace.Request{
-		Dir: dir, Args: opts.args, Tests: opts.tests, Hook: opts.hook,
+		Dir: dir, Args: opts.args, Tests: opts.tests, Hook: opts.hook, Joiner: suite.Joiner(project),
 		Tags: func(dir string) (string, error) {
 			tags, err := project.Config.Tags(dir)
 			return strings.Join(tags, ","), cmp.Or(err, project.Read(dir))

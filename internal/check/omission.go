@@ -2,9 +2,10 @@ package check
 
 // An Omission is code that a run leaves out, as the go command does. Unlike a [Failure], it is no fault of the code.
 type Omission struct {
-	Path       string // of a file, or of a module's folder
+	Path       string // of a file, or of the folder of a module or a binary
 	Reason     Reason
 	Constraint string // the file's //go:build expression, if that may be the cause
+	Cause      string // why a manifest is refused, or the package that keeps a binary from compiling
 	Demanded   bool   // the user named this very file, so the run is incomplete without it
 }
 
@@ -20,4 +21,6 @@ const (
 	TestFile
 	NoModule
 	HiddenFolder // such as testdata or _old; or the file's own name is of that kind
+	RefusedManifest
+	BrokenBinary // the project rules pass over it
 )

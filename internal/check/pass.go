@@ -2,12 +2,14 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/ctrlvet/ctrlvet/internal/baseline"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
+	"github.com/ctrlvet/ctrlvet/internal/manifest"
 )
 
 // A unitRun runs each analyzer at most once on one package.
@@ -16,12 +18,44 @@ type unitRun struct {
 	facts       *factStore
 	results     map[*analysis.Analyzer]any
 	diagnostics []diagnostic
+	doubtful    []diagnostic // unused ignore comments that the project phase may still use
 	matches     []baseline.Match
+	files       map[string]*File
+	whole       *wholeRun
+}
+
+func newUnitRun(unit *load.Unit, facts *factStore, whole *wholeRun) *unitRun {
+	return &unitRun{unit: unit, facts: facts, whole: whole, results: map[*analysis.Analyzer]any{}, files: map[string]*File{}}
+}
+
+// check runs the analyzers on a root, and on any other unit as much of them as a root needs.
+func (r *unitRun) check(analyzers []*analysis.Analyzer) (errs []Error) {
+	unit := r.unit
+	for _, e := range unit.Errors {
+		errs = append(errs, Error{e.Pos, e.Msg})
+	}
+	if unit.Root && unit.Module != nil && !unit.FirstParty && !unit.IllTyped && len(unit.GoFiles) > 0 {
+		// The rules pass over dependencies, which must not look like a clean result.
+		return []Error{{Message: "it belongs to a dependency; run ctrlvet in a checkout of " + unit.Module.Path}}
+	}
+	if unit.IllTyped || unit.Context {
+		return errs
+	}
+	run := r.exportFacts
+	if unit.Root {
+		run = r.analyze
+	}
+	for _, analyzer := range analyzers {
+		if err := run(analyzer); err != nil {
+			return []Error{{Message: err.Error()}}
+		}
+	}
+	return nil
 }
 
 type diagnostic struct {
 	finding.Report
-	analyzer *analysis.Analyzer
+	rule string
 }
 
 // exportFacts runs as much of an analyzer as the package's importers need.
@@ -41,7 +75,14 @@ func (r *unitRun) analyze(analyzer *analysis.Analyzer) (err error) {
 	if _, done := r.results[analyzer]; done {
 		return nil
 	}
+	if analyzer == manifest.Analyzer && r.whole != nil {
+		r.results[analyzer] = r.whole.manifestsOf(r.unit)
+		return nil
+	}
 	pass := r.newPass(analyzer)
+	if r.whole != nil && slices.Contains(r.whole.surveys, analyzer) {
+		pass.Files = withoutTests(r.unit)
+	}
 	for _, required := range analyzer.Requires {
 		if err := r.analyze(required); err != nil {
 			return err
@@ -59,9 +100,12 @@ func (r *unitRun) analyze(analyzer *analysis.Analyzer) (err error) {
 	}
 	reports, _ := r.results[analyzer].([]finding.Report)
 	for i, report := range reports {
-		if report.Recorded != nil {
+		switch {
+		case report.Recorded != nil:
 			r.matches = append(r.matches, *report.Recorded)
-		} else {
+		case report.Doubt != finding.NoDoubt:
+			r.doubtful = append(r.doubtful, diagnostic{report, analyzer.Name})
+		default:
 			r.diagnostics[first+i].Report = report
 		}
 	}
@@ -77,7 +121,7 @@ func (r *unitRun) newPass(analyzer *analysis.Analyzer) *analysis.Pass {
 		Module:   &analysis.Module{},
 		ResultOf: map[*analysis.Analyzer]any{},
 		Report: func(d analysis.Diagnostic) {
-			r.diagnostics = append(r.diagnostics, diagnostic{finding.Report{Diagnostic: d}, analyzer})
+			r.diagnostics = append(r.diagnostics, diagnostic{finding.Report{Diagnostic: d}, analyzer.Name})
 		},
 		ReadFile: unit.ReadFile,
 	}

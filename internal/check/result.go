@@ -10,16 +10,18 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
+	"github.com/ctrlvet/ctrlvet/internal/project"
 )
 
 // A Result is the outcome of a run, in a stable order. It holds no syntax or types.
 type Result struct {
 	Files     []string // the Go files that were checked
-	Inputs    []string // those, and the user's other Go files that the result depends on
+	Inputs    []string // those, and the user's other Go files and manifests that the result depends on
 	Findings  []Finding
 	Failures  []Failure
 	Omissions []Omission
 	Matches   []baseline.Match // the findings that a baseline records, which are not among the others
+	Projects  []*project.Project
 }
 
 // A Finding is a diagnostic of an analyzer.
@@ -39,6 +41,7 @@ type Finding struct {
 	// Fingerprint identifies the finding across edits. It is empty for a function that was not checked.
 	Fingerprint string
 	Entry       baseline.Entry // what a baseline would record of it
+	OfProject   bool           // it comes from the project as a whole
 }
 
 // A Fix is a set of edits to one file.
@@ -82,6 +85,8 @@ func (r *Result) Add(other *Result) {
 	r.Findings = append(r.Findings, other.Findings...)
 	r.Matches = append(r.Matches, other.Matches...)
 	r.Failures = append(r.Failures, other.Failures...)
+	r.Omissions = append(r.Omissions, other.Omissions...)
+	r.Projects = append(r.Projects, other.Projects...)
 	r.sort()
 }
 
@@ -93,6 +98,8 @@ func (r *Result) sort() {
 			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message),
 		)
 	})
+	// The projects of two modules can draw one conclusion about code that they share.
+	r.Findings = slices.CompactFunc(r.Findings, func(a, b Finding) bool { return a.Start == b.Start && a.Message == b.Message && b.OfProject })
 	// A test variant shares the errors of its package, which sorts first.
 	slices.SortFunc(r.Failures, func(a, b Failure) int { return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Dir, b.Dir)) })
 	type identity struct{ path, dir string } // two modules may have the same path

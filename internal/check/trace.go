@@ -5,7 +5,7 @@ import "github.com/ctrlvet/ctrlvet/internal/finding"
 // A Step is a step of a finding's trace.
 type Step struct {
 	finding.Step
-	// File is nil where the step is not in a Go file of the user's packages.
+	// File is nil where the step is not in a Go file of the user's packages or a manifest.
 	File *File
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/baseline"
 	"github.com/ctrlvet/ctrlvet/internal/config"
-	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // A claim is a candidate that no comment silences.
@@ -23,6 +22,7 @@ type claim struct {
 	level    Level // as the settings have it
 	wanted   bool  // by the settings
 	entry    baseline.Entry
+	doubt    Doubt
 }
 
 // An arbiter judges the candidates of one package.
@@ -37,21 +37,29 @@ type arbiter struct {
 	nolinted []claim // for a driver that reads those comments itself
 }
 
+// newArbiter also returns what is wrong with the package's ignore comments.
+func newArbiter(pass *analysis.Pass, project Project, rules []*Rule) (*arbiter, []complaint, error) {
+	files, err := project.sourceFiles(pass)
+	ignores, complaints := readIgnores(pass, namesOf(rules, func(*Rule) bool { return true }))
+	return &arbiter{pass: pass, project: project, files: files, ignores: ignores}, complaints, err
+}
+
+func namesOf(rules []*Rule, chosen func(*Rule) bool) (names []string) {
+	for _, rule := range rules {
+		if chosen(rule) {
+			names = append(names, rule.Name)
+		}
+	}
+	return names
+}
+
 // settle decides which candidates become diagnostics and works out the fixes
 // of those. It returns them by rule. A rule that has not run is not in found.
 func settle(pass *analysis.Pass, project Project, rules []*Rule, found map[*Rule]*candidates) (map[string][]Report, error) {
-	files, err := project.sourceFiles(pass)
+	a, complaints, err := newArbiter(pass, project, rules)
 	if err != nil {
 		return nil, err
 	}
-	var names, idle []string
-	for _, rule := range rules {
-		if names = append(names, rule.Name); found[rule] == nil {
-			idle = append(idle, rule.Name)
-		}
-	}
-	ignores, complaints := readIgnores(pass, names)
-	a := &arbiter{pass: pass, project: project, files: files, ignores: ignores}
 	for _, rule := range rules {
 		if found[rule] != nil {
 			a.hear(rule.Name, found[rule])
@@ -59,16 +67,18 @@ func settle(pass *analysis.Pass, project Project, rules []*Rule, found map[*Rule
 	}
 	a.claims = onePerDefect(a.claims)
 	for _, c := range complaints {
-		a.complain(c, Error, func(config.Policy) bool { return true })
+		a.complain(c, Error, NoDoubt, func(config.Policy) bool { return true })
 	}
+	idle := namesOf(rules, func(rule *Rule) bool { return found[rule] == nil })
+	joining := namesOf(rules, func(rule *Rule) bool { return rule.Join != nil })
 	for _, i := range a.ignores {
 		// Under golangci-lint, nolintlint has this job for its comments.
-		if i.isUnused() && !(i.isNolint && project.DriverReadsNolint) {
+		if i.isUnused() && (!i.isNolint || !project.DriverReadsNolint) {
 			certain := len(a.failures) == 0 && !slices.ContainsFunc(idle, i.names)
-			a.complain(i.complaint(), Warning, func(p config.Policy) bool { return certain && p.ReportsUnusedIgnores() })
+			a.complain(i.complaint(), Warning, i.doubt(joining), func(p config.Policy) bool { return certain && p.ReportsUnusedIgnores() })
 		}
 	}
-	return a.reports()
+	return a.reports(NewFixes(pass).add)
 }
 
 // reported returns the file at pos, unless nothing in it is reported.
@@ -113,28 +123,29 @@ func grade(policy config.Policy, rule string, own Level) (level Level, wanted bo
 	return level, (own != Strict || policy.IsStrict(rule)) && (level == Error || policy.ShowsWarnings())
 }
 
-func (a *arbiter) complain(c complaint, level Level, wanted func(config.Policy) bool) {
+func (a *arbiter) complain(c complaint, level Level, doubt Doubt, wanted func(config.Policy) bool) {
 	if file := a.reported(c.comment.Pos()); file != nil {
 		f := Finding{At: c.comment, Level: level, Message: c.message}
-		a.claims = append(a.claims, claim{Finding: f, rule: SelfName, category: CategoryIgnore, file: file, level: level, wanted: wanted(file.policy)})
+		a.claims = append(a.claims, claim{Finding: f, rule: SelfName, category: CategoryIgnore, file: file, level: level, wanted: wanted(file.policy), doubt: doubt})
 	}
 }
 
-func (a *arbiter) reports() (map[string][]Report, error) {
+func (a *arbiter) reports(addFix func(*Report, Finding)) (map[string][]Report, error) {
 	recorded, err := a.matchBaseline()
 	if err != nil {
 		return nil, err
 	}
 	shown, hidden := map[string][]Report{}, map[string][]Report{}
-	fixes := rewrite.NewSession(a.pass)
 	for i, c := range a.claims {
 		report := c.report()
 		if entry, ok := recorded[&a.claims[i].entry]; ok {
 			report.Recorded = &baseline.Match{Was: entry, Is: c.entry, Wanted: c.wanted}
 			hidden[c.rule] = append(hidden[c.rule], report)
+		} else if c.wanted && c.doubt != NoDoubt {
+			hidden[c.rule] = append(hidden[c.rule], report)
 		} else if c.wanted {
 			if c.rule != SelfName {
-				report.addFix(fixes, c.Fix)
+				addFix(&report, c.Finding)
 			}
 			shown[c.rule] = append(shown[c.rule], report)
 		}
@@ -157,7 +168,7 @@ func (a *arbiter) reports() (map[string][]Report, error) {
 func (c claim) report() Report {
 	// go vet names no analyzer in its text output, so the message does.
 	d := analysis.Diagnostic{Pos: c.At.Pos(), End: c.At.End(), Category: c.category, Message: c.Message + " (" + c.rule + ")"}
-	return Report{Diagnostic: d, Level: c.level, Trace: c.Trace, Entry: c.entry}
+	return Report{Diagnostic: d, Level: c.level, Trace: c.Trace, Entry: c.entry, Doubt: c.doubt, Conclusion: c.conclusion}
 }
 
 // matchBaseline identifies the claims, and returns the entries that record some of them.
@@ -187,19 +198,6 @@ func (a *arbiter) matchBaseline() (map[*baseline.Entry]baseline.Entry, error) {
 	return file.Match(pkg, entries), nil
 }
 
-// addFix works out the fix, or why there is none. A panic costs only the fix.
-func (r *Report) addFix(fixes *rewrite.Session, fixer rewrite.Fixer) {
-	for _, failure := range Protect(r.Pos, "", func() {
-		if fix, err := fixes.Fix(r.Pos, fixer); err != nil {
-			r.NoFix = err.Error()
-		} else {
-			r.SuggestedFixes = []analysis.SuggestedFix{fix}
-		}
-	}) {
-		r.NoFix = failure.Cause
-	}
-}
-
 // onePerDefect keeps one claim for each defect and each place, and returns them
 // in source order. A wanted claim wins, then the gravest; after that the order
 // of the suite decides.
@@ -223,9 +221,13 @@ func onePerDefect(claims []claim) []claim {
 			kept = append(kept, c)
 		}
 	}
-	// Drivers parse a package's files in any order, so positions alone would not number findings alike.
-	slices.SortStableFunc(kept, func(a, b claim) int {
-		return cmp.Or(cmp.Compare(a.file.path, b.file.path), cmp.Compare(a.At.Pos(), b.At.Pos()))
+	return inSourceOrder(kept)
+}
+
+// inSourceOrder goes by file names: drivers parse files in any order, so positions alone would not number findings alike.
+func inSourceOrder(claims []claim) []claim {
+	slices.SortStableFunc(claims, func(a, b claim) int {
+		return cmp.Or(cmp.Compare(a.file.path, b.file.path), cmp.Compare(a.At.Pos(), b.At.Pos()), cmp.Compare(a.rule, b.rule), cmp.Compare(a.Message, b.Message))
 	})
-	return kept
+	return claims
 }

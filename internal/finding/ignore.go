@@ -28,6 +28,16 @@ func (i *ignore) names(rule string) bool { return matches(i.pattern, rule) }
 // isUnused spares "*", which other tools read too.
 func (i *ignore) isUnused() bool { return !i.used && i.pattern != "*" }
 
+func (i *ignore) doubt(projectRules []string) Doubt {
+	switch {
+	case !slices.ContainsFunc(projectRules, i.names):
+		return NoDoubt
+	case i.pattern == SelfName:
+		return ForAnyRule
+	}
+	return ForProjectRule
+}
+
 func (i *ignore) complaint() complaint {
 	return complaint{i.comment, fmt.Sprintf("%q in this ignore comment silences nothing; remove it", i.pattern)}
 }

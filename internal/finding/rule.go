@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/project"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
@@ -19,8 +20,11 @@ type Rule struct {
 	Requires []*analysis.Analyzer
 	// FactTypes lists the rule's own facts, if it has any.
 	FactTypes []analysis.Fact
-	// Check finds the candidates of all levels in one package.
+	// Check, if set, finds the candidates of all levels in one package.
 	Check func(*Pass)
+	// Join, if set, finds those that only a whole project shows, from the results of Surveys. See package project.
+	Join    func(*project.Project) []Conclusion
+	Surveys []*analysis.Analyzer
 }
 
 // A Level says how much a finding matters, and so who gets to see it.
@@ -57,9 +61,13 @@ type Finding struct {
 	Trace   []Step // the evidence, in the order in which it runs
 	// Fix runs only if the finding is reported. Use [rewrite.None] for one that never has a fix.
 	Fix rewrite.Fixer
+	// CommentFix takes the place of Fix where only comments change.
+	CommentFix *rewrite.CommentFix
 	// Defect identifies the faulty code. Of the findings that share it, that of
 	// the earliest rule in the suite is reported. It defaults to the start of At.
 	Defect token.Pos
+
+	conclusion *Conclusion
 }
 
 // Defects gives one [Finding.Defect] to findings whose common cause has no position in the package, such as a line of a helper.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/docs/rules"
 	"github.com/ctrlvet/ctrlvet/internal/baseline"
-	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
 )
 
 // The analyzer that reports on the run itself, and the categories of its diagnostics.
@@ -32,7 +31,21 @@ type Report struct {
 	Entry baseline.Entry
 	// Recorded is set if a baseline records the finding.
 	Recorded *baseline.Match
+	// Doubt is set for an unused ignore comment that a rule's Join may still use. It is not given to the driver either.
+	Doubt Doubt
+	// Conclusion is the candidate, if it comes from a rule's Join.
+	Conclusion *Conclusion
 }
+
+// A Doubt says what an unused ignore comment may be meant for.
+type Doubt int
+
+// The doubts.
+const (
+	NoDoubt        Doubt = iota
+	ForAnyRule           // it names them all
+	ForProjectRule       // it names one that has a Join
+)
 
 // A verdict is the arbiter's result for a package.
 type verdict struct {
@@ -51,7 +64,7 @@ func Analyzers(rules []*Rule, project Project) []*analysis.Analyzer {
 	arbiter := &analysis.Analyzer{
 		Name:       "ctrlvetarbiter",
 		Doc:        "settle levels, suppression, duplicates and fixes",
-		Requires:   []*analysis.Analyzer{effect.Analyzer},
+		Requires:   []*analysis.Analyzer{FixesRequire},
 		ResultType: reflect.TypeFor[verdict](),
 		Run: func(pass *analysis.Pass) (any, error) {
 			found := map[*Rule]*candidates{}
@@ -83,7 +96,9 @@ func finder(rule *Rule) *analysis.Analyzer {
 		ResultType: reflect.TypeFor[*candidates](),
 		Run: func(pass *analysis.Pass) (any, error) {
 			p := &Pass{Pass: pass}
-			rule.Check(p)
+			if rule.Check != nil {
+				rule.Check(p)
+			}
 			return &p.found, nil
 		},
 	}
@@ -103,7 +118,7 @@ func reporter(arbiter *analysis.Analyzer, name, doc, manualPage string) *analysi
 			}
 			reports := settled.reports[name]
 			for _, r := range reports {
-				if r.Recorded == nil {
+				if r.Recorded == nil && r.Doubt == NoDoubt {
 					// go vet and golangci-lint know no levels, so the message tells.
 					r.Message = r.Level.Severity() + ": " + r.Message
 					pass.Report(r.Diagnostic)

@@ -24,7 +24,7 @@ func (p *Program) translateCgo(n *node, unit *Unit) {
 		return
 	}
 	unit.CompiledGoFiles = files
-	p.parse(unit)
+	p.parse(unit, p.ReadFile)
 }
 
 // runCgo returns the Go files that the compiler would get, and adds to n the imports that only they have.

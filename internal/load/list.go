@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ func List(cfg Config) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := cfg.listMatches(cfg.query(metadata), cfg.Patterns...)
+	listed, err := cfg.listMatches(cfg.query(metadata), slices.Concat(cfg.Patterns, cfg.Context)...)
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +45,45 @@ func List(cfg Config) (*Program, error) {
 		}
 	}
 	p := &Program{cfg: cfg, fset: token.NewFileSet(), sizes: types.SizesFor("gc", env.GOARCH)}
-	p.chooseRoots(listed, link(listed))
+	named, err := cfg.named(listed)
+	if err != nil {
+		return nil, err
+	}
+	nodes := link(listed)
+	p.chooseRoots(named, nodes)
+	for _, pkg := range listed {
+		if n := nodes[pkg.ID]; n.full && !n.root && !n.twin && pkg.ForTest == "" && !isTestMain(pkg) {
+			p.context = append(p.context, n)
+		}
+	}
+	for _, n := range nodes {
+		if isFirstParty(n.listed) && !slices.Contains(p.moduleDirs, n.listed.Module.Dir) {
+			p.moduleDirs = append(p.moduleDirs, n.listed.Module.Dir)
+		}
+	}
 	return p, nil
 }
 
-func (cfg Config) mustMatch(pattern string) bool { return !slices.Contains(cfg.MayBeEmpty, pattern) }
+// named returns those of the listed packages that match the patterns, and not only the context.
+func (cfg Config) named(listed []*packages.Package) ([]*packages.Package, error) {
+	if len(cfg.Context) == 0 {
+		return listed, nil
+	} else if len(cfg.Patterns) == 0 {
+		return nil, nil
+	}
+	query := cfg.query(packages.NeedName)
+	query.Tests = false
+	matches, err := cfg.listMatches(query, cfg.Patterns...)
+	isNamed := map[string]bool{}
+	for _, pkg := range matches {
+		isNamed[pkg.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(listed), func(pkg *packages.Package) bool { return !isNamed[cmp.Or(pkg.ForTest, pkg.ID)] }), err
+}
+
+func (cfg Config) mustMatch(pattern string) bool {
+	return !slices.Contains(cfg.MayBeEmpty, pattern) && slices.Contains(cfg.Patterns, pattern)
+}
 
 func (cfg Config) listMatches(query *packages.Config, patterns ...string) ([]*packages.Package, error) {
 	listed, err := runQuery(query, patterns...)
@@ -132,10 +167,20 @@ func (p *Program) chooseRoots(listed []*packages.Package, nodes map[string]*node
 		switch n := nodes[pkg.ID]; {
 		case isTestMain(pkg), pkg.ID == "unsafe":
 		case withTests != nil:
-			withTests.plain = &node{listed: pkg, imports: n.imports, root: true, full: true}
+			n.twin, withTests.plain = true, &node{listed: pkg, imports: n.imports, root: true, full: true, asked: true}
 		default:
 			n.root, n.full = true, true
+			n.ask()
 			p.roots = append(p.roots, n)
+		}
+	}
+}
+
+func (n *node) ask() {
+	if !n.asked {
+		n.asked = true
+		for _, imported := range n.imports {
+			imported.ask()
 		}
 	}
 }

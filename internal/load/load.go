@@ -28,6 +28,8 @@ type Config struct {
 	Alone bool
 	// MayBeEmpty lists those of the patterns that need not match a package.
 	MayBeEmpty []string
+	// Context has patterns for the rest of the project, which is loaded too, but without tests and not as roots.
+	Context []string
 }
 
 // A Unit is a named or first-party package with full syntax and types. Its
@@ -37,6 +39,10 @@ type Unit struct {
 	// Root says that the patterns name the package. As in go vet, a package
 	// with test files is a root only in the variant that includes them.
 	Root bool
+	// Context says that it is loaded only because of [Config.Context].
+	Context bool
+	// Primary is set for the variant that stands for a package, not for its external tests or its copies in others' tests.
+	Primary bool
 	// FirstParty is false for a named package of a dependency, which is not the user's to edit.
 	FirstParty bool
 	// Sources holds the bytes that Syntax was parsed from, by file name.
@@ -45,6 +51,7 @@ type Unit struct {
 	Missing []MissingImport
 
 	program *Program
+	node    *node
 }
 
 // A MissingImport is an import path and the go command's complaint about it.
@@ -64,10 +71,12 @@ func Packages(cfg Config) ([]*packages.Package, error) {
 type Program struct {
 	cfg        Config
 	roots      []*node
+	context    []*node
 	fset       *token.FileSet
 	sizes      types.Sizes
 	cpus       chan struct{}
 	keepSyntax bool
+	moduleDirs []string
 	visit      func(*Unit)
 	cgoImports func() (map[string]*node, error)
 }
@@ -78,6 +87,8 @@ type node struct {
 	imports map[string]*node
 	root    bool
 	full    bool  // it becomes a Unit
+	asked   bool  // it is a root, or one imports it
+	twin    bool  // a root with test files stands for it
 	plain   *node // for a root with test files, a spare root without them
 
 	once   sync.Once
@@ -95,6 +106,9 @@ func (p *Program) Folders() int {
 	}
 	return len(dirs)
 }
+
+// ModuleDirs returns the folders of the modules that have first-party code in the program.
+func (p *Program) ModuleDirs() []string { return p.moduleDirs }
 
 // Visit loads the program, once. It calls visit for each unit, concurrently,
 // but only when the calls for its dependencies have returned. The unit's syntax
@@ -120,6 +134,7 @@ func (p *Program) load(visit func(*Unit)) []*packages.Package {
 			}
 		})
 	}
+	wg.Go(func() { p.require(p.context...) })
 	wg.Wait()
 	return slices.Concat(results...)
 }

@@ -23,7 +23,8 @@ func (p *Program) loadUnit(n *node) {
 	pkg.Fset, pkg.TypesSizes, pkg.CompiledGoFiles = p.fset, p.sizes, pkg.GoFiles
 	pkg.Errors = slices.Clone(pkg.Errors)
 	pkg.Imports = map[string]*packages.Package{}
-	unit := &Unit{Package: &pkg, Root: n.root, FirstParty: isFirstParty(&pkg), program: p}
+	unit := &Unit{Package: &pkg, Root: n.root, Context: !n.asked, FirstParty: isFirstParty(&pkg), program: p, node: n}
+	unit.Primary = unit.FirstParty && !n.twin && (pkg.ForTest == "" || pkg.ForTest == pkg.PkgPath)
 	if n.root {
 		pkg.IgnoredFiles = slices.Concat(pkg.IgnoredFiles, unlistedTests(&pkg))
 	}
@@ -37,7 +38,7 @@ func (p *Program) loadUnit(n *node) {
 	n.result = &pkg
 
 	p.compute(func() {
-		p.parse(unit)
+		p.parse(unit, p.ReadFile)
 		if len(pkg.Errors) == 0 && slices.ContainsFunc(pkg.Syntax, importsC) {
 			p.translateCgo(n, unit)
 		}
@@ -52,6 +53,16 @@ func (p *Program) loadUnit(n *node) {
 	}
 }
 
+// Reload returns a twin of a visited unit, with syntax and types made anew from the same bytes.
+// Its types are its own: those of other packages still refer to the first ones.
+func (u *Unit) Reload() *Unit {
+	pkg, twin := *u.Package, *u
+	twin.Package = &pkg
+	u.program.parse(&twin, u.ReadFile)
+	u.program.typeCheck(u.node, &twin)
+	return &twin
+}
+
 // absence returns why the go command found no source for the package, or "".
 func (n *node) absence() string {
 	// go/packages may give a missing package the file that imports it, but no folder.
@@ -61,10 +72,10 @@ func (n *node) absence() string {
 	return ""
 }
 
-func (p *Program) parse(unit *Unit) {
+func (p *Program) parse(unit *Unit, read func(name string) ([]byte, error)) {
 	unit.Syntax, unit.Sources = nil, map[string][]byte{}
 	for _, name := range unit.CompiledGoFiles {
-		src, err := p.ReadFile(name)
+		src, err := read(name)
 		if err != nil {
 			unit.Errors = append(unit.Errors, packages.Error{Msg: err.Error(), Kind: packages.ParseError})
 			continue

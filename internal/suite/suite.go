@@ -3,6 +3,7 @@ package suite
 
 import (
 	"os"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -29,6 +30,14 @@ func Open(given config.Settings) (finding.Project, error) {
 // Analyzers returns an analyzer for each rule that the given settings leave on, then the one named "ctrlvet".
 func Analyzers(project finding.Project) []*analysis.Analyzer {
 	return finding.Analyzers(rules, project)
+}
+
+// Joiner returns the rules that judge a whole project, or nil if the given settings leave none on.
+func Joiner(project finding.Project) *finding.Joiner { return finding.NewJoiner(rules, project) }
+
+// NeedsProject reports whether some findings of a rule come from its view of a whole project.
+func NeedsProject(name string) bool {
+	return slices.ContainsFunc(rules, func(rule *finding.Rule) bool { return rule.Name == name && rule.Join != nil })
 }
 
 // CacheKey returns what a driver in the current folder must add to the key of

@@ -21,7 +21,7 @@ func splitArgs(dir string, args []string) (patterns, files []string, err error) 
 		switch info, err := os.Stat(path); {
 		case strings.TrimSpace(arg) == "": // the go command would take it for "."
 			return nil, nil, errors.New("an argument is empty; name a package or a file, or give no argument to check every module")
-		case !strings.HasSuffix(arg, ".go"), err == nil && info.IsDir():
+		case !strings.HasSuffix(arg, ".go") && !isManifest(arg), err == nil && info.IsDir():
 			patterns = append(patterns, arg)
 		case err != nil:
 			return nil, nil, err
@@ -60,7 +60,10 @@ func (w *Workspace) addEveryModule() error {
 func (w *Workspace) addFiles(files []string) error {
 	w.named = files
 	modules := map[string]*module{}
-	for _, file := range slices.DeleteFunc(slices.Clone(files), w.request.Excludes) {
+	if err := w.addManifests(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !isManifest(file) })); err != nil {
+		return err
+	}
+	for _, file := range slices.DeleteFunc(slices.Clone(files), func(file string) bool { return w.request.Excludes(file) || isManifest(file) }) {
 		dir := filepath.Dir(file)
 		m, known := modules[dir]
 		if !known {

@@ -68,7 +68,7 @@ func (w *Workspace) omissions(result *check.Result) []check.Omission {
 func (w *Workspace) omittedNamedFiles(isOmitted func(string) bool) []check.Omission {
 	omissions := slices.Clone(w.strays)
 	for _, file := range w.named {
-		if isOmitted(file) && !slices.ContainsFunc(w.strays, func(o check.Omission) bool { return o.Path == file }) {
+		if !isManifest(file) && isOmitted(file) && !slices.ContainsFunc(w.strays, func(o check.Omission) bool { return o.Path == file }) {
 			omission := w.outsideBuild(file)
 			omission.Demanded = !w.request.Hook && omission.Reason != check.TestFile
 			omissions = append(omissions, omission)

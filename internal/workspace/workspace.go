@@ -11,17 +11,20 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/ctrlvet/ctrlvet/internal/check"
+	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
 )
 
 // A Request says what to check.
 type Request struct {
 	Dir string // absolute
-	// Args are package patterns or Go files. None means every module at or below Dir.
+	// Args are package patterns, or Go and YAML files. None means every module at or below Dir.
 	Args  []string
 	Tests bool
 	// Hook says that no person chose the files, so those that a run without Args passes over are skipped.
 	Hook bool
+	// Joiner has the rules that judge a whole project. It is nil if none is on.
+	Joiner *finding.Joiner
 	// Tags returns the comma-separated build tags for the code in a folder.
 	Tags func(dir string) (string, error)
 	// Excludes reports whether a file, named by its absolute path, is neither reported on nor fixed.
@@ -42,6 +45,7 @@ type Workspace struct {
 // A build is code that one call of the go command lists: a module, or the modules of a go.work.
 type build struct {
 	load.Config
+	phase  check.Phase
 	onDisk *check.Result // the last result without an overlay
 }
 
@@ -67,6 +71,12 @@ func Open(request Request) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, b := range w.builds {
+		b.phase.Joiner, b.phase.Everywhere = request.Joiner, b.phase.Everywhere || request.Hook
+		if request.Joiner != nil {
+			b.addContext()
+		}
+	}
 	return w, nil
 }
 
@@ -84,7 +94,7 @@ func (w *Workspace) Check(suite []*analysis.Analyzer, overlay map[string][]byte,
 		}
 		all.Add(result)
 	}
-	all.Omissions = w.omissions(all)
+	all.Omissions = slices.Concat(w.omissions(all), distinct(all.Omissions))
 	w.narrow(all)
 	if len(all.Files) == 0 && len(all.Failures) == 0 && len(w.named) == 0 {
 		return nil, errors.New("no Go file is left to check; see -exclude, -test and -tags")
@@ -100,7 +110,7 @@ func (b *build) check(suite []*analysis.Analyzer, overlay map[string][]byte, pro
 	}
 	cfg := b.Config
 	cfg.Overlay = overlay
-	result, err := check.Run(cfg, suite, progress)
+	result, err := check.RunProject(cfg, suite, &b.phase, progress)
 	if len(overlay) == 0 {
 		b.onDisk = result
 	}
@@ -114,9 +124,16 @@ func unloadable(path string, cause error) check.Failure {
 // narrow keeps of a result what the request covers.
 func (w *Workspace) narrow(result *check.Result) {
 	result.Files = slices.DeleteFunc(result.Files, w.omits)
+	// What is wrong with a project shows at calls that need not be in the files that caused it.
+	anywhere := w.request.Hook || slices.ContainsFunc(w.named, isManifest)
 	result.Findings = slices.DeleteFunc(result.Findings, func(f check.Finding) bool {
-		return w.omits(f.Source) || w.request.Excludes(f.Start.Filename)
+		return w.omits(f.Source) && (!anywhere || !f.OfProject) || w.request.Excludes(f.Source) || w.request.Excludes(f.Start.Filename)
 	})
+	for i, f := range result.Findings {
+		if f.Fix != nil && f.OfProject && (w.request.Excludes(f.Fix.File.Name) || w.omits(f.Fix.File.Name) && !anywhere) {
+			result.Findings[i].Fix, result.Findings[i].NoFix = nil, "it would change "+filepath.Base(f.Fix.File.Name)+", which is not among the files that are checked"
+		}
+	}
 	var failures []check.Failure
 	for _, f := range result.Failures {
 		// "./..." passes over a folder whose files are all outside the build. So do named files.

@@ -17,6 +17,7 @@ func init() { log.SetLogger(logr.Discard()) }
 
 // A bench holds the costly things that all proofs share.
 type bench struct {
+	tool          ctrlvet
 	rules         []string
 	before, after findings // -fix
 	fixedBinary   string   // this test, built from the fixed code
@@ -28,10 +29,10 @@ func newBench(t *testing.T) *bench {
 	// The servers come first, so that missing binaries fail before the slow builds.
 	b := &bench{testName: t.Name(), access: startControlPlane(t)}
 	tool := buildCtrlvet(t)
-	b.rules = tool.rules(t)
+	b.tool, b.rules = tool, tool.rules(t)
 	b.before = tool.check(t, ".")
 
-	scratch := copyModule(t)
+	scratch := copyModule(t, "api", "proofs")
 	b.after = tool.check(t, scratch, "-fix")
 	b.fixedBinary = buildTestWithFaultyFrom(t, scratch)
 	return b
@@ -58,7 +59,7 @@ func startControlPlane(t *testing.T) cluster.Access {
 	return access
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -16,7 +16,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/e2e/internal/cluster"
 )
 
-// A Case is a [Fault] or a [Quiet].
+// A Case is a [Fault] or a [Quiet], or for whole projects a [Project] or a [Demonstration].
 type Case interface {
 	name() string
 	prove(t *testing.T, b *bench, rule string)

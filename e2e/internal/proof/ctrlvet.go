@@ -13,6 +13,7 @@ import (
 const (
 	faultyPackage = "faulty"
 	soundPackage  = "sound"
+	exitFindings  = 1
 )
 
 // ctrlvet is the path of the command, built from this checkout.
@@ -40,14 +41,13 @@ func (c ctrlvet) rules(t *testing.T) []string {
 // check runs every rule. It leaves out the scenarios, whose
 // retries and dropped errors would count as callers of the code under proof.
 func (c ctrlvet) check(t *testing.T, module string, flags ...string) findings {
-	const exitFindings = 1
 	packages := []string{"./proofs/.../" + faultyPackage, "./proofs/.../" + soundPackage}
 	cmd := exec.CommandContext(t.Context(), string(c), slices.Concat([]string{"-C", module, "-json"}, flags, packages)...)
 	return parseFindings(t, output(t, cmd, exitFindings))
 }
 
 // output runs cmd, which must succeed or exit with one of the accepted codes.
-func output(t *testing.T, cmd *exec.Cmd, accepted ...int) []byte {
+func output(t testing.TB, cmd *exec.Cmd, accepted ...int) []byte {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr

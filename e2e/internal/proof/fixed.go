@@ -15,9 +15,9 @@ import (
 // is what "ctrlvet -fix" made of it. So a scenario is the same code before and after.
 
 // copyModule copies what ctrlvet needs to load the proofs, so that -fix leaves the checkout alone.
-func copyModule(t *testing.T) string {
+func copyModule(t *testing.T, folders ...string) string {
 	scratch := t.TempDir()
-	for _, folder := range []string{"api", "proofs"} {
+	for _, folder := range folders {
 		must(t, os.CopyFS(filepath.Join(scratch, folder), os.DirFS(folder)))
 	}
 	for _, file := range []string{"go.mod", "go.sum"} {

@@ -29,7 +29,7 @@ func (b *bench) proveRule(t *testing.T, rule string, cases []Case) {
 	}
 	proved := map[string]bool{}
 	for _, c := range cases {
-		if fault, ok := c.(faultCase); ok {
+		if fault, ok := c.(interface{ reportedIn() string }); ok {
 			proved[fault.reportedIn()] = true
 		}
 		t.Run(c.name(), func(t *testing.T) { c.prove(t, b, rule) })

@@ -20,12 +20,15 @@ func (r *Report) omissionNotes() (notes []Problem) {
 		byCause[omission] = append(byCause[omission], path)
 	}
 	for _, cause := range slices.SortedFunc(maps.Keys(byCause), func(a, b check.Omission) int {
-		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Constraint, b.Constraint))
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Constraint, b.Constraint), cmp.Compare(a.Cause, b.Cause))
 	}) {
 		omitted := byCause[cause]
-		if cause.Reason == check.OtherModule {
+		switch cause.Reason {
+		case check.BrokenBinary:
+			notes = append(notes, Problem{Headline: "the project rules skipped " + count(len(omitted), "program") + ", because " + cause.Cause + " does not compile:", Details: omitted})
+		case check.OtherModule:
 			notes = append(notes, Problem{Headline: "skipped " + count(len(omitted), "other module") + "; run ctrlvet with no arguments to check every module:", Details: omitted})
-		} else {
+		default:
 			notes = append(notes, Problem{Headline: "skipped " + count(len(omitted), "file") + " " + explain(cause) + ":", Details: byFolder(omitted)})
 		}
 	}
@@ -45,6 +48,8 @@ func explain(cause check.Omission) string {
 		return `with import "C"; see CGO_ENABLED, GOOS and GOARCH`
 	case check.TestFile:
 		return "because of -test=false"
+	case check.RefusedManifest:
+		return "of YAML, because " + cause.Cause
 	case check.NoModule:
 		return "outside any module"
 	}
@@ -67,17 +72,14 @@ func byFolder(files []string) (lines []string) {
 
 // omissionCounts is the omissions' part of the closing count.
 func (r *Report) omissionCounts() (parts []string) {
-	modules := 0
+	counts := map[string]int{}
 	for _, omission := range r.Omissions {
-		if omission.Reason == check.OtherModule {
-			modules++
+		counts[cmp.Or(map[check.Reason]string{check.OtherModule: "module", check.BrokenBinary: "program"}[omission.Reason], "file")]++
+	}
+	for _, unit := range []string{"module", "program", "file"} {
+		if counts[unit] > 0 {
+			parts = append(parts, count(counts[unit], unit)+" skipped")
 		}
-	}
-	if modules > 0 {
-		parts = append(parts, count(modules, "module")+" skipped")
-	}
-	if files := len(r.Omissions) - modules; files > 0 {
-		parts = append(parts, count(files, "file")+" skipped")
 	}
 	return parts
 }

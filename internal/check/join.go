@@ -1,0 +1,189 @@
+package check
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/patch"
+	"github.com/ctrlvet/ctrlvet/internal/project"
+	"github.com/ctrlvet/ctrlvet/internal/rewrite"
+)
+
+// join adds what the projects show as wholes to the result, and their manifests to the loaded files.
+func (w *wholeRun) join(result *Result, loaded map[string]bool) error {
+	if w == nil {
+		return nil
+	}
+	if w.Joiner != nil {
+		h := &hearing{wholeRun: w, result: result, byFile: map[string]*member{}, reopened: map[*member]*reopened{}}
+		if err := h.judge(); err != nil {
+			return err
+		}
+	}
+	for _, root := range slices.Sorted(maps.Keys(w.manifests)) {
+		manifests := w.manifestsBelow(root)
+		for _, name := range manifests.Files {
+			loaded[name] = true
+		}
+		for _, file := range manifests.Unparsed {
+			if file.Refused {
+				result.Omissions = append(result.Omissions, Omission{Path: file.File, Reason: RefusedManifest, Cause: file.Reason})
+			}
+		}
+	}
+	return nil
+}
+
+func (w *wholeRun) projects() (projects []*project.Project) {
+	all, byRoot := map[string]*project.Package{}, map[string][]*project.Package{}
+	for path, m := range w.members {
+		if m.unit.Primary {
+			all[path], byRoot[w.RootOf(m.Dir)] = m.Package, append(byRoot[w.RootOf(m.Dir)], m.Package)
+		}
+	}
+	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
+		projects = append(projects, project.New(root, byRoot[root], all, w.manifestsBelow(root)))
+	}
+	return projects
+}
+
+// A hearing takes conclusions back to the syntax of their packages, for ignore comments, baselines and fixes.
+type hearing struct {
+	*wholeRun
+	result   *Result
+	byFile   map[string]*member
+	reopened map[*member]*reopened
+	// everywhere says that the whole project was asked about, so also the code that it takes from other modules.
+	everywhere bool
+}
+
+// A reopened package has its syntax and types again.
+type reopened struct {
+	*unitRun
+	pass  *analysis.Pass
+	fixes *finding.Fixes // nil until one is needed
+}
+
+func (h *hearing) judge() error {
+	h.everywhere = true
+	for _, m := range h.members {
+		h.everywhere = h.Everywhere || h.everywhere && !m.unit.Context
+		for name := range m.unit.Sources {
+			h.byFile[name] = m
+		}
+	}
+	byMember, inBinary, complete := map[*member][]*finding.Conclusion{}, map[*project.Package]bool{}, true
+	h.result.Projects = h.projects()
+	for _, p := range h.result.Projects {
+		conclusions, err := h.Joiner.Join(p)
+		if err != nil {
+			h.result.Failures = append(h.result.Failures, Failure{Package: p.Root, Dir: p.Root, Errors: []Error{{Message: err.Error()}}})
+		}
+		for _, c := range conclusions {
+			byMember[h.byFile[c.At.File]] = append(byMember[h.byFile[c.At.File]], c)
+		}
+		for _, binary := range p.Binaries {
+			for _, pkg := range binary.Packages {
+				inBinary[pkg] = true
+			}
+		}
+		complete = complete && err == nil && len(p.Broken) == 0
+		h.noteBroken(p)
+	}
+	for _, path := range slices.Sorted(maps.Keys(h.members)) {
+		m := h.members[path]
+		if len(byMember[m]) > 0 && h.reportsOn(m) {
+			if err := h.settle(m, byMember[m]); err != nil {
+				return err
+			}
+		}
+		for _, d := range m.doubtful {
+			// A library's ignore comment may be for the binary of another module.
+			if complete && (inBinary[m.Package] || d.kind == finding.ForAnyRule) {
+				h.result.Findings = append(h.result.Findings, d.Finding)
+			}
+		}
+	}
+	return nil
+}
+
+func (h *hearing) reportsOn(m *member) bool { return !m.Broken && (m.unit.Root || h.everywhere) }
+
+// noteBroken names the binaries that go unjudged for a fault that is reported nowhere else.
+func (h *hearing) noteBroken(p *project.Project) {
+	for _, binary := range p.Broken {
+		cause := binary.Packages[slices.IndexFunc(binary.Packages, func(pkg *project.Package) bool { return pkg.Broken })]
+		if h.members[cause.Path].unit.Context {
+			h.result.Omissions = append(h.result.Omissions, Omission{Path: binary.Main.Dir, Reason: BrokenBinary, Cause: cause.Path})
+		}
+	}
+}
+
+func (h *hearing) reopen(m *member) *reopened {
+	if h.reopened[m] == nil {
+		run := newUnitRun(m.unit.Reload(), h.facts, nil)
+		h.reopened[m] = &reopened{unitRun: run, pass: run.newPass(finding.FixesRequire)}
+	}
+	return h.reopened[m]
+}
+
+func (h *hearing) settle(m *member, conclusions []*finding.Conclusion) error {
+	home := h.reopen(m)
+	ruling, err := h.Joiner.Settle(home.pass, conclusions)
+	if err != nil {
+		return err
+	}
+	m.doubtful = slices.DeleteFunc(m.doubtful, func(d doubt) bool {
+		return slices.ContainsFunc(ruling.Used, func(used analysis.Diagnostic) bool {
+			return d.Start == m.unit.Fset.Position(used.Pos) && d.Message == used.Message
+		})
+	})
+	for _, rule := range slices.Sorted(maps.Keys(ruling.Reports)) {
+		for _, report := range ruling.Reports[rule] {
+			if report.Recorded != nil {
+				h.result.Matches = append(h.result.Matches, *report.Recorded)
+				continue
+			}
+			found := home.place(diagnostic{report, rule})
+			if file := report.Conclusion.FixedFile(); file != "" {
+				found.Fix, found.NoFix = h.fix(report, file)
+			}
+			h.result.Findings = append(h.result.Findings, found)
+		}
+	}
+	return nil
+}
+
+// fix works in the package of the file that is to change, which need not be that of the finding.
+func (h *hearing) fix(report finding.Report, file string) (fix *Fix, none string) {
+	m := h.byFile[file]
+	if m == nil || !h.reportsOn(m) {
+		return nil, "it would change " + filepath.Base(file) + ", whose package is not among those that are checked"
+	}
+	there := h.reopen(m)
+	if there.fixes == nil {
+		if err := there.analyze(finding.FixesRequire); err != nil {
+			return nil, err.Error()
+		}
+		there.pass.ResultOf[finding.FixesRequire] = there.results[finding.FixesRequire]
+		there.fixes = finding.NewFixes(there.pass)
+	}
+	h.Joiner.AddFix(there.fixes, &report)
+	if fix, none = there.fixOf(diagnostic{Report: report}); fix == nil {
+		return nil, none
+	}
+	edits := fix.Edits
+	for _, earlier := range h.result.Findings {
+		if earlier.Fix != nil && earlier.Fix.File.Name == file {
+			edits = slices.Concat(edits, earlier.Fix.Edits)
+		}
+	}
+	if _, err := patch.Apply(fix.File.Content, edits); err != nil {
+		return nil, rewrite.ErrAfterOthers.Error()
+	}
+	return fix, ""
+}
