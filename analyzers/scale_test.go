@@ -32,7 +32,7 @@ func repeat(n int, format string) string {
 	return code.String()
 }
 
-// shapes generates code of size n, in statements or in fiftieths of a call, with one patchbase bug at its end.
+// shapes generates code of size n, in statements or in tenths of a call, with one patchbase bug at its end.
 var shapes = map[string]func(n int) string{
 	"stores": func(n int) string {
 		return "func f" + signature + repeat(n, "w.Spec.Size = %d\n") + emptyPatch
@@ -64,10 +64,10 @@ var shapes = map[string]func(n int) string{
 	},
 	"chain": func(n int) string {
 		var code strings.Builder
-		for i := range n / 50 {
+		for i := range n / 10 {
 			fmt.Fprintf(&code, "func f%d%sw.Spec.Size++\nif err := c.Update(ctx, w); err != nil { return err }\nreturn f%d(ctx, c, w)\n}\n", i, signature, i+1)
 		}
-		return fmt.Sprintf("%sfunc f%d%s%s", &code, n/50, signature, emptyPatch)
+		return fmt.Sprintf("%sfunc f%d%s%s", &code, n/10, signature, emptyPatch)
 	},
 }
 
@@ -141,7 +141,7 @@ func TestLimitsNameTheFunction(t *testing.T) {
 	t.Parallel()
 	// Each helper calls the next twice, and the first has more events than a summary holds.
 	doublings := bits.Len(object.MaxEvents)
-	events := "func f" + signature + "g0(w)\n" + emptyPatch + fmt.Sprintf("func g%d(w *api.Widget) { w.Spec.Size++ }\n", doublings)
+	events := "func f" + signature + "g0(w)\n" + emptyPatch + fmt.Sprintf("func g%d(w *api.Widget) { if w.Name == \"\" { w.Spec.Size++ } }\n", doublings)
 	for i := range doublings {
 		events += fmt.Sprintf("func g%d(w *api.Widget) { g%d(w); g%[2]d(w) }\n", i, i+1)
 	}

@@ -44,7 +44,7 @@ func EachFunc(check func(*finding.Pass, *program.Func)) func(*finding.Pass) {
 
 func run(pass *analysis.Pass) (any, error) {
 	return program.Load(pass, program.Hooks{
-		Scan: memory.Scan, Definition: memory.Definition, Confirms: confirms,
+		Scan: memory.Scan, Definition: memory.Definition, DeadBlocks: paths.DeadBlocks, Confirms: confirms,
 		Summarise: summarise, NewSummary: func() program.Summary { return new(Summary) },
 	}), nil
 }

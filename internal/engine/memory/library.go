@@ -13,8 +13,8 @@ import (
 
 // partOf returns the memory of an argument that the result of a library's function points into, or nil.
 func partOf(f *program.Func, c *program.Call) []Location {
-	if kube.TakesFromContext(c.Callee) && contextKey(c.Args[1]) != "" {
-		return Follow(f, Locations(f, c.Args[0]), contextKey(c.Args[1])+Deref, c.Instr)
+	if kube.TakesFromContext(c.Callee) && ContextKey(c.Args[1]) != "" {
+		return Follow(f, Locations(f, c.Args[0]), ContextKey(c.Args[1])+Deref, c.Instr)
 	}
 	switch c.Effect.Gives {
 	case kube.Itself:
@@ -37,7 +37,7 @@ func recordLibrary(f *program.Func, c *program.Call) {
 	switch {
 	case kube.PutsInContext(c.Callee):
 		record(f, result, Assignment{at: c.Instr, Sharing: Shallow, Sources: func() []Location { return Locations(f, c.Args[0]) }, replaces: true})
-		if key := contextKey(c.Args[1]); key != "" {
+		if key := ContextKey(c.Args[1]); key != "" {
 			recordValue(f, Extend(result, key), c.Args[2], c.Instr)
 		}
 	case c.Effect.Gives == kube.AnItem:
@@ -49,8 +49,8 @@ func recordLibrary(f *program.Func, c *program.Call) {
 	}
 }
 
-// contextKey returns the step from a context to what it holds under a key, or "" if that is neither a constant nor a package's variable.
-func contextKey(key ir.Value) Path {
+// ContextKey returns the step from a context to what it holds under a key, or "" if that is neither a constant nor a package's variable.
+func ContextKey(key ir.Value) Path {
 	key = program.Unwrap(key)
 	if load, ok := key.(*ir.Load); ok {
 		key = load.X

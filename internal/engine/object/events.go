@@ -44,20 +44,20 @@ type Action struct {
 	Pos   finding.SourcePos // of the store or the API call itself, which may be in a helper
 	Via   *program.CallPath // the calls that lead to Pos
 
-	Initial         bool // a Change that is part of the literal that makes the object
-	Copied          bool // a Change whose value is the same field of another object
-	Removes         bool // a Change that takes an entry out of a list or map
-	CallbackIsEmpty bool // an Escape to CreateOrUpdate whose callback at most sets an owner
-	CallbackReads   bool // an Escape to CreateOrUpdate whose callback examines the stored object
-	Empties         bool // a Change to nil, or to an empty list, map or struct
-	Normalizes      bool // a Change that fills in a default or sorts a list
-	Recaches        bool // an Escape into an informer's store
-	AsBase          bool // a Copy made by a patch helper
+	Initial    bool // a Change that is part of the literal that makes the object
+	Copied     bool // a Change whose value is the same field of another object
+	Removes    bool // a Change that takes an entry out of a list or map
+	Empties    bool // a Change to nil, or to an empty list, map or struct
+	Normalizes bool // a Change that fills in a default or sorts a list
+	Recaches   bool // an Escape into an informer's store
+	AsBase     bool // a Copy made by a patch helper
 
 	API    kube.Call // of a Read or a Write
 	Patch  Patch     // of a Write with the verb Patch, whose base is Other
 	Result ResultUse // of a Write by a typed client
-	Depth  int       // how many calls lie between the function and the event
+	// Callback says what the function does that an Escape to CreateOrUpdate is given.
+	Callback *Callback
+	Depth    int // how many calls lie between the function and the event
 	// Unsure is set if the operand may just as well be another object.
 	Unsure bool
 }

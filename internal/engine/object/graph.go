@@ -35,7 +35,7 @@ func graphOf(f *program.Func, object memory.Location, slot memory.SummaryLocatio
 		b.connect(s)
 	}
 	entry := b.explore((*walker).startAtEntry)
-	return EventGraph{slot, b.steps, entry}
+	return withoutRepeats(EventGraph{slot, b.steps, entry})
 }
 
 func (b *graphBuilder) connect(s *sequence) {

@@ -73,8 +73,7 @@ type route struct {
 
 // getsThrough reports whether a path that enters a sequence can come out of it.
 func (r *route) getsThrough(s *sequence) bool {
-	w := newWalker(r.f, s.object, r.passes)
-	return len(w.exitsOf(s, s.entry)) > 0
+	return len(s.exitsAfter(r.f, s.entry, r.passes)) > 0
 }
 
 func (r *route) solve() {
@@ -88,7 +87,7 @@ func (r *route) solve() {
 	}
 	// One search from all of them mostly shows that none arrives.
 	if len(r.starts) > 1 && !r.arrives(func(w *walker) {
-		for _, s := range r.starts {
+		for _, s := range slices.Backward(r.starts) {
 			w.startAfter(s, Edges{Exits: s.reversed().outcomes})
 		}
 	}) {

@@ -132,7 +132,10 @@ func Copies(f *program.Func, original memory.Location, copies ...memory.Location
 // Pending is [Leading] for the events for which keep is true. It looks no further back than to where the object
 // was last overwritten with the server's, so that a question about each of many writes stays linear.
 func Pending(f *program.Func, target *Event, keep func(*Event) bool, ends func(from, e *Event) bool) []*Event {
-	from := Since(f, target.Object, target.Instr, func(e *Event) bool { return e.Direct() && e.Refills() })
+	from := Since(f, target.Object, target.Instr, func(e *Event) bool {
+		// A helper counts if no path gets through it without a refill. Its first event stands for all.
+		return e.index == 0 && !e.run.optional && e.run.exitsAfter(f, e.run.entry, func(e *Event) bool { return !e.Refills() }) == nil
+	})
 	return Leading(f, slices.DeleteFunc(from, func(e *Event) bool { return !keep(e) }), target, func(from, e *Event) bool { return e.Refills() || ends(from, e) })
 }
 

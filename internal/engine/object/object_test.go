@@ -1,6 +1,8 @@
 package object_test
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -50,5 +52,27 @@ func TestOrderOfEvents(t *testing.T) {
 				t.Errorf("%.100s: Next says %v and Leading %v, want %v", code, next, leading, want)
 			}
 		}
+	}
+}
+
+// A chain of calls must not grow the summaries on it, and a change in its middle must keep its neighbours.
+func TestSummariesLeaveOutFarRepeats(t *testing.T) {
+	const calls = 300
+	code := fmt.Sprintf("func f(w *W) { g0(w) }; func g%d(w *W) {}\n", calls)
+	for i := range calls {
+		between := ""
+		if i == calls/2 {
+			between = "w.End = 1;"
+		}
+		code += fmt.Sprintf("func g%d(w *W) { w.From = 1; %s w.To = 1; g%d(w) }\n", i, between, i+1)
+	}
+	f := enginetest.Load(t, declarations+code, libraries)
+	w, order := object.Objects(f)[0], ""
+	always := func(*object.Event) bool { return true }
+	for next := object.First(f, w, always, always); next != nil; next = object.Next(f, next, always, always) {
+		order += next[0].Field.String()[:1]
+	}
+	if len(order) > calls/5 || len(order) != len(object.Events(f, w)) || !regexp.MustCompile(`^(FT){4,}FET(FT){4,}$`).MatchString(order) {
+		t.Errorf("got %s of %d events", order, len(object.Events(f, w)))
 	}
 }

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -13,6 +14,10 @@ import (
 // LooksAt reports whether an instruction of f loads more of an object than its name and the given fields,
 // or hands that to code other than a client or a logger.
 func LooksAt(f *program.Func, instr ir.Instruction, object memory.Location, besides ...string) bool {
+	return slices.ContainsFunc(fieldsSeen(f, instr, object), func(field memory.Path) bool { return !field.In(besides...) })
+}
+
+func fieldsSeen(f *program.Func, instr ir.Instruction, object memory.Location) (fields []memory.Path) {
 	var operands []ir.Value
 	var accessed memory.Path
 	if load, ok := instr.(*ir.Load); ok {
@@ -23,25 +28,37 @@ func LooksAt(f *program.Func, instr ir.Instruction, object memory.Location, besi
 			accessed = memory.FieldPath(c.Effect.Field)
 		}
 	}
-	besides = append(slices.Clip(besides), kube.ObjectName, kube.Metadata+".Namespace")
-	return !accessed.In(besides...) && slices.ContainsFunc(operands, func(v ir.Value) bool {
-		return slices.ContainsFunc(memory.Locations(f, v), func(loc memory.Location) bool {
-			_, field, _ := loc.Split()
-			return loc.Within(object) && !field.In(besides...)
-		})
-	})
-}
-
-// callbackReads reports whether the callback of an upsert examines the object, other than to set its owners.
-func callbackReads(f *program.Func, callback ir.Value, object memory.Location) bool {
-	body := f.Function(callback)
-	if body == nil || body.Top() != f.Top() {
-		return false
-	}
-	for instr := range body.Instructions() {
-		if LooksAt(body, instr, object, kube.OwnerReferences) && !slices.ContainsFunc(Events(body, object), func(e *Event) bool { return e.Instr == instr }) {
-			return true
+	for _, v := range operands {
+		for _, loc := range memory.Locations(f, v) {
+			if _, field, _ := loc.Split(); loc.Within(object) && !cmp.Or(accessed, field).In(kube.ObjectName, kube.Metadata+".Namespace") {
+				fields = append(fields, cmp.Or(accessed, field))
+			}
 		}
 	}
-	return false
+	return fields
+}
+
+// A Callback lists the fields of an object that a function has events for, and those that it only looks at.
+// The empty path stands for the whole object, which code out of sight may touch.
+type Callback struct{ Touches, Reads []memory.Path }
+
+func callbackOf(f *program.Func, callback ir.Value, object memory.Location) *Callback {
+	var touches, reads program.Set[memory.Path]
+	body := f.Function(callback)
+	if body != nil && body.Top() == f.Top() {
+		for _, e := range Events(body, object) {
+			touches.Add(e.Field)
+		}
+		for instr := range body.Instructions() {
+			if timelineOf(body).of(object).at[instr] == nil {
+				reads.Add(fieldsSeen(body, instr, object)...)
+			}
+		}
+		if Escapes(body, object) || CallsBack(body) {
+			touches.Add("")
+		}
+	} else if !program.IsNil(program.Unwrap(callback)) {
+		touches.Add("")
+	}
+	return &Callback{touches.List, reads.List}
 }

@@ -61,12 +61,16 @@ type escape struct {
 	location memory.Location
 }
 
+func newTimeline(f *program.Func) *timeline {
+	return &timeline{f: f, lives: map[memory.Location]*lifetime{}}
+}
+
 func timelineOf(f *program.Func) *timeline {
 	t := program.Memo[timeline](&f.Memos)
 	if t.f != nil {
 		return t
 	}
-	*t = timeline{f: f, lives: map[memory.Location]*lifetime{}}
+	*t = *newTimeline(f)
 	for instr := range f.Instructions() {
 		t.addChanges(memory.OwnMutation(f, instr))
 		if call := f.CallOf(instr); call != nil {
@@ -152,8 +156,7 @@ func (t *timeline) addCall(c *program.Call) {
 	switch {
 	case c.API.Verb == kube.CreateOrUpdate:
 		for _, object := range memory.Locations(f, c.Args[c.API.Object]) {
-			callback := c.Args[c.API.Object+1]
-			t.addOne(c.Instr, object, Action{Kind: Escape, API: c.API, CallbackIsEmpty: callbackIsEmpty(f, callback, object), CallbackReads: callbackReads(f, callback, object)}, nil)
+			t.addOne(c.Instr, object, Action{Kind: Escape, API: c.API, Callback: callbackOf(f, c.Args[c.API.Object+1], object)}, nil)
 		}
 	case kube.IsHelperPatch(c.Callee):
 		for _, object := range memory.Locations(f, c.Args[2]) {
@@ -175,6 +178,8 @@ func (t *timeline) addCall(c *program.Call) {
 		// When a helper runs its callback is unknown. Before it is the safe place, as the helper's own events then show unknown code.
 		t.splicePassed(c)
 		t.splice(c)
+	case runsOneOfSeveral(c):
+		t.spliceAlternatives(c)
 	case c.Opaque(), c.Effect.CallsBack:
 		for i, arg := range c.Operands() {
 			isService := i == 0 && c.Instr.Common().IsInvoke() && !kube.IsObjectLike(arg.Type())
@@ -207,16 +212,6 @@ func (t *timeline) splicePassed(c *program.Call) {
 	for _, passed := range c.Passed() {
 		t.splice(passed)
 	}
-}
-
-// callbackIsEmpty reports whether a callback is known to leave the object as it is, but for its owners.
-func callbackIsEmpty(f *program.Func, callback ir.Value, object memory.Location) bool {
-	body := f.Function(callback)
-	if body == nil || body.Top() != f.Top() {
-		return program.IsNil(program.Unwrap(callback))
-	}
-	return !Escapes(body, object) && !CallsBack(body) &&
-		!slices.ContainsFunc(Events(body, object), func(e *Event) bool { return !e.Field.In(kube.OwnerReferences) })
 }
 
 func (t *timeline) addRequest(c *program.Call) {

@@ -165,16 +165,15 @@ func (w *walker) enterSequence(c pathState) bool {
 	return true
 }
 
-// exitsOf visits what some edges of a sequence lead to, and returns the ways out of it that are reached.
-func (w *walker) exitsOf(s *sequence, edges Edges) []paths.Outcome {
-	passed := make([]bool, len(s.events))
+// exitsAfter visits the events that some edges lead to, goes on past those for which visit is true, and returns the ways out that are reached.
+func (s *sequence) exitsAfter(f *program.Func, edges Edges, visit func(*Event) bool) []paths.Outcome {
+	var passed program.Set[int]
 	var exits program.Set[paths.Outcome]
-	for todo := []Edges{edges}; len(todo) > 0 && !w.stopped && w.f.Spend(1+len(todo[0].Steps)); todo = todo[1:] {
+	for todo := []Edges{edges}; len(todo) > 0 && f.Spend(1+len(todo[0].Steps)); todo = todo[1:] {
 		for _, i := range todo[0].Steps {
-			if e := s.events[i]; !passed[i] && (e.Kind == junction || w.visit(e)) {
+			if e := s.events[i]; passed.Add(i) && (e.Kind == junction || visit(e)) {
 				todo = append(todo, e.next)
 			}
-			passed[i] = true
 		}
 		exits.Add(todo[0].Exits...)
 	}
@@ -185,7 +184,7 @@ func (w *walker) exitsOf(s *sequence, edges Edges) []paths.Outcome {
 func (w *walker) follow(s *sequence, edges Edges, c pathState) {
 	w.facts = c.Facts
 	call := w.f.CallOf(c.At)
-	for _, outcome := range w.exitsOf(s, edges) {
+	for _, outcome := range s.exitsAfter(w.f, edges, w.visit) {
 		next := pathState{At: c.At, Facts: c.Facts, Data: c.Data + 1}
 		for i := range len(outcome) {
 			if is := paths.Zeroness(outcome[i]); is != paths.Unknown && call != nil {

@@ -177,8 +177,12 @@ func summariseWrites(f *program.Func) []WriteSummary {
 		if len(s.From) == 0 && !hidden && f.Parent == nil {
 			continue
 		}
-		if !slices.ContainsFunc(alike[s.WriteContext], s.equal) {
-			summaries, alike[s.WriteContext] = append(summaries, s), append(alike[s.WriteContext], s)
+		key := s.WriteContext
+		if len(write.Between) == maxBetween { // of those far down a chain of calls, one stands for all that fare alike
+			key.Pos, key.End, key.CauseLostAt = finding.SourcePos{}, finding.SourcePos{}, finding.SourcePos{}
+		}
+		if !slices.ContainsFunc(alike[key], s.equal) {
+			summaries, alike[key] = append(summaries, s), append(alike[key], s)
 		}
 	}
 	return summaries

@@ -2,6 +2,7 @@ package paths
 
 import (
 	"iter"
+	"slices"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -42,4 +43,29 @@ func Inherited[T any](f *program.Func, block *ir.BasicBlock, step func(block *ir
 		(*known)[block] = value
 	}
 	return value
+}
+
+// DeadBlocks says for each block of f whether constant conditions keep control from it.
+func DeadBlocks(f *program.Func) []bool {
+	taken := func(block *ir.BasicBlock) []*ir.BasicBlock {
+		if branch, ok := block.Control().(*ir.If); ok {
+			if cond, ok := branch.Cond.(*ir.Const); ok && IsZero(cond) {
+				return block.Succs[1:]
+			} else if ok {
+				return block.Succs[:1]
+			}
+		}
+		return block.Succs
+	}
+	mayHaveAny := slices.ContainsFunc(f.IR.Blocks, func(block *ir.BasicBlock) bool { return len(taken(block)) < len(block.Succs) })
+	dead := slices.Repeat([]bool{mayHaveAny}, len(f.IR.Blocks))
+	if mayHaveAny {
+		search := NewSearch[struct{}](f)
+		search.Enter(f.IR.Blocks[0])
+		for state := range search.States() {
+			dead[state.At.Block().Index] = false
+			search.Enter(taken(state.At.Block())...)
+		}
+	}
+	return dead
 }

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"sort"
 
 	"honnef.co/go/tools/go/ir"
 
@@ -264,15 +265,15 @@ func Across(f *program.Func, from *ir.BasicBlock, i int, b Facts) (Facts, bool) 
 
 // FactsAt returns what the branches that lead to instr imply for the code from there on.
 func FactsAt(f *program.Func, instr ir.Instruction) Facts {
-	return factsAtStart(f.Owner(instr), instr.Block()).unassigned(f, func(store *ir.Store) bool {
-		return store.Block() == instr.Block() && store.ID() < instr.ID()
-	})
+	f, block := f.Owner(instr), instr.Block()
+	return factsAtStart(f, block).unassigned(f, block, block, func(store ir.Instruction) bool { return store.Block() == block && store.ID() < instr.ID() })
 }
 
 func factsAtStart(f *program.Func, block *ir.BasicBlock) Facts {
 	return Inherited(f, block, func(block *ir.BasicBlock, facts Facts) Facts {
-		facts = facts.unassigned(f, func(store *ir.Store) bool {
-			at, above := store.Block(), block.Idom()
+		above := block.Idom()
+		facts = facts.unassigned(f, above, block, func(store ir.Instruction) bool {
+			at := store.Block()
 			return at == above || len(block.Preds) > 1 && above.Dominates(at) && at.Reaches(block)
 		})
 		if cond, holds := ConditionOf(block); cond != nil {
@@ -282,18 +283,39 @@ func factsAtStart(f *program.Func, block *ir.BasicBlock) Facts {
 	})
 }
 
-// unassigned drops the facts about variables that one of the chosen stores assigns.
-func (b Facts) unassigned(f *program.Func, chosen func(*ir.Store) bool) Facts {
+// unassigned drops the facts about variables that one of the chosen stores assigns. All those lie between two blocks in the flow of control.
+func (b Facts) unassigned(f *program.Func, from, to *ir.BasicBlock, chosen func(store ir.Instruction) bool) Facts {
 	for _, known := range b {
-		if users := *known.about.Referrers(); isVariable(known.about) && slices.ContainsFunc(users, func(user ir.Instruction) bool {
-			store, ok := user.(*ir.Store)
-			return ok && store.Parent() == known.about.Parent() && chosen(store)
-		}) {
+		if !isVariable(known.about) {
+			continue
+		}
+		stores := storesOf(f, known.about)
+		stores = stores[sort.Search(len(stores), func(i int) bool { return stores[i].Block().SCC.Index <= from.SCC.Index }):]
+		stores = stores[:sort.Search(len(stores), func(i int) bool { return stores[i].Block().SCC.Index < to.SCC.Index })]
+		if slices.ContainsFunc(stores, chosen) {
 			b = b.With(known.about, Unknown)
 		}
 	}
 	f.Spend(len(b))
 	return b
+}
+
+// storesOf returns the stores of f that use the address of a variable, in the flow of control.
+func storesOf(f *program.Func, variable ir.Value) []ir.Instruction {
+	type byVariable map[ir.Value][]ir.Instruction
+	stores := program.Memo[byVariable](&f.Memos)
+	if *stores == nil {
+		*stores = byVariable{}
+	}
+	if _, known := (*stores)[variable]; !known {
+		own := slices.DeleteFunc(slices.Clone(*variable.Referrers()), func(user ir.Instruction) bool {
+			_, isStore := user.(*ir.Store)
+			return !isStore || user.Parent() != f.IR || user.Block().SCC == nil
+		})
+		sort.Slice(own, func(i, j int) bool { return comesBefore(own[i], own[j]) })
+		(*stores)[variable] = own
+	}
+	return (*stores)[variable]
 }
 
 func zeronessIf(holds bool) Zeroness {

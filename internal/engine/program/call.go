@@ -38,6 +38,7 @@ type Call struct {
 	passedTo     *Call   // for a function that is passed as an argument: the call that it is passed to
 	passedAs     int     // and its place among the Args of that, or -1 for a variadic one
 	alternatives []*Call
+	isOpen       bool // it may also run a function that is not among those
 }
 
 // Calls returns the calls of f, without those of its closures.

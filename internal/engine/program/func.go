@@ -21,7 +21,7 @@ type Func struct {
 	Depth int  // how many functions enclose it
 	Site  Site // of a closure
 
-	live             []bool // by block, see CanRun
+	dead             []bool // by block, see CanRun
 	calls            []*Call
 	runs, uses       []*Call
 	holders, exports []types.Object

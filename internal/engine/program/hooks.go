@@ -14,6 +14,8 @@ type Hooks struct {
 	Scan func(top *Func)
 	// Definition returns the one value that v is, or nil.
 	Definition func(f *Func, v ir.Value) ir.Value
+	// DeadBlocks says for each block whether constant conditions keep control from it.
+	DeadBlocks func(*Func) []bool
 	// Confirms reports whether a call with the signature of a client's method is what that says.
 	Confirms func(c *Call, api kube.Call) bool
 	// Summarise works out what a function means to its callers, and NewSummary makes room for such a fact.

@@ -70,7 +70,7 @@ func (p *Package) Literal(v ir.Value) *Func {
 }
 
 // Alternatives returns a call to each function in sight that c may run, if it is given an object and goes through
-// a first-party interface or a field that stands for several. c itself stays a call to unknown code.
+// a first-party interface or a field that stands for several. c itself has no summary.
 func (c *Call) Alternatives() []*Call {
 	if c.alternatives != nil || c.Callee == nil || !c.Opaque() || !slices.ContainsFunc(c.Args, holdsObjects) {
 		return c.alternatives
@@ -80,6 +80,7 @@ func (c *Call) Alternatives() []*Call {
 	targets := p.indirect.bindings[c.Callee]
 	if common.IsInvoke() {
 		targets = p.indirect.methods(p, common.Value.Type(), common.Method)
+		c.isOpen = len(targets) > 0 && summary.Import(p.pass, kube.Named(common.Value.Type()), new(partlyHidden))
 	}
 	for _, target := range targets {
 		call := &Call{Instr: c.Instr, In: c.In, Callee: c.Callee, Target: target.fn, Body: target.body, Args: c.Args, Summary: p.SummaryOf(target)}
@@ -90,8 +91,18 @@ func (c *Call) Alternatives() []*Call {
 			c.alternatives = append(c.alternatives, call)
 		}
 	}
+	c.isOpen = c.isOpen || len(c.alternatives) < len(targets)
 	return c.alternatives
 }
+
+// HasOnlyAlternatives reports whether c has [Call.Alternatives], and nothing shows that it may run any other function.
+func (c *Call) HasOnlyAlternatives() bool { return len(c.Alternatives()) > 0 && !c.isOpen }
+
+// partlyHidden marks an interface with an implementation that only its own package can see.
+type partlyHidden struct{}
+
+func (*partlyHidden) AFact()         {}
+func (*partlyHidden) String() string { return "partly hidden" }
 
 func holdsObjects(v ir.Value) bool {
 	return v != nil && (kube.IsObjectLike(v.Type()) || kube.KindName(v.Type()) != "")
@@ -183,14 +194,14 @@ func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
 // implementation resolves a method of a first-party interface that has one implementation in sight.
 func (x *indirection) implementation(p *Package, recv types.Type, method *types.Func) Callable {
 	if methods := x.methods(p, recv, method); len(methods) == 1 && methods[0].fn != nil && !kube.IsObjectLike(recv) &&
-		!summary.Import(p.pass, method.Origin(), p.hooks.NewSummary()) {
+		!summary.Import(p.pass, method.Origin(), p.hooks.NewSummary()) && !summary.Import(p.pass, kube.Named(recv), new(partlyHidden)) {
 		return methods[0]
 	}
 	return Callable{Name: method.Origin()}
 }
 
-// methods returns a method of a first-party interface for each implementation in sight.
-func (x *indirection) methods(p *Package, recv types.Type, method *types.Func) (methods []Callable) {
+// implementationsOf returns the types in sight that implement a first-party interface.
+func (x *indirection) implementationsOf(p *Package, recv types.Type) []types.Type {
 	name := kube.Named(recv)
 	required, ok := recv.Underlying().(*types.Interface)
 	if !ok || name == nil || name.Pkg() == nil || name.Pkg() != p.Types && !p.pass.ImportPackageFact(name.Pkg(), new(summarised)) {
@@ -205,7 +216,12 @@ func (x *indirection) methods(p *Package, recv types.Type, method *types.Func) (
 	if _, known := x.implementations[name]; !known {
 		x.implementations[name] = slices.DeleteFunc(slices.Clone(x.candidates), func(t types.Type) bool { return !types.Implements(t, required) })
 	}
-	for _, t := range x.implementations[name] {
+	return x.implementations[name]
+}
+
+// methods returns a method of a first-party interface for each implementation in sight.
+func (x *indirection) methods(p *Package, recv types.Type, method *types.Func) (methods []Callable) {
+	for _, t := range x.implementationsOf(p, recv) {
 		// A promoted method belongs to another type, whose summary does not fit this receiver.
 		var target Callable
 		found, path, _ := types.LookupFieldOrMethod(t, true, method.Pkg(), method.Name())
@@ -235,6 +251,7 @@ func concreteTypes(p *Package, of *types.Package) []types.Type {
 }
 
 // exported yields the interface methods, fields and variables of the package that other packages can call through.
+// On its way it marks the interfaces that are partlyHidden.
 func (x *indirection) exported(p *Package) iter.Seq2[types.Object, Callable] {
 	return func(yield func(types.Object, Callable) bool) {
 		for holder, targets := range x.bindings {
@@ -247,6 +264,9 @@ func (x *indirection) exported(p *Package) iter.Seq2[types.Object, Callable] {
 			methods, ok := t.Underlying().(*types.Interface)
 			if !ok || kube.Named(t) != p.Types.Scope().Lookup(name) {
 				continue
+			}
+			if slices.ContainsFunc(x.implementationsOf(p, t), func(impl types.Type) bool { return !kube.Named(impl).Exported() }) {
+				summary.Export(p.pass, kube.Named(t), new(partlyHidden))
 			}
 			for method := range methods.ExplicitMethods() {
 				if target := x.implementation(p, t, method); method.Exported() && method.Pkg() == p.Types && target.fn != nil && !yield(method, target) {

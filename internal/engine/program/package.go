@@ -73,7 +73,7 @@ func (p *Package) Use(work func()) []finding.Failure {
 
 // FactTypes lists the facts that [Load] uses besides summaries.
 func FactTypes() []analysis.Fact {
-	return []analysis.Fact{new(summarised), new(setAside), new(supportsTests), new(exits)}
+	return []analysis.Fact{new(summarised), new(setAside), new(partlyHidden), new(supportsTests), new(exits)}
 }
 
 // Each visits the functions and closures. A panic costs only the function that

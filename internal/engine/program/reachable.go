@@ -2,7 +2,6 @@ package program
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/types"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -16,27 +15,10 @@ import (
 func (f *Func) CanRun(instr ir.Instruction) bool {
 	owner := f.Owner(instr)
 	owner.ResolveCalls()
-	if owner.live == nil {
-		owner.live = make([]bool, len(owner.IR.Blocks))
-		for todo := []*ir.BasicBlock{owner.IR.Blocks[0]}; len(todo) > 0; todo = todo[1:] {
-			if block := todo[0]; !owner.live[block.Index] {
-				owner.live[block.Index] = true
-				todo = append(todo, possibleSuccessors(block)...)
-			}
-		}
+	if owner.dead == nil {
+		owner.dead = f.Package.hooks.DeadBlocks(owner)
 	}
-	return owner.live[instr.Block().Index] && (owner.Parent == nil || owner.Site.At != nil && f.CanRun(owner.Site.At))
-}
-
-func possibleSuccessors(block *ir.BasicBlock) []*ir.BasicBlock {
-	if branch, ok := block.Control().(*ir.If); ok {
-		if cond, ok := branch.Cond.(*ir.Const); ok && cond.Value != nil && constant.BoolVal(cond.Value) {
-			return block.Succs[:1]
-		} else if ok {
-			return block.Succs[1:]
-		}
-	}
-	return block.Succs
+	return !owner.dead[instr.Block().Index] && (owner.Parent == nil || owner.Site.At != nil && f.CanRun(owner.Site.At))
 }
 
 // exits marks a first-party function that never returns.

@@ -28,7 +28,7 @@ import (
 func fix(f *program.Func, upsert *object.Event, fields []string) rewrite.Fixer {
 	return func(w *rewrite.Rewriter) (string, error) {
 		c := f.CallOf(upsert.Instr)
-		if !upsert.Direct() || !upsert.CallbackIsEmpty {
+		if !upsert.Direct() || !isIdle(upsert) {
 			return "", errors.New("the callback does other work, or a helper makes the call")
 		}
 		expr, callback := c.ArgSyntax(c.API.Object), c.ArgSyntax(c.API.Object+1)

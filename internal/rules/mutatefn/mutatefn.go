@@ -29,7 +29,7 @@ func check(pass *finding.Pass, f *program.Func) {
 
 func checkUpsert(pass *finding.Pass, f *program.Func, upsert *object.Event) {
 	changes := desiredState(f, upsert)
-	if !upsert.CallbackIsEmpty {
+	if !isIdle(upsert) {
 		changes = forgotten(f, upsert, changes)
 	}
 	if len(changes) == 0 || isNeverUpdated(f, upsert.Object) {
@@ -39,7 +39,7 @@ func checkUpsert(pass *finding.Pass, f *program.Func, upsert *object.Event) {
 	var fields program.Set[string]
 	for _, change := range changes {
 		field := change.Field.String()
-		if upsert.CallbackIsEmpty && !hasFixedSpec(upsert) {
+		if isIdle(upsert) && !hasFixedSpec(upsert) {
 			field, _, _ = strings.Cut(field, ".")
 		}
 		fields.Add(field)
@@ -124,3 +124,15 @@ func forgotten(f *program.Func, upsert *object.Event, changes []*object.Event) [
 		return object.Any(callback, upsert.Object, func(e *object.Event) bool { return e.Alters(change.Field) })
 	})
 }
+
+// isIdle reports whether the callback is known to leave the object as it is, but for its owners.
+func isIdle(upsert *object.Event) bool {
+	return !slices.ContainsFunc(upsert.Callback.Touches, isBeyondOwners)
+}
+
+// examines reports whether the callback looks at the stored object, other than to set its owners.
+func examines(upsert *object.Event) bool {
+	return slices.ContainsFunc(upsert.Callback.Reads, isBeyondOwners)
+}
+
+func isBeyondOwners(field memory.Path) bool { return !field.In(kube.OwnerReferences) }

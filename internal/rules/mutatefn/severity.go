@@ -13,9 +13,9 @@ import (
 // A warning comes with the condition on which its advice holds.
 func grade(f *program.Func, upsert *object.Event, changes []*object.Event) (level finding.Level, condition string) {
 	switch {
-	case !upsert.CallbackIsEmpty, hasFixedSpec(upsert), onlyLabelsItsOwn(f, upsert, changes):
+	case !isIdle(upsert), hasFixedSpec(upsert), onlyLabelsItsOwn(f, upsert, changes):
 		return finding.Warning, "if the value can change, "
-	case upsert.CallbackReads:
+	case examines(upsert):
 		return finding.Warning, "unless the callback is only to examine an existing object, "
 	case joinsTheOwners(f, upsert):
 		return finding.Warning, "unless the first of its owners is to decide, "
