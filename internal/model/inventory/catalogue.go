@@ -1,0 +1,160 @@
+package inventory
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gobuffalo/flect"
+
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/manifest"
+)
+
+// A catalogue gives Go types their groups and plurals. A dependency's comments and
+// initialisers are not loaded, so it reads the text of a kind's package, whoever's it is.
+type catalogue struct {
+	types     map[string]*namedType
+	manifests *manifest.Set
+	kinds     map[string]Kind
+	folders   map[string]string // by import path, of the packages with kinds
+	texts     map[string][]byte // by folder
+}
+
+func newCatalogue(types map[string]*namedType, manifests *manifest.Set) *catalogue {
+	c := &catalogue{types, cmp.Or(manifests, &manifest.Set{}), map[string]Kind{}, map[string]string{}, map[string][]byte{}}
+	for _, t := range types {
+		if t.kind != nil {
+			c.folders[t.kind.path] = filepath.Dir(t.kind.declared.File)
+		}
+	}
+	return c
+}
+
+func (c *catalogue) ofType(name string) Kind {
+	if kind, ok := c.kinds[name]; ok {
+		return kind
+	}
+	declared := c.types[name].kind
+	if declared.item != "" {
+		kind := c.ofType(declared.item)
+		kind.List = true
+		return kind
+	}
+	gv := c.ofPackage(declared.path, declared.groupName)
+	if crds := c.crdsNamed(declared.name); !gv.known && len(crds) > 0 && !slices.ContainsFunc(crds, func(crd *manifest.CRD) bool { return crd.Group != crds[0].Group }) {
+		gv.group, gv.known = crds[0].Group, declared.own
+	}
+	kind := c.named(gv.group, gv.version, declared.name)
+	kind.Type, kind.HasGroup, kind.Applied, kind.Own, kind.Declared = name, gv.known, declared.applied, declared.own, declared.declared
+	if !gv.known {
+		kind.Group, kind.BuiltIn, kind.ExactPlural = "", false, false
+	}
+	if !kind.ExactPlural {
+		if plural := markedPlural(c.textOf(declared.path), declared.name); plural != "" {
+			kind.Plurals, kind.ExactPlural = []string{plural}, true
+		}
+	}
+	c.kinds[name] = kind
+	return kind
+}
+
+func (c *catalogue) crdsNamed(kind string) []*manifest.CRD {
+	return slices.DeleteFunc(slices.Clone(c.manifests.CRDs), func(crd *manifest.CRD) bool { return crd.Kind != kind })
+}
+
+func (c *catalogue) named(group, version, name string) Kind {
+	kind := Kind{Group: group, Version: version, Name: name, HasGroup: true, BuiltIn: kube.IsBuiltInGroup(group), ExactPlural: true}
+	for _, crd := range c.crdsNamed(name) {
+		if crd.Group == group && crd.Plural != "" && !slices.Contains(kind.Plurals, crd.Plural) {
+			kind.Plurals = append(kind.Plurals, crd.Plural)
+		}
+	}
+	switch lower := strings.ToLower(name); {
+	case kind.BuiltIn:
+		kind.Plurals = []string{kube.PluralOf(name)}
+	case kind.Plurals == nil:
+		kind.Plurals, kind.ExactPlural = slices.Compact([]string{strings.ToLower(flect.Pluralize(name)), flect.Pluralize(lower), kube.PluralOf(name), lower + "s"}), false
+	}
+	return kind
+}
+
+// ofVariable returns what a dependency's variable such as SchemeGroupVersion holds.
+func (c *catalogue) ofVariable(name string) groupVersion {
+	dot := strings.LastIndexByte(name, '.')
+	if !strings.HasSuffix(name, "GroupVersion") {
+		return groupVersion{}
+	}
+	return c.ofPackage(name[:dot], nil)
+}
+
+var (
+	groupLiteral = regexp.MustCompile(`GroupVersion\s*=\s*\w+\.GroupVersion\{\s*Group:\s*("[^"]*"|[\w.]+),\s*Version:\s*(?:"([^"]*)")?`)
+	groupMarker  = regexp.MustCompile(`(?m)^//\s*\+groupName="?([\w.-]*)`)
+	pluralMarker = regexp.MustCompile(`(?m)^//\s*\+(?:kubebuilder:resource:(?:.*,)?path|resourceName|resource:path)="?([\w-]+)`)
+)
+
+// ofPackage returns the group under which a package registers its kinds.
+func (c *catalogue) ofPackage(importPath string, groupName *string) groupVersion {
+	gv := groupVersion{version: path.Base(importPath)}
+	if gv.group, gv.known = kube.BuiltInGroup(importPath); gv.known {
+		return gv
+	}
+	text := c.textOf(importPath)
+	literals := groupLiteral.FindAllSubmatch(text, -1)
+	if len(literals) > 0 {
+		gv.version = cmp.Or(string(literals[0][2]), gv.version)
+	}
+	var groups []string
+	for _, literal := range literals {
+		spelt := literal[1]
+		if constant := regexp.MustCompile(`(?m)^(?:const|var)?\s*` + regexp.QuoteMeta(string(spelt)) + `(?:\s+string)?\s*=\s*("[^"]*")\s*(?://.*)?$`).FindSubmatch(text); constant != nil {
+			spelt = constant[1]
+		}
+		if spelt[0] == '"' {
+			groups = append(groups, strings.Trim(string(spelt), `"`))
+		}
+	}
+	switch marked := groupMarker.FindSubmatch(text); {
+	case len(slices.Compact(groups)) == 1 && len(groups) == len(literals):
+		gv.group, gv.known = groups[0], true
+	case groupName != nil:
+		gv.group, gv.known = *groupName, true
+	case marked != nil:
+		gv.group, gv.known = string(marked[1]), true
+	}
+	return gv
+}
+
+// textOf returns the source of a package of kinds, without the bulk that generators add.
+func (c *catalogue) textOf(importPath string) []byte {
+	folder := c.folders[importPath]
+	if _, read := c.texts[folder]; !read && folder != "" {
+		entries, _ := os.ReadDir(folder) // a package that cannot be read has no known group
+		c.texts[folder] = nil
+		for _, entry := range entries {
+			if name := entry.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+				text, _ := os.ReadFile(filepath.Join(folder, name))
+				if bytes.Contains(text, []byte("GroupVersion{")) || bytes.Contains(text, []byte("+groupName")) || bytes.Contains(text, []byte("TypeMeta `")) || bytes.Contains(text, []byte("TypeMeta  ")) {
+					c.texts[folder] = append(c.texts[folder], bytes.ReplaceAll(text, []byte("\r"), nil)...)
+				}
+			}
+		}
+	}
+	return c.texts[folder]
+}
+
+// markedPlural returns the plural that a marker between a type and the declaration before it names, or "".
+func markedPlural(text []byte, kind string) string {
+	before, _, found := bytes.Cut(text, []byte("\ntype "+kind+" struct"))
+	start := max(bytes.LastIndex(before, []byte("\n}")), bytes.LastIndex(before, []byte("\npackage ")), 0)
+	if marker := pluralMarker.FindSubmatch(before[start:]); found && marker != nil {
+		return string(marker[1])
+	}
+	return ""
+}

@@ -1,0 +1,293 @@
+package inventory
+
+import (
+	"go/constant"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/project"
+)
+
+// Analyzer is the survey that [Binaries] needs.
+var Analyzer = &analysis.Analyzer{
+	Name:       "ctrlvetinventory",
+	Doc:        "note how clients and kinds flow through a package",
+	Requires:   []*analysis.Analyzer{engine.Analyzer},
+	ResultType: reflect.TypeFor[*survey](),
+	Run: func(pass *analysis.Pass) (any, error) {
+		return surveyOf(pass.ResultOf[engine.Analyzer].(*program.Package)), nil
+	},
+}
+
+// A surveyor holds what the functions of a package share while they are compiled.
+type surveyor struct {
+	*survey
+	pkg     *program.Package
+	shapes  map[types.Type]*shape
+	callees map[calleeKey]*callee
+}
+
+func surveyOf(pkg *program.Package) *survey {
+	s := &surveyor{&survey{types: map[string]*namedType{}}, pkg, map[types.Type]*shape{}, map[calleeKey]*callee{}}
+	if pkg.Initializer == nil {
+		return s.survey
+	}
+	s.start = append(s.start, s.compile(pkg.Initializer))
+	for _, f := range pkg.Funcs {
+		if f.IR.Parent() != nil || s.inTest(f.IR.Pos()) {
+			continue
+		}
+		compiled := s.compile(f.IR)
+		switch {
+		case strings.HasPrefix(f.IR.Name(), "init#"):
+			s.start = append(s.start, compiled)
+		case f.Object() != nil:
+			if compiled.name = kube.Name(f.Object()); compiled.name == pkg.Types.Path()+".main" {
+				s.main = compiled
+			}
+		}
+	}
+	return s.survey
+}
+
+func (s *surveyor) inTest(pos token.Pos) bool {
+	return pos.IsValid() && strings.HasSuffix(s.pkg.Fset.File(pos).Name(), "_test.go")
+}
+
+func (s *surveyor) isOwn(obj types.Object) bool {
+	return obj != nil && obj.Pkg() != nil && s.pkg.IsOwn(obj.Pkg())
+}
+
+// A shape is what matters of a type.
+type shape struct {
+	ignored  bool // its values are not followed
+	basic    bool
+	compound bool   // a struct or an array, whose value is taken for its address
+	kind     string // the name of the kind that it is or points to
+	class    string
+	hand     handover
+}
+
+func (s *surveyor) shapeOf(t types.Type) *shape {
+	if known := s.shapes[t]; known != nil {
+		return known
+	}
+	sh := &shape{class: types.TypeString(types.Unalias(t), nil)}
+	s.shapes[t] = sh
+	if _, ok := types.Unalias(t).(*types.TypeParam); ok {
+		sh.class, sh.hand.relayed = anyClass, true
+		return sh
+	}
+	if sh.kind = s.noteKind(t); sh.kind != "" {
+		return sh
+	}
+	sh.ignored = kube.IsPlainData(t)
+	sh.hand.relayed = kube.IsObjectLike(t)
+	switch u := t.Underlying().(type) {
+	case *types.Basic:
+		sh.basic, sh.hand.basic = true, true
+		sh.ignored = sh.ignored || u.Info()&(types.IsString|types.IsBoolean) == 0 && !s.isOwn(typeName(t))
+	case *types.Struct:
+		if sh.compound = true; kube.Named(t) != nil {
+			sh.class = kube.Name(kube.Named(t))
+		}
+	case *types.Array:
+		sh.compound, sh.ignored = true, s.shapeOf(u.Elem()).ignored
+	case *types.Signature:
+		sh.hand.calls = true
+	case *types.Interface:
+		if !sh.ignored && !u.Empty() && !kube.IsClientOrObject(t) {
+			sh.hand = handover{calls: true, methods: methodNames(u)}
+		}
+	case *types.Slice:
+		element := s.shapeOf(u.Elem())
+		sh.ignored, sh.hand = element.ignored, handover{each: element.hand.calls, methods: element.hand.methods, class: element.class}
+	case *types.Map:
+		element := s.shapeOf(u.Elem())
+		sh.ignored = element.ignored && s.shapeOf(u.Key()).ignored || element.basic && s.shapeOf(u.Key()).basic
+	}
+	return sh
+}
+
+// anyClass is the class of a type parameter.
+const anyClass = "?"
+
+func typeName(t types.Type) types.Object {
+	if name := kube.Named(t); name != nil {
+		return name
+	}
+	return nil
+}
+
+func methodNames(t *types.Interface) (names []string) {
+	for m := range t.Methods() {
+		names = append(names, m.Name())
+	}
+	return names
+}
+
+// noteKind returns the name of t if it is a kind, a list or an apply configuration, or a pointer to one.
+func (s *surveyor) noteKind(t types.Type) string {
+	obj := kube.Named(t)
+	if obj == nil || obj.Pkg() == nil || kube.HoldsAnyKind(t) {
+		return ""
+	}
+	name := kube.Name(obj)
+	if known := s.types[name]; known != nil && known.kind != nil {
+		return name
+	}
+	kind := &declaredKind{path: obj.Pkg().Path(), name: obj.Name(), own: s.isOwn(obj)}
+	if item := kube.ItemOf(t); item != nil {
+		kind.item = s.noteKind(item)
+	} else if applied := kube.AppliedKind(t); applied != "" {
+		kind.name, kind.applied = applied, true
+	} else if !kube.IsObject(t) {
+		return ""
+	}
+	at := s.pkg.Fset.PositionFor(obj.Pos(), false)
+	kind.declared = project.Span{File: at.Filename, Start: at.Offset, End: at.Offset + len(obj.Name()), Line: at.Line, Column: at.Column}
+	if group, ok := obj.Pkg().Scope().Lookup("GroupName").(*types.Const); ok && group.Val().Kind() == constant.String {
+		kind.groupName = new(constant.StringVal(group.Val()))
+	}
+	s.types[name] = &namedType{kind: kind}
+	if kind.own {
+		s.types[name].methods = s.methodsOf(obj)
+	}
+	return name
+}
+
+// refTo returns t, or what it points to, if values are to be marked with it.
+func (s *surveyor) refTo(t types.Type) typeRef {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	switch t := types.Unalias(t).(type) {
+	case *types.TypeParam:
+		return typeRef{param: t.Index() + 1}
+	case *types.Named:
+		if kind := s.shapeOf(t).kind; kind != "" {
+			return typeRef{name: kind}
+		}
+		if obj := t.Origin().Obj(); s.isOwn(obj) && !types.IsInterface(t) {
+			name := kube.Name(obj)
+			if s.types[name] == nil {
+				s.types[name] = &namedType{}
+				s.types[name].methods = s.methodsOf(obj)
+			}
+			return typeRef{name: name, args: s.typeArgsOf(t)}
+		}
+	}
+	return typeRef{}
+}
+
+func (s *surveyor) typeArgsOf(t types.Type) (refs []typeRef) {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		for arg := range named.TypeArgs().Types() {
+			refs = append(refs, s.refTo(arg))
+		}
+	}
+	return refs
+}
+
+func (s *surveyor) methodsOf(obj *types.TypeName) map[string]method {
+	methods := map[string]method{}
+	for selection := range types.NewMethodSet(types.NewPointer(obj.Type())).Methods() {
+		var m method
+		holder, path := obj.Type(), selection.Index()
+		for _, i := range path[:len(path)-1] {
+			field := program.FieldOf(holder, i)
+			holder = field.Type()
+			m.via = append(m.via, embedding{field.Name(), program.IsReference(holder)})
+		}
+		if !types.IsInterface(holder) {
+			m.name, m.typeArgs = kube.Name(selection.Obj()), s.typeArgsOf(holder)
+		}
+		methods[selection.Obj().Name()] = m
+	}
+	return methods
+}
+
+type calleeKey struct {
+	fn   types.Object
+	recv types.Type
+}
+
+// calleeOf describes a function, a method with the type of its operand, or a dependency's variable that holds a function.
+func (s *surveyor) calleeOf(fn types.Object, recv types.Type) *callee {
+	key := calleeKey{fn, recv}
+	if known := s.callees[key]; known != nil {
+		return known
+	}
+	c := &callee{name: kube.DeclaredName(fn), short: fn.Name(), admits: kube.AdmitsByMethods(fn)}
+	s.callees[key] = c
+	if fn.Pkg() == nil {
+		return c
+	}
+	sig := fn.Type().Underlying().(*types.Signature)
+	if recv != nil {
+		c.typeArgs = s.typeArgsOf(recv)
+		if methods, ok := recv.Underlying().(*types.Interface); ok {
+			if c.dynamic = true; s.isOwn(fn) {
+				c.siblings = methodNames(methods)
+			}
+		}
+	}
+	var kind types.Type
+	if c.request, kind = kube.RequestOf(fn, sig, recv); kind != nil {
+		c.kind = s.shapeOf(kind).kind
+	}
+	c.making, c.wires = kube.MakingOf(fn, sig, recv), kube.Wires(fn, sig, recv)
+	c.lends = c.request.Channel == 0 && kube.MayRequestUnseen(fn, sig, c.making)
+	c.leases = c.making.Product == kube.Manager && kube.ElectsByLease(sig)
+	c.idle = !s.isOwn(fn) && !c.dynamic && !c.isNoted() && c.making.Product == 0 && !s.matters(sig.Results()) &&
+		!slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(p *types.Var) bool {
+			hand := s.shapeOf(p.Type()).hand
+			return hand.calls || hand.each || s.shapeOf(p.Type()).class == anyClass
+		})
+	return c
+}
+
+func (s *surveyor) matters(results *types.Tuple) bool {
+	return slices.ContainsFunc(slices.Collect(results.Variables()), func(v *types.Var) bool {
+		shape := s.shapeOf(v.Type())
+		return !shape.ignored && !shape.basic && shape.kind == ""
+	})
+}
+
+// functionOf describes a declared function, or the instance, thunk or method value of one.
+func (s *surveyor) functionOf(fn *ir.Function) *callee {
+	obj, ok := fn.Object().(*types.Func)
+	if !ok {
+		return &callee{}
+	}
+	var recv types.Type
+	switch {
+	case len(fn.FreeVars) > 0:
+		recv = fn.FreeVars[0].Type()
+	case obj.Signature().Recv() != nil:
+		recv = obj.Signature().Recv().Type()
+	}
+	c := s.calleeOf(obj, recv)
+	if len(fn.FreeVars) == 0 && (recv != nil || len(fn.TypeArgs()) == 0) {
+		return c
+	}
+	special := *c
+	if special.bound = len(fn.FreeVars) > 0; recv == nil {
+		for _, arg := range fn.TypeArgs() {
+			special.typeArgs = append(special.typeArgs, s.refTo(arg))
+		}
+	}
+	return &special
+}
