@@ -8,6 +8,8 @@ import (
 	"sort"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/ctrlvet/ctrlvet/internal/is"
 )
 
 // An Index finds its way through the syntax of one package, without a search of it for each question.
@@ -100,7 +102,7 @@ func (x *Index) FreeNames(node ast.Node) (free []*ast.Ident) {
 			continue
 		}
 		selector, _ := x.parents[id].(*ast.SelectorExpr)
-		if obj := x.Info.Uses[id]; obj != nil && obj.Parent() != nil && !is[*types.Label](obj) && !DeclaredIn(obj, node) && (selector == nil || selector.Sel != id) {
+		if obj := x.Info.Uses[id]; obj != nil && obj.Parent() != nil && !is.A[*types.Label](obj) && !DeclaredIn(obj, node) && (selector == nil || selector.Sel != id) {
 			free = append(free, id)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ctrlvet/ctrlvet/internal/is"
 )
 
 // A localName is a variable that a fix declares.
@@ -40,7 +42,7 @@ func (e *Editor) addsImport(name string) bool {
 // noteDeclared adds the names that root declares in some scope.
 func (x *Index) noteDeclared(root ast.Node, names map[string]bool) {
 	for node := range ast.Preorder(root) {
-		if id, ok := node.(*ast.Ident); ok && !is[*ast.File](x.Parent(id)) {
+		if id, ok := node.(*ast.Ident); ok && !is.A[*ast.File](x.Parent(id)) {
 			if obj, declares := x.Info.Defs[id]; declares && (obj == nil || obj.Parent() != nil) { // no object for the variable of a type switch
 				names[id.Name] = true
 			}
@@ -69,7 +71,7 @@ func (x *Index) declaredByIgnoredFiles() map[string]bool {
 						x.ignored[id.Name] = true
 					}
 				}
-				return is[*ast.GenDecl](node)
+				return is.A[*ast.GenDecl](node)
 			})
 		}
 	}

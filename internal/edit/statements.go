@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -15,7 +16,7 @@ import (
 func (x *Index) Statement(node ast.Node) (ast.Stmt, []ast.Stmt) {
 	for ; node != nil; node = x.parents[node] {
 		stmt, _ := node.(ast.Stmt)
-		if list := StatementsOf(x.parents[node]); !is[*ast.CaseClause](node) && !is[*ast.CommClause](node) && slices.Contains(list, stmt) {
+		if list := StatementsOf(x.parents[node]); !is.A[*ast.CaseClause](node) && !is.A[*ast.CommClause](node) && slices.Contains(list, stmt) {
 			return stmt, list
 		}
 	}
@@ -55,7 +56,7 @@ func (x *Index) Body(node ast.Node) *ast.BlockStmt {
 }
 
 // IsLoop reports whether node is a for statement.
-func IsLoop(node ast.Node) bool { return is[*ast.ForStmt](node) || is[*ast.RangeStmt](node) }
+func IsLoop(node ast.Node) bool { return is.A[*ast.ForStmt](node) || is.A[*ast.RangeStmt](node) }
 
 // Target returns the statement that a break or continue refers to, or nil.
 func (x *Index) Target(branch *ast.BranchStmt) ast.Node {
@@ -63,7 +64,7 @@ func (x *Index) Target(branch *ast.BranchStmt) ast.Node {
 		if labeled, ok := node.(*ast.LabeledStmt); ok && branch.Label != nil && labeled.Label.Name == branch.Label.Name {
 			return labeled.Stmt
 		}
-		isSwitch := is[*ast.SwitchStmt](node) || is[*ast.TypeSwitchStmt](node) || is[*ast.SelectStmt](node)
+		isSwitch := is.A[*ast.SwitchStmt](node) || is.A[*ast.TypeSwitchStmt](node) || is.A[*ast.SelectStmt](node)
 		if branch.Label == nil && (IsLoop(node) || isSwitch && branch.Tok != token.CONTINUE) {
 			return node
 		}
@@ -82,10 +83,10 @@ func (x *Index) Exits(nodes ...ast.Node) (exits []ast.Stmt) {
 	for _, root := range nodes {
 		ast.Inspect(root, func(node ast.Node) bool {
 			if branch, ok := node.(*ast.BranchStmt); ok && (x.Target(branch) == nil || !Within(x.Target(branch), root)) ||
-				is[*ast.ReturnStmt](node) || is[*ast.DeferStmt](node) {
+				is.A[*ast.ReturnStmt](node) || is.A[*ast.DeferStmt](node) {
 				exits = append(exits, node.(ast.Stmt))
 			}
-			return !is[*ast.FuncLit](node)
+			return !is.A[*ast.FuncLit](node)
 		})
 	}
 	return exits
@@ -109,7 +110,7 @@ func (x *Index) Leaves(list []ast.Stmt) bool {
 // DeadEnds returns the branches after from that control cannot leave for node without passing from again.
 func (x *Index) DeadEnds(from token.Pos, node ast.Node) (ends []ast.Node) {
 	ast.Inspect(x.DeclAt(from), func(n ast.Node) bool {
-		if n == nil || n.End() <= from || node.Pos() <= n.Pos() || is[*ast.FuncLit](n) && !Within(node, n) {
+		if n == nil || n.End() <= from || node.Pos() <= n.Pos() || is.A[*ast.FuncLit](n) && !Within(node, n) {
 			return false
 		}
 		list := StatementsOf(n)

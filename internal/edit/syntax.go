@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+
+	"github.com/ctrlvet/ctrlvet/internal/is"
 )
 
 // Variable returns the local variable or parameter that expr, or &expr, names, or nil.
@@ -106,16 +108,11 @@ func Last[N ast.Node](list []N) (last N) {
 	return last
 }
 
-func is[T any](v any) bool {
-	_, ok := v.(T)
-	return ok
-}
-
 // Returns reports whether stmt can end its function.
 func Returns(stmt ast.Stmt) (found bool) {
 	ast.Inspect(stmt, func(node ast.Node) bool {
-		found = found || is[*ast.ReturnStmt](node)
-		return !found && !is[*ast.FuncLit](node)
+		found = found || is.A[*ast.ReturnStmt](node)
+		return !found && !is.A[*ast.FuncLit](node)
 	})
 	return found
 }

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -52,7 +53,7 @@ func (e *Editor) problems(edits []analysis.TextEdit) (problems []string) {
 	}
 	twin := types.NewPackage(e.pass.Pkg.Path(), e.pass.Pkg.Name())
 	for _, id := range Find[*ast.Ident](decl) {
-		if obj := e.pass.Pkg.Scope().Lookup(id.Name); obj != nil && (!is[*ast.GenDecl](decl) || !DeclaredIn(obj, e.Decl)) {
+		if obj := e.pass.Pkg.Scope().Lookup(id.Name); obj != nil && (!is.A[*ast.GenDecl](decl) || !DeclaredIn(obj, e.Decl)) {
 			twin.Scope().Insert(obj)
 		}
 	}

@@ -13,15 +13,7 @@ import (
 
 // usesPlainStore reports whether c is made on a store that the code has made itself. That is a container like any other, and no informer's cache.
 func usesPlainStore(c *program.Call) bool {
-	p := c.In.Package
-	var holder types.Object
-	switch store := program.Unwrap(c.Args[0]).(type) {
-	case *ir.Load:
-		holder = program.VariableAt(store.X)
-	case *ir.Field:
-		holder = program.FieldOf(store.X.Type(), store.Field)
-	}
-	return holder != nil && plainStores(p)[holder] || slices.ContainsFunc(memory.Locations(c.In, c.Args[0]), func(r memory.Location) bool {
+	return plainStores(c.In.Package)[program.HolderOf(program.Unwrap(c.Args[0]))] || slices.ContainsFunc(memory.Locations(c.In, c.Args[0]), func(r memory.Location) bool {
 		made, ok := r.Root.Node.(ir.Value)
 		return ok && makesStore(made)
 	})
@@ -35,29 +27,16 @@ func makesStore(v ir.Value) bool {
 // plainStores returns the fields and variables to which the functions of the package, outside its tests, assign a new store.
 func plainStores(p *program.Package) map[types.Object]bool {
 	type holders map[types.Object]bool
-	stores := program.Memo[holders](&p.Memos)
-	if *stores != nil {
-		return *stores
-	}
-	*stores = holders{}
-	note := func(at ir.Instruction, holder types.Object, v ir.Value) {
-		if holder != nil && makesStore(v) && !p.InTestCode(at.Pos()) {
-			(*stores)[holder] = true
-		}
-	}
-	for _, f := range p.Funcs {
-		for instr := range f.Instructions() {
-			switch instr := instr.(type) {
-			case *ir.Store:
-				note(instr, program.VariableAt(instr.Addr), instr.Val)
-			case *ir.CompositeValue:
-				for i, v := range instr.Values {
-					note(instr, program.FieldOf(instr.Type(), i), v)
+	return *program.Once(&p.Memos, func(stores *holders) {
+		*stores = holders{}
+		for _, f := range p.Funcs {
+			program.EachHeld(f.IR, func(at ir.Instruction, holder types.Object, v ir.Value) {
+				if holder != nil && makesStore(v) && !p.InTestCode(at.Pos()) {
+					(*stores)[holder] = true
 				}
-			}
+			})
 		}
-	}
-	return *stores
+	})
 }
 
 // writesStatus reports whether a call of a subresource writer is known to send its object to the status.

@@ -25,7 +25,7 @@ func isMoot(p *program.Package, found finding.Finding) bool {
 	if top == nil || !top.IsChecked() {
 		return top != nil
 	}
-	index := mootIndexOf(top)
+	index := program.Once(&top.Memos, func(index *mootIndex) { index.fill(top) })
 	return slices.ContainsFunc(index.sites[[2]token.Pos{found.At.Pos(), found.At.End()}], func(instr ir.Instruction) bool {
 		return !top.CanRun(instr) || index.fakes.isUsedBy(top.CallOf(instr))
 	}) || slices.ContainsFunc(found.Trace, func(step finding.Step) bool {
@@ -33,11 +33,7 @@ func isMoot(p *program.Package, found finding.Finding) bool {
 	})
 }
 
-func mootIndexOf(top *program.Func) *mootIndex {
-	index := program.Memo[mootIndex](&top.Memos)
-	if index.sites != nil {
-		return index
-	}
+func (index *mootIndex) fill(top *program.Func) {
 	*index = mootIndex{map[[2]token.Pos][]ir.Instruction{}, map[finding.SourcePos][]*program.Call{}, fakes{}}
 	for _, f := range top.Group() {
 		for instr := range f.Instructions() {
@@ -52,7 +48,6 @@ func mootIndexOf(top *program.Func) *mootIndex {
 			}
 		}
 	}
-	return index
 }
 
 // fakes remembers which values are fake clients. Those forgive what a server does not.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -61,7 +62,7 @@ func (w *Rewriter) followsBareReturn(at Point) bool {
 
 // OnlyReturns reports whether statements do no more than log and then return.
 func (w *Rewriter) OnlyReturns(list []ast.Stmt) bool {
-	return is[*ast.ReturnStmt](edit.Last(list)) && !slices.ContainsFunc(list[:len(list)-1], func(s ast.Stmt) bool { return !w.OnlyLogs(s) })
+	return is.A[*ast.ReturnStmt](edit.Last(list)) && !slices.ContainsFunc(list[:len(list)-1], func(s ast.Stmt) bool { return !w.OnlyLogs(s) })
 }
 
 // Skip requires that the rest of a loop's round may be left out. It may only keep count and report, unless
@@ -88,16 +89,16 @@ func (w *Rewriter) PassesError(call *ast.CallExpr) error {
 	onFailure := []ast.Stmt{stmt}
 	if checked, ok := w.CheckedCall(call); ok {
 		onFailure = checked.Check.Body.List
-	} else if is[*ast.AssignStmt](stmt) {
+	} else if is.A[*ast.AssignStmt](stmt) {
 		onFailure = w.Following(stmt)
 	}
-	if !is[*ast.ReturnStmt](edit.Last(onFailure)) {
+	if !is.A[*ast.ReturnStmt](edit.Last(onFailure)) {
 		return w.Refuse(call, "is followed by more than the return of its error")
 	}
 	failure := w.Effects(edit.Nodes(onFailure)...).Without(call).Without(w.Logs(edit.Nodes(onFailure)...)...)
 	acts := cmp.Or(failure.Doing(kube.AnySide), failure.WritingOutside(func(l effect.Location) bool { return l.IsOwn() && kube.IsError(l.Var.Type()) }))
 	for _, exit := range w.Exits(w.Body(call)) {
-		if is[*ast.DeferStmt](exit) {
+		if is.A[*ast.DeferStmt](exit) {
 			acts = cmp.Or(acts, w.Busy(kube.Syncs, exit))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -219,7 +220,7 @@ func (w *Rewriter) Discard(declaration ast.Stmt) error {
 // outlasting returns the code in a set whose effect goes beyond stmt, or nil.
 func (w *Rewriter) outlasting(stmt ast.Stmt, set effect.Set) ast.Node {
 	return cmp.Or(set.Doing(kube.AnySide), set.WritingOutside(func(l effect.Location) bool {
-		return l.IsOwn() && edit.DeclaredIn(l.Var, stmt) && !is[*ast.AssignStmt](stmt) && !is[*ast.DeclStmt](stmt)
+		return l.IsOwn() && edit.DeclaredIn(l.Var, stmt) && !is.A[*ast.AssignStmt](stmt) && !is.A[*ast.DeclStmt](stmt)
 	}))
 }
 
@@ -248,9 +249,4 @@ func (w *Rewriter) Guard(stmt ast.Stmt, text string, conditions []string, mended
 func isDisjunction(cond ast.Expr) bool {
 	binary, ok := cond.(*ast.BinaryExpr)
 	return ok && binary.Op == token.LOR
-}
-
-func is[T any](v any) bool {
-	_, ok := v.(T)
-	return ok
 }

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -41,7 +42,7 @@ func (w *walker) operands(call *ast.CallExpr) ([]ast.Expr, *types.Selection) {
 func (w *walker) receiver(expr ast.Expr, method *types.Selection) operand {
 	places, t := w.fields(expr, method.Index()[:len(method.Index())-1])
 	declared := method.Obj().(*types.Func).Signature().Recv().Type()
-	switch has, wants := is[*types.Pointer](t.Underlying()), is[*types.Pointer](declared.Underlying()); {
+	switch has, wants := is.A[*types.Pointer](t.Underlying()), is.A[*types.Pointer](declared.Underlying()); {
 	case wants && !has:
 		return operand{expr, declared, plus(places, address)}
 	case has && !wants:
@@ -55,7 +56,7 @@ func (w *walker) call(call *ast.CallExpr) []Location {
 	callee := typeutil.Callee(w.info, call)
 	if w.info.Types[call.Fun].IsType() {
 		return w.read(call.Args[0])
-	} else if is[*types.Builtin](callee) {
+	} else if is.A[*types.Builtin](callee) {
 		return w.builtin(call, callee.Name())
 	} else if literal, ok := ast.Unparen(call.Fun).(*ast.FuncLit); ok {
 		return w.closure(literal, w.readAll(call.Args))
@@ -74,7 +75,7 @@ func (w *walker) call(call *ast.CallExpr) []Location {
 		switch {
 		case i == 0 && method != nil:
 			operands[i] = w.receiver(expr, method)
-		case is[*ast.FuncLit](expr) && c.runsFunctions():
+		case is.A[*ast.FuncLit](expr) && c.runsFunctions():
 			operands[i] = operand{expr: expr, t: w.info.TypeOf(expr)}
 		default:
 			operands[i] = operand{expr, w.info.TypeOf(expr), w.eval(expr)}
@@ -170,7 +171,7 @@ func (w *walker) callbacks(call *ast.CallExpr, operands []operand) (returned []L
 		sig, isFunction := o.t.Underlying().(*types.Signature)
 		if literal, ok := o.expr.(*ast.FuncLit); ok {
 			returned = append(returned, w.closure(literal, given)...)
-		} else if isFunction && !is[*ast.CallExpr](o.expr) { // a call that makes a function has been counted with it
+		} else if isFunction && !is.A[*ast.CallExpr](o.expr) { // a call that makes a function has been counted with it
 			fn := typeutil.Callee(w.info, &ast.CallExpr{Fun: o.expr})
 			if !w.pkg.identify(fn, sig, nil, sig).onlyComputes() {
 				w.unknown(call, operands)

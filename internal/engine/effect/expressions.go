@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -55,7 +56,7 @@ func (w *walker) eval(expr ast.Expr) []Location {
 	case *ast.CompositeLit:
 		var held []Location
 		for _, element := range expr.Elts {
-			if is[*ast.KeyValueExpr](element) {
+			if is.A[*ast.KeyValueExpr](element) {
 				held = append(held, w.eval(element)...)
 			} else {
 				held = append(held, w.read(element)...)
@@ -72,7 +73,7 @@ func (w *walker) eval(expr ast.Expr) []Location {
 }
 
 func (w *walker) entries(container ast.Expr) []Location {
-	if t := w.info.TypeOf(container); t != nil && is[*types.Array](t.Underlying()) {
+	if t := w.info.TypeOf(container); t != nil && is.A[*types.Array](t.Underlying()) {
 		return w.eval(container)
 	}
 	return plus(w.eval(container), Deref)
@@ -127,7 +128,7 @@ func (w *walker) pointee(expr ast.Expr) []Location {
 }
 
 func pointeeOf(places []Location, t types.Type) []Location {
-	if is[*types.Struct](t.Underlying()) {
+	if is.A[*types.Struct](t.Underlying()) {
 		return places
 	}
 	return plus(places, Deref)

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -109,7 +110,7 @@ func (w *walker) looks(field string, operands []operand) (shared []Location) {
 // decodes takes each pointer among the operands to be filled.
 func (w *walker) decodes(call *ast.CallExpr, operands []operand) (shared []Location) {
 	for i, o := range operands {
-		if (is[*types.Pointer](o.t.Underlying()) || types.IsInterface(o.t)) && (kube.IsData(o.t) || o.expr == call.Args[len(call.Args)-1]) {
+		if (is.A[*types.Pointer](o.t.Underlying()) || types.IsInterface(o.t)) && (kube.IsData(o.t) || o.expr == call.Args[len(call.Args)-1]) {
 			w.note(call, fills, plus(o.object(), Deep)...)
 			shared = append(shared, o.places...)
 		} else {
@@ -128,7 +129,7 @@ func (w *walker) builtin(call *ast.CallExpr, name string) []Location {
 		list, entries := w.eval(call.Args[0]), w.readAll(call.Args[1:])
 		w.note(call.Args[0], reads, list...)
 		m := map[string]mode{"append": adds, "copy": stores, "delete": removes, "clear": removes}[name]
-		if is[*ast.SliceExpr](ast.Unparen(call.Args[0])) {
+		if is.A[*ast.SliceExpr](ast.Unparen(call.Args[0])) {
 			m = stores
 		}
 		w.note(call, m, plus(list, Deref)...)

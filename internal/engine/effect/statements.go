@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -99,7 +100,7 @@ func (w *walker) assign(target ast.Expr, value []Location, m mode) {
 	if id, ok := target.(*ast.Ident); target == nil || ok && id.Name == "_" {
 		return
 	}
-	if index, ok := ast.Unparen(target).(*ast.IndexExpr); ok && is[*types.Map](w.info.TypeOf(index.X).Underlying()) {
+	if index, ok := ast.Unparen(target).(*ast.IndexExpr); ok && is.A[*types.Map](w.info.TypeOf(index.X).Underlying()) {
 		m = adds
 	}
 	if field, ok := ast.Unparen(target).(*ast.SelectorExpr); ok && (field.Sel.Name == "ResourceVersion" || field.Sel.Name == kube.Metadata) {
@@ -157,7 +158,7 @@ func (w *walker) ranges(loop *ast.RangeStmt) {
 		entries = []Location{elsewhere(loop.Pos())}
 	default:
 		// An iterator runs the code of whoever made it, and only a call in the header shows who did.
-		if !is[*ast.CallExpr](loop.X) {
+		if !is.A[*ast.CallExpr](loop.X) {
 			w.does(loop.X, kube.Unknown)
 		}
 		entries = plus(all, Deep)
@@ -188,9 +189,4 @@ func (w *walker) givesVariables(at, code ast.Node) {
 			}
 		}
 	}
-}
-
-func is[T any](v any) bool {
-	_, ok := v.(T)
-	return ok
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -148,7 +149,7 @@ func (w *walker) apply(call *ast.CallExpr, s *callEffect, operands []operand) (s
 		switch {
 		case at.Param == outside:
 			return []Location{elsewhere(call.Pos())}
-		case at.Param == s.Variadic-1 && !call.Ellipsis.IsValid(), len(operands) == 1 && is[*types.Tuple](operands[0].t):
+		case at.Param == s.Variadic-1 && !call.Ellipsis.IsValid(), len(operands) == 1 && is.A[*types.Tuple](operands[0].t):
 			for _, o := range operands[max(0, min(at.Param, len(operands)-1)):] {
 				places = append(places, plus(o.shared(), Deep)...)
 			}

@@ -16,21 +16,34 @@ import (
 
 // A Mutation is a change of memory in place: a store, a delete, a setter, or a helper that does one.
 type Mutation struct {
-	Instr      ir.Instruction
-	Call       *program.Call // nil for a store
-	Locations  []Location
-	Deep       finding.SourcePos // the line in a helper that makes the change; zero if Instr does
-	Via        *program.CallPath // the calls that lead to Deep
-	Site       ir.Instruction    // the instruction that makes the change; nil if it is in another package
-	Empties    bool              // it stores nil, or an empty list, map or struct
-	Removes    bool              // an entry is taken out of a list or map
-	InMap      bool              // an entry of a map is set or deleted
-	InPlace    bool              // the Locations hold maps or lists, whose entries are written too
-	Normalizes bool              // a field gets its default, a list is sorted, or kubectl's own annotation is dropped
-	Creates    bool              // the answer to a Create is decoded into the object
-	Locked     bool              // it is InMap, and a helper on the way holds a mutex
+	Instr     ir.Instruction
+	Call      *program.Call // nil for a store
+	Locations []Location
+	Deep      finding.SourcePos // the line in a helper that makes the change; zero if Instr does
+	Via       *program.CallPath // the calls that lead to Deep
+	Site      ir.Instruction    // the instruction that makes the change; nil if it is in another package
+	Removes   bool              // an entry is taken out of a list or map
+	Traits
 
 	when paths.ParamCondition // a helper's condition for the change, on a parameter that is passed on to it
+}
+
+// Traits say what sort of change a mutation is.
+type Traits struct {
+	Empties    bool // it stores nil, or an empty list, map or struct
+	InMap      bool // an entry of a map is set or deleted
+	InPlace    bool // the Locations hold maps or lists, whose entries are written too
+	Normalizes bool // a field gets its default, a list is sorted, or kubectl's own annotation is dropped
+	Creates    bool // the answer to a Create is decoded into the object
+	Locked     bool // it is InMap, and a helper on the way holds a mutex
+}
+
+// and returns what holds for two changes of one location together.
+func (t Traits) and(u Traits) Traits {
+	return Traits{
+		Empties: t.Empties && u.Empties, InPlace: t.InPlace && u.InPlace, Normalizes: t.Normalizes && u.Normalizes, Creates: t.Creates && u.Creates,
+		InMap: t.InMap || u.InMap, Locked: (t.Locked || u.Locked) && t.Locked == t.InMap && u.Locked == u.InMap,
+	}
 }
 
 // IsUnderLock reports whether f, or a helper on the way, holds a mutex while a map is written.
@@ -47,11 +60,10 @@ func (m Mutation) condition(f *program.Func) paths.ParamCondition {
 
 // Mutations returns the mutations of f, without those of its closures.
 func Mutations(f *program.Func) []Mutation {
-	all := program.Memo[[]Mutation](&f.Memos)
-	if *all != nil {
-		return *all
-	}
-	*all = []Mutation{}
+	return *program.Once(&f.Memos, func(all *[]Mutation) { findMutations(f, all) })
+}
+
+func findMutations(f *program.Func, all *[]Mutation) {
 	for instr := range f.Instructions() {
 		m, call := OwnMutation(f, instr), f.CallOf(instr)
 		if call != nil && call.API.Style == kube.Runtime && call.API.Verb != kube.Delete {
@@ -72,16 +84,13 @@ func Mutations(f *program.Func) []Mutation {
 			}
 		}
 	}
-	return *all
 }
 
 func mutationsBy(c *program.Call, changes []Changed) (all []Mutation) {
 	for _, changed := range changes {
 		if locs := Locate(c, changed.Location); len(locs) > 0 && !paths.RulesOut(c, changed.When) && !changesAGettersCopy(c, changed.Location) {
-			m := Mutation{
-				Instr: c.Instr, Call: c, Locations: locs, Deep: changed.Pos, Site: changed.site, Normalizes: changed.Normalizes || IsDefault(c.In, c.Instr, locs),
-				Empties: changed.Empties, InMap: changed.InMap, InPlace: changed.InPlace, Creates: changed.Creates, Locked: changed.Locked, when: changed.When.Above(c),
-			}
+			m := Mutation{Instr: c.Instr, Call: c, Locations: locs, Deep: changed.Pos, Site: changed.site, Traits: changed.Traits, when: changed.When.Above(c)}
+			m.Normalizes = m.Normalizes || IsDefault(c.In, c.Instr, locs)
 			if changed.site != c.Instr {
 				m.Via = c.Before(changed.Via)
 			}
@@ -217,32 +226,18 @@ func summariseMutations(f *program.Func) []Changed {
 			for _, source := range Shared(member, m) {
 				// The state of a controller or a client is nobody's object, and would crowd the summary.
 				slot, ok := AsParameter(f, source.Location)
-				if _, _, inObject := source.Location.Split(); ok && (inObject || kube.IsData(f.IR.Params[slot.Index].Type())) {
-					changes = addChanged(changes, index, Changed{
-						Location: slot, Pos: PosOf(f, m), Via: m.Via, When: m.condition(f), site: m.Site,
-						Normalizes: m.Normalizes, Empties: m.Empties, InMap: m.InMap, Creates: m.Creates, Locked: m.InMap && m.IsUnderLock(member),
-						InPlace: m.InPlace && !strings.HasSuffix(string(slot.Path), string(Entry)),
-					})
+				if _, _, inObject := source.Location.Split(); !ok || !inObject && !kube.IsData(f.IR.Params[slot.Index].Type()) {
+					continue
+				}
+				c := Changed{Location: slot, Pos: PosOf(f, m), Via: m.Via, When: m.condition(f), Traits: m.Traits, site: m.Site}
+				c.Locked, c.InPlace = m.InMap && m.IsUnderLock(member), m.InPlace && !strings.HasSuffix(string(slot.Path), string(Entry))
+				if i, known := index[slot]; known {
+					changes[i].Traits, changes[i].When = changes[i].and(c.Traits), changes[i].When.Or(c.When)
+				} else {
+					index[slot], changes = len(changes), append(changes, c)
 				}
 			}
 		}
-	}
-	return changes
-}
-
-// addChanged keeps one entry for each location, which says only what holds for all its changes.
-func addChanged(changes []Changed, index map[SummaryLocation]int, c Changed) []Changed {
-	if i, known := index[c.Location]; known {
-		changes[i].Normalizes = changes[i].Normalizes && c.Normalizes
-		changes[i].Empties = changes[i].Empties && c.Empties
-		changes[i].Creates = changes[i].Creates && c.Creates
-		changes[i].InPlace = changes[i].InPlace && c.InPlace
-		if c.InMap {
-			changes[i].InMap, changes[i].Locked = true, c.Locked && (changes[i].Locked || !changes[i].InMap)
-		}
-		changes[i].When = changes[i].When.Or(c.When)
-	} else {
-		index[c.Location], changes = len(changes), append(changes, c)
 	}
 	return changes
 }

@@ -63,11 +63,11 @@ type SummaryLocation struct {
 
 // Changed is memory that a function changes, and one line that does so.
 type Changed struct {
-	Location                                             SummaryLocation
-	Pos                                                  finding.SourcePos
-	Via                                                  *program.CallPath
-	When                                                 paths.ParamCondition
-	Normalizes, Empties, InMap, InPlace, Creates, Locked bool // see [Mutation]
+	Location SummaryLocation
+	Pos      finding.SourcePos
+	Via      *program.CallPath
+	When     paths.ParamCondition
+	Traits
 
 	site ir.Instruction // the store or call at Pos; known only in its own package
 }

@@ -114,7 +114,7 @@ func waysAmong(f *program.Func, events []*Event, passed []program.Set[memory.Pat
 			n, isAmong := rank[e]
 			if isAmong {
 				next = append(next, n)
-			} else {
+			} else if e.Kind != junction {
 				passed[i].Add(e.Field)
 			}
 			return !isAmong

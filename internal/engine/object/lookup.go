@@ -97,8 +97,7 @@ type lookup struct {
 }
 
 func lookupOf(f *program.Func) *lookup {
-	l := program.Memo[lookup](&f.Memos)
-	if l.at == nil {
+	return program.Once(&f.Memos, func(l *lookup) {
 		*l = lookup{at: map[ir.Instruction][]*Event{}, copies: map[memory.Location][]*Event{}, order: map[*Event]int{}}
 		for e := range All(f) {
 			l.at[e.Instr], l.order[e] = append(l.at[e.Instr], e), len(l.order)
@@ -109,8 +108,7 @@ func lookupOf(f *program.Func) *lookup {
 				l.copies[e.Other[0]] = append(l.copies[e.Other[0]], e)
 			}
 		}
-	}
-	return l
+	})
 }
 
 // At returns what an instruction of f does to all objects.

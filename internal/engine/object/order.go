@@ -15,11 +15,7 @@ func Next(f *program.Func, from []*Event, found, ends func(*Event) bool) []*Even
 	if len(from) == 0 {
 		return nil
 	}
-	return find(f, from[0].Object, found, ends, func(w *walker) {
-		for _, e := range from {
-			w.startAfter(e.run, e.next)
-		}
-	})
+	return find(f, from[0].Object, found, ends, func(w *walker) { w.startAfterEach(from) })
 }
 
 // NextAfter is like [Next] for the paths that start when a call has succeeded.

@@ -22,10 +22,8 @@ type Edges struct {
 type sequence struct {
 	instr    ir.Instruction
 	object   memory.Location
-	index    int // among those of the object
 	events   []*Event
 	entry    Edges
-	back     *reversedEdges // made when needed
 	direct   bool
 	optional bool // the instruction may skip it, as a call may skip a function that it is given
 }
@@ -66,10 +64,10 @@ func newTimeline(f *program.Func) *timeline {
 }
 
 func timelineOf(f *program.Func) *timeline {
-	t := program.Memo[timeline](&f.Memos)
-	if t.f != nil {
-		return t
-	}
+	return program.Once(&f.Memos, func(t *timeline) { t.fill(f) })
+}
+
+func (t *timeline) fill(f *program.Func) {
 	*t = *newTimeline(f)
 	for instr := range f.Instructions() {
 		t.addChanges(memory.OwnMutation(f, instr))
@@ -100,7 +98,6 @@ func timelineOf(f *program.Func) *timeline {
 			}
 		}
 	}
-	return t
 }
 
 func (t *timeline) hasGraph(instr ir.Instruction, object memory.Location) bool {
@@ -127,7 +124,6 @@ func (t *timeline) add(s *sequence) {
 			l.events = append(l.events, e)
 		}
 	}
-	s.index = len(l.sequences)
 	l.sequences, l.at[s.instr] = append(l.sequences, s), append(l.at[s.instr], s)
 	if _, ok := s.instr.(*ir.Defer); ok {
 		l.deferred = slices.Insert(l.deferred, 0, s)

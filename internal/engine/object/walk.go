@@ -46,6 +46,17 @@ func (w *walker) startAtEntry() {
 	w.search.Enter(w.f.IR.Blocks[0])
 }
 
+// startAfterEach starts paths at some events. Those that follow each other in one sequence start together.
+func (w *walker) startAfterEach(events []*Event) {
+	var edges edgeSet
+	for i, e := range events {
+		if edges.add(e.next); i+1 == len(events) || events[i+1].run != e.run {
+			w.startAfter(e.run, edges.edges())
+			edges = edgeSet{}
+		}
+	}
+}
+
 // startAfter starts paths at some edges of a sequence.
 func (w *walker) startAfter(s *sequence, edges Edges) {
 	here := pathState{At: s.instr, Facts: factsAfter(w.f, s.instr)}
@@ -165,13 +176,13 @@ func (w *walker) enterSequence(c pathState) bool {
 	return true
 }
 
-// exitsAfter visits the events that some edges lead to, goes on past those for which visit is true, and returns the ways out that are reached.
+// exitsAfter visits the events and junctions that some edges lead to, goes on past those for which visit is true, and returns the ways out that are reached.
 func (s *sequence) exitsAfter(f *program.Func, edges Edges, visit func(*Event) bool) []paths.Outcome {
 	var passed program.Set[int]
 	var exits program.Set[paths.Outcome]
 	for todo := []Edges{edges}; len(todo) > 0 && f.Spend(1+len(todo[0].Steps)); todo = todo[1:] {
 		for _, i := range todo[0].Steps {
-			if e := s.events[i]; passed.Add(i) && (e.Kind == junction || visit(e)) {
+			if e := s.events[i]; passed.Add(i) && visit(e) {
 				todo = append(todo, e.next)
 			}
 		}
@@ -184,7 +195,7 @@ func (s *sequence) exitsAfter(f *program.Func, edges Edges, visit func(*Event) b
 func (w *walker) follow(s *sequence, edges Edges, c pathState) {
 	w.facts = c.Facts
 	call := w.f.CallOf(c.At)
-	for _, outcome := range s.exitsAfter(w.f, edges, w.visit) {
+	for _, outcome := range s.exitsAfter(w.f, edges, func(e *Event) bool { return !w.stopped && (e.Kind == junction || w.visit(e)) }) {
 		next := pathState{At: c.At, Facts: c.Facts, Data: c.Data + 1}
 		for i := range len(outcome) {
 			if is := paths.Zeroness(outcome[i]); is != paths.Unknown && call != nil {

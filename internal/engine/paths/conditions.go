@@ -33,10 +33,7 @@ func ConditionOf(block *ir.BasicBlock) (cond ir.Value, holds bool) {
 // Inherited returns what holds in a block, which step works out from what holds in the block that dominates it. Each block is
 // worked out once, which keeps a question about every instruction linear. So there must be only one step for each type T.
 func Inherited[T any](f *program.Func, block *ir.BasicBlock, step func(block *ir.BasicBlock, above T) T) T {
-	known := program.Memo[map[*ir.BasicBlock]T](&f.Memos)
-	if *known == nil {
-		*known = map[*ir.BasicBlock]T{}
-	}
+	known := program.Once(&f.Memos, func(known *map[*ir.BasicBlock]T) { *known = map[*ir.BasicBlock]T{} })
 	value, ok := (*known)[block]
 	if !ok && block.Idom() != nil {
 		value = step(block, Inherited(f, block.Idom(), step))

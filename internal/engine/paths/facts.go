@@ -303,10 +303,7 @@ func (b Facts) unassigned(f *program.Func, from, to *ir.BasicBlock, chosen func(
 // storesOf returns the stores of f that use the address of a variable, in the flow of control.
 func storesOf(f *program.Func, variable ir.Value) []ir.Instruction {
 	type byVariable map[ir.Value][]ir.Instruction
-	stores := program.Memo[byVariable](&f.Memos)
-	if *stores == nil {
-		*stores = byVariable{}
-	}
+	stores := program.Once(&f.Memos, func(stores *byVariable) { *stores = byVariable{} })
 	if _, known := (*stores)[variable]; !known {
 		own := slices.DeleteFunc(slices.Clone(*variable.Referrers()), func(user ir.Instruction) bool {
 			_, isStore := user.(*ir.Store)

@@ -166,22 +166,28 @@ func (c *Call) Passed() []*Call {
 		if !IsFunction(arg) {
 			continue
 		}
-		target := c.In.Resolve(Unwrap(arg))
-		call := &Call{Instr: c.Instr, In: c.In, Callee: target.Name, Target: target.fn, Body: target.body, passedTo: c, passedAs: slices.Index(c.Args, arg)}
+		call := c.to(c.In.Resolve(Unwrap(arg)), nil)
+		call.passedTo, call.passedAs = c, slices.Index(c.Args, arg)
 		if boxed, ok := arg.(*ir.MakeInterface); ok {
 			call.once = kube.IsRunnableFunc(boxed.X.Type())
-		}
-		if target.bound {
-			call.Args = []ir.Value{target.receiver}
-		}
-		if !call.RunsClosure() {
-			call.Summary = c.In.Package.SummaryOf(target)
 		}
 		if call.CalleeSummary() != nil {
 			passed = append(passed, call)
 		}
 	}
 	return passed
+}
+
+// to returns a call that c stands for.
+func (c *Call) to(target Callable, args []ir.Value) *Call {
+	call := &Call{Instr: c.Instr, In: c.In, Callee: target.Name, Target: target.fn, Body: target.body, Args: args}
+	if target.bound {
+		call.Args = append([]ir.Value{target.receiver}, args...)
+	}
+	if !call.RunsClosure() {
+		call.Summary = c.In.Package.SummaryOf(target)
+	}
+	return call
 }
 
 // Opaque reports whether nothing is known of what the call does.

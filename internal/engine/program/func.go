@@ -118,7 +118,10 @@ func (f *Func) Group() []*Func { return f.group.members }
 type Memos []any
 
 // Memo returns the value of type T in m, which starts as the zero value.
-func Memo[T any](m *Memos) *T {
+func Memo[T any](m *Memos) *T { return Once(m, func(*T) {}) }
+
+// Once is like [Memo], and has a new value filled in. A question that fill asks gets the value as it then is.
+func Once[T any](m *Memos, fill func(*T)) *T {
 	for _, held := range *m {
 		if value, ok := held.(*T); ok {
 			return value
@@ -126,6 +129,7 @@ func Memo[T any](m *Memos) *T {
 	}
 	value := new(T)
 	*m = append(*m, value)
+	fill(value)
 	return value
 }
 

@@ -39,13 +39,7 @@ func (f *Func) Resolve(v ir.Value) Callable {
 	if known, ok := p.literal(p.hooks.Definition(f, v)); ok {
 		return known
 	}
-	var holder types.Object
-	switch v := v.(type) {
-	case *ir.Load:
-		holder = VariableAt(v.X)
-	case *ir.Field:
-		holder = FieldOf(v.X.Type(), v.Field)
-	}
+	holder := HolderOf(v)
 	if holder == nil {
 		return Callable{}
 	}
@@ -83,11 +77,8 @@ func (c *Call) Alternatives() []*Call {
 		c.isOpen = len(targets) > 0 && summary.Import(p.pass, kube.Named(common.Value.Type()), new(partlyHidden))
 	}
 	for _, target := range targets {
-		call := &Call{Instr: c.Instr, In: c.In, Callee: c.Callee, Target: target.fn, Body: target.body, Args: c.Args, Summary: p.SummaryOf(target)}
-		if target.bound {
-			call.Args = append([]ir.Value{nil}, c.Args...)
-		}
-		if call.Summary != nil {
+		if call := c.to(target, c.Args); call.Summary != nil {
+			call.Callee = c.Callee
 			c.alternatives = append(c.alternatives, call)
 		}
 	}
@@ -140,6 +131,33 @@ func VariableAt(addr ir.Value) types.Object {
 	return nil
 }
 
+// HolderOf returns the field or global variable that v is read from, or nil.
+func HolderOf(v ir.Value) types.Object {
+	switch v := v.(type) {
+	case *ir.Load:
+		return VariableAt(v.X)
+	case *ir.Field:
+		return FieldOf(v.X.Type(), v.Field)
+	}
+	return nil
+}
+
+// EachHeld calls note for each value that fn puts in a field or a global variable.
+func EachHeld(fn *ir.Function, note func(at ir.Instruction, holder types.Object, v ir.Value)) {
+	for _, block := range fn.Blocks {
+		for _, instr := range block.Instrs {
+			switch instr := instr.(type) {
+			case *ir.Store:
+				note(instr, VariableAt(instr.Addr), instr.Val)
+			case *ir.CompositeValue:
+				for i, v := range instr.Values {
+					note(instr, FieldOf(instr.Type(), i), v)
+				}
+			}
+		}
+	}
+}
+
 // FieldOf returns the i'th field of the struct that t is or points to, or nil.
 func FieldOf(t types.Type, i int) types.Object {
 	if fields, ok := typeutil.CoreType(typeutil.Dereference(t)).(*types.Struct); ok {
@@ -150,7 +168,7 @@ func FieldOf(t types.Type, i int) types.Object {
 
 // findBindings notes the functions that the package stores in its own fields and
 // variables. Tests are left out: what they store is a fake.
-func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
+func (x *indirection) findBindings(p *Package) {
 	x.bindings = map[types.Object][]Callable{}
 	bind := func(instr ir.Instruction, holder types.Object, v ir.Value) {
 		if _, ok := v.Type().Underlying().(*types.Signature); !ok || holder == nil || IsNil(v) || p.InTestFile(instr.Pos()) {
@@ -171,23 +189,9 @@ func (x *indirection) findBindings(p *Package, initializer *ir.Function) {
 			x.bindings[holder] = append(x.bindings[holder], target)
 		}
 	}
-	scan := func(fn *ir.Function) {
-		for _, block := range fn.Blocks {
-			for _, instr := range block.Instrs {
-				switch instr := instr.(type) {
-				case *ir.Store:
-					bind(instr, VariableAt(instr.Addr), instr.Val)
-				case *ir.CompositeValue:
-					for i, v := range instr.Values {
-						bind(instr, FieldOf(instr.Type(), i), v)
-					}
-				}
-			}
-		}
-	}
-	scan(initializer)
+	EachHeld(p.Initializer, bind)
 	for _, f := range p.Funcs {
-		scan(f.IR)
+		EachHeld(f.IR, bind)
 	}
 }
 

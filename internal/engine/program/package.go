@@ -155,7 +155,7 @@ func (p *Package) build() {
 			p.add(literal, nil)
 		}
 	}
-	p.indirect.findBindings(p, p.Initializer)
+	p.indirect.findBindings(p)
 }
 
 // withoutUncheckedBodies returns a copy of file in which generated and oversized functions have no body.

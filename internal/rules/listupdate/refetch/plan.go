@@ -9,6 +9,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -152,7 +153,7 @@ func (l *loop) checkNames() error {
 			}
 			continue
 		}
-		keepsReference := slices.ContainsFunc(l.localsWritten(s), func(v *types.Var) bool { return !isBasic(v.Type()) && !kube.IsError(v.Type()) })
+		keepsReference := slices.ContainsFunc(l.localsWritten(s), func(v *types.Var) bool { return !program.IsBasic(v.Type()) && !kube.IsError(v.Type()) })
 		for _, use := range l.uses(s.code...) {
 			n := l.nameOf(use)
 			if n != l.item.source && !(n.inList && l.item.source.inList) && (i >= l.cut || keepsReference) && !l.isIdentity(use) {
@@ -257,9 +258,4 @@ func (l *loop) findStoreBack() error {
 		return errors.New("the item belongs to a cache, and is used after the write")
 	}
 	return nil
-}
-
-func isBasic(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Basic)
-	return ok
 }

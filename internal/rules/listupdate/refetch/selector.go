@@ -10,6 +10,8 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/engine/effect"
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -47,7 +49,7 @@ func (c *closure) selectorsIn(option ast.Expr) (selectors []ast.Expr, err error)
 		return []ast.Expr{option}, nil
 	}
 	literal, ok := edit.Operand(c.valueOf(option)).(*ast.CompositeLit)
-	if !ok || kube.ListOptionOf(c.Info.TypeOf(literal)) != kube.Options && !isSlice(c.Info.TypeOf(literal)) {
+	if !ok || kube.ListOptionOf(c.Info.TypeOf(literal)) != kube.Options && !is.A[*types.Slice](c.Info.TypeOf(literal).Underlying()) {
 		return nil, c.Refuse(option, "narrows the List in a way that the retry cannot test again")
 	}
 	for _, element := range literal.Elts {
@@ -55,7 +57,7 @@ func (c *closure) selectorsIn(option ast.Expr) (selectors []ast.Expr, err error)
 			name := types.ExprString(field.Key)
 			if !slices.Contains([]string{"LabelSelector", "FieldSelector", "Selector", "Raw"}, name) {
 				continue
-			} else if element = field.Value; name == "LabelSelector" && isBasic(c.Info.TypeOf(element)) {
+			} else if element = field.Value; name == "LabelSelector" && program.IsBasic(c.Info.TypeOf(element)) {
 				selectors = append(selectors, element)
 				continue
 			}
@@ -64,11 +66,6 @@ func (c *closure) selectorsIn(option ast.Expr) (selectors []ast.Expr, err error)
 		selectors, err = append(selectors, found...), cmp.Or(err, inner)
 	}
 	return selectors, err
-}
-
-func isSlice(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Slice)
-	return ok
 }
 
 // valueOf returns the value of a variable that only the List is given, or else expr.
