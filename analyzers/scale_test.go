@@ -40,6 +40,9 @@ var shapes = map[string]func(n int) string{
 	"branches": func(n int) string {
 		return "func f" + signature + repeat(n/3, "if w.Spec.Size == %d { w.Spec.Size++ }\n") + emptyPatch
 	},
+	"helper": func(n int) string {
+		return "func g(w *api.Widget) {\n" + repeat(n/3, "if w.Spec.Size == %d { w.Spec.Size++ }\n") + "}\nfunc f" + signature + "g(w)\n" + emptyPatch
+	},
 	"writes": func(n int) string {
 		return "func f" + signature + "defer func() { log.Print(err, w.Name) }()\n" +
 			repeat(n/5, "w.Status.Ready = %d\nif err = c.Status().Update(ctx, w); err != nil { return err }\n") + emptyPatch

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"honnef.co/go/tools/go/ir"
-	"honnef.co/go/tools/go/types/typeutil"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
@@ -159,7 +158,7 @@ func (r Location) Type() types.Type {
 func (p Path) firstStep() Path { return p[:1+strings.IndexAny(string(p[1:])+".", stepStarts)] }
 
 func stepType(t types.Type, step Path) types.Type {
-	switch core := typeutil.CoreType(t).(type) {
+	switch core := program.CoreType(t).(type) {
 	case *types.Pointer:
 		return core.Elem()
 	case *types.Struct:
@@ -181,10 +180,10 @@ func stepType(t types.Type, step Path) types.Type {
 
 // FieldStep returns the step to the i'th field of a struct, or of the struct that t points to.
 func FieldStep(t types.Type, i int) Path {
-	if p, ok := typeutil.CoreType(t).(*types.Pointer); ok {
+	if p, ok := program.CoreType(t).(*types.Pointer); ok {
 		t = p.Elem()
 	}
-	switch core := typeutil.CoreType(t).(type) {
+	switch core := program.CoreType(t).(type) {
 	case *types.Struct:
 		if kube.IsObject(t) {
 			return FieldPath(core.Field(i).Name())

@@ -37,6 +37,7 @@ type Call struct {
 	once         bool    // a manager runs the passed function, at start-up
 	passedTo     *Call   // for a function that is passed as an argument: the call that it is passed to
 	passedAs     int     // and its place among the Args of that, or -1 for a variadic one
+	signature    *types.Signature
 	alternatives []*Call
 	isOpen       bool // it may also run a function that is not among those
 }
@@ -78,7 +79,7 @@ func (f *Func) CallOf(node ir.Node) *Call {
 	owner.ResolveCalls()
 	call := owner.group.calls[instr]
 	if call == nil {
-		call = &Call{Instr: instr, In: owner}
+		call = &Call{Instr: instr, In: owner, signature: instr.Common().Signature()}
 		owner.group.calls[instr] = call
 		call.resolve()
 	}
@@ -180,7 +181,7 @@ func (c *Call) Passed() []*Call {
 
 // to returns a call that c stands for.
 func (c *Call) to(target Callable, args []ir.Value) *Call {
-	call := &Call{Instr: c.Instr, In: c.In, Callee: target.Name, Target: target.fn, Body: target.body, Args: args}
+	call := &Call{Instr: c.Instr, In: c.In, Callee: target.Name, Target: target.fn, Body: target.body, Args: args, signature: c.signature}
 	if target.bound {
 		call.Args = append([]ir.Value{target.receiver}, args...)
 	}
@@ -202,7 +203,7 @@ func (c *Call) IsDynamic() bool {
 }
 
 // Signature returns the signature of the callee.
-func (c *Call) Signature() *types.Signature { return c.Instr.Common().Signature() }
+func (c *Call) Signature() *types.Signature { return c.signature }
 
 // Syntax returns the call expression, or nil for a call that the language implies.
 func (c *Call) Syntax() *ast.CallExpr {

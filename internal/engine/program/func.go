@@ -21,7 +21,8 @@ type Func struct {
 	Depth int  // how many functions enclose it
 	Site  Site // of a closure
 
-	dead             []bool // by block, see CanRun
+	blocks           []*ir.BasicBlock // each after those that dominate it
+	dead             []bool           // by block, see CanRun
 	calls            []*Call
 	runs, uses       []*Call
 	holders, exports []types.Object
@@ -79,10 +80,7 @@ func (f *Func) Contains(node ir.Node) bool {
 // Instructions yields the instructions of f, each after those that dominate it.
 func (f *Func) Instructions() iter.Seq[ir.Instruction] {
 	return func(yield func(ir.Instruction) bool) {
-		for _, block := range f.IR.DomPreorder() {
-			if block == f.IR.Recover {
-				continue
-			}
+		for _, block := range f.blocks {
 			for _, instr := range block.Instrs {
 				if !yield(instr) {
 					return

@@ -160,7 +160,7 @@ func EachHeld(fn *ir.Function, note func(at ir.Instruction, holder types.Object,
 
 // FieldOf returns the i'th field of the struct that t is or points to, or nil.
 func FieldOf(t types.Type, i int) types.Object {
-	if fields, ok := typeutil.CoreType(typeutil.Dereference(t)).(*types.Struct); ok {
+	if fields, ok := CoreType(typeutil.Dereference(t)).(*types.Struct); ok {
 		return fields.Field(i).Origin()
 	}
 	return nil

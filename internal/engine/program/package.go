@@ -175,6 +175,7 @@ func (p *Package) withoutUncheckedBodies(file *ast.File) *ast.File {
 
 func (p *Package) add(fn *ir.Function, parent *Func) {
 	f := &Func{IR: fn, Package: p, Parent: parent}
+	f.blocks = slices.DeleteFunc(fn.DomPreorder(), func(block *ir.BasicBlock) bool { return block == fn.Recover })
 	if parent == nil {
 		f.group = &closureGroup{top: f}
 	} else {

@@ -19,7 +19,8 @@ func (*supportsTests) String() string { return "supports tests" }
 
 // InTestFile reports whether pos is in a _test.go file.
 func (p *Package) InTestFile(pos token.Pos) bool {
-	return strings.HasSuffix(p.Fset.Position(pos).Filename, "_test.go")
+	file := p.Fset.File(pos)
+	return file != nil && strings.HasSuffix(file.Name(), "_test.go")
 }
 
 // InTestCode reports whether pos is in a test or in code that supports tests.

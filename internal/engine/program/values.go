@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
+	"honnef.co/go/tools/go/types/typeutil"
 
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -114,4 +115,12 @@ func IsReference(t types.Type) bool {
 func IsBasic(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Basic)
 	return ok
+}
+
+// CoreType is [typeutil.CoreType], without its cost for all but type parameters and interfaces.
+func CoreType(t types.Type) types.Type {
+	if !types.IsInterface(t) {
+		return t.Underlying()
+	}
+	return typeutil.CoreType(t)
 }
