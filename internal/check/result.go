@@ -90,7 +90,21 @@ func (r *Result) Add(other *Result) {
 	r.sort()
 }
 
+// dropSuperseded removes what a rule has said of one package, where it says more in view of the whole project.
+func (r *Result) dropSuperseded() {
+	type place struct {
+		rule  string
+		start token.Position
+	}
+	ofProject := map[place]bool{}
+	for _, f := range r.Findings {
+		ofProject[place{f.Rule, f.Start}] = ofProject[place{f.Rule, f.Start}] || f.OfProject
+	}
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return !f.OfProject && ofProject[place{f.Rule, f.Start}] })
+}
+
 func (r *Result) sort() {
+	r.dropSuperseded()
 	slices.Sort(r.Files)
 	slices.SortFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(

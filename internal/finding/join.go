@@ -13,7 +13,8 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
-// A Conclusion is a candidate that a rule draws from a whole project. It is a [Finding] without syntax.
+// A Conclusion is a candidate that a rule draws from a whole project. It is a [Finding] without syntax,
+// and takes the place of one that the rule's Check has at the same spot.
 type Conclusion struct {
 	At      project.Span // a node or a comment of a first-party Go file
 	Level   Level
