@@ -28,12 +28,13 @@ type Sandbox struct {
 	*Tap
 
 	// rival plays everybody else: the user, other controllers and the observer.
-	rival client.Client
+	rival  client.Client
+	access Access
 }
 
 // NewSandbox creates a namespace and the clients for it.
 func NewSandbox(t testing.TB, access Access) *Sandbox {
-	s := &Sandbox{TB: t, Tap: new(Tap)}
+	s := &Sandbox{TB: t, Tap: new(Tap), access: access}
 	tapped := access.config()
 	tapped.Wrap(s.wrap)
 

@@ -28,6 +28,7 @@ var packages = map[string]string{
 
 	"admissionv1": "k8s.io/api/admission/v1",
 	"apierrors":   "k8s.io/apimachinery/pkg/api/errors",
+	"cache":       "k8s.io/client-go/tools/cache",
 	"corev1":      "k8s.io/api/core/v1",
 	"klog":        "k8s.io/klog/v2",
 	"labels":      "k8s.io/apimachinery/pkg/labels",
