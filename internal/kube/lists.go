@@ -80,3 +80,10 @@ func MetadataResetByStatus(t types.Type) []string {
 func CreateDropsStatus(t types.Type) bool {
 	return t != nil && IsObject(t) && (IsCustomResource(t) || IsBuiltIn(t) && !IsCore(t, "Node"))
 }
+
+// DemandsVersion reports whether t is known to be a kind that the server does not update without a resourceVersion.
+func DemandsVersion(t types.Type) bool {
+	return IsTypedObject(t) && (IsCustomResource(t) || IsBuiltIn(t) && slices.Contains([]string{
+		"Lease", "PodDisruptionBudget", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "CustomResourceDefinition",
+	}, Named(t).Name()))
+}

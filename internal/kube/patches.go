@@ -56,3 +56,9 @@ func isPatchHelperAPI(fn types.Object, name string) bool {
 	path := PathOf(fn)
 	return strings.HasPrefix(path, clusterAPIRoot+"/util/") && strings.HasSuffix(path, "/patch") && fn.Name() == name
 }
+
+// MakesDifference reports whether fn returns the patch that turns the JSON in its first argument into that in its second.
+func MakesDifference(fn types.Object) bool {
+	return Name(fn) == "k8s.io/apimachinery/pkg/util/strategicpatch.CreateTwoWayMergePatch" ||
+		hasPrefix(PathOf(fn), "github.com/evanphx/json-patch", "gopkg.in/evanphx/json-patch") && fn.Name() == "CreateMergePatch"
+}

@@ -76,4 +76,24 @@ var Cases = []proof.Case{
 		Harm: claim{Answers: exhausted.Answers, Failed: true, Node: "theirs"},
 		Cure: claim{Answers: []int{409}, Node: "theirs"},
 	},
+	fault{
+		Name: "loop with no read", Reported: "Loop", Says: "same old version",
+		Faulty: faulty.Loop, Remedy: sound.ReadChangeWrite, Scenario: oneConflict, Harm: exhausted, Cure: succeeds,
+	},
+	fault{
+		Name: "poll with no read", Reported: "Poll", Says: "same old version",
+		Faulty: faulty.Poll, Remedy: sound.ReadChangeWrite, Scenario: oneConflict, Harm: exhausted, Cure: succeeds,
+	},
+	fault{
+		Name: "change wiped after the conflict", Reported: "WipedAfterConflict", Says: "stores nothing",
+		Faulty: faulty.WipedAfterConflict, Remedy: sound.ReadChangeWrite, Scenario: oneConflict, Harm: outcome{Answers: []int{409, 200}, Image: "app:1", TouchKept: true}, Cure: succeeds,
+	},
+	fault{
+		Name: "whole object as a patch", Reported: "WholeObject", Says: "same old version",
+		Faulty: faulty.WholeObject, Remedy: sound.ReadChangeWrite, Scenario: oneConflict, Harm: exhausted, Cure: succeeds,
+	},
+	fault{
+		Name: "lock on an old base", Reported: "OldBase", Says: "version of the base",
+		Faulty: faulty.OldBase, Remedy: sound.ReadChangeWrite, Scenario: oneConflict, Harm: exhausted, Cure: succeeds,
+	},
 }

@@ -67,4 +67,12 @@ var Cases = []proof.Case{
 		Harm: names{Returned: "config-copy", Cached: "config-copy"},
 		Cure: names{Returned: "config-copy", Cached: "config"},
 	},
+	proof.Fault[lister, []string]{
+		Name: "uncopied read", Reported: "Uncopied", Says: "informer's cache",
+		Faulty: faulty.Uncopied, Remedy: sound.Uncopied, Scenario: listOnce, Harm: corrupted.Cached, Cure: intact.Cached,
+	},
+	proof.Fault[filter, []string]{
+		Name: "predicate", Reported: "Predicate", Says: "informer's cache",
+		Faulty: faulty.Predicate, Remedy: sound.Predicate, Scenario: watchOnce, Harm: corrupted.Cached, Cure: intact.Cached,
+	},
 }

@@ -46,4 +46,14 @@ var Cases = []proof.Case{
 		Harm: history[string]{Created: "node-1", Changed: "node-1"},
 		Cure: history[string]{Created: "node-1", Changed: "node-2"},
 	},
+	proof.Fault[ensure, history[config]]{
+		Name: "pointer rebound", Reported: "Rebinds", Says: "only points a variable",
+		Faulty: faulty.Rebinds, Remedy: sound.Config, Scenario: followConfig,
+		Harm: history[config]{Changed: config{Team: "blue"}},
+		Cure: history[config]{Created: config{Image: "app:1"}, Changed: config{Image: "app:2", Team: "blue"}},
+	},
+	proof.Fault[ensure, history[bool]]{
+		Name: "what can change in a Job", Reported: "Job", Says: "Spec.Suspend",
+		Faulty: faulty.Job, Remedy: sound.Job, Scenario: followSuspension, Harm: history[bool]{}, Cure: history[bool]{Changed: true},
+	},
 }

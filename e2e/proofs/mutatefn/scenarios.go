@@ -1,6 +1,7 @@
 package mutatefn
 
 import (
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -41,4 +42,8 @@ func followSelector(s *cluster.Sandbox, code ensure) history[string] {
 	return follow(s, code, &corev1.Service{ObjectMeta: s.Meta("web")}, func(service *corev1.Service) string {
 		return service.Spec.Selector["node"]
 	})
+}
+
+func followSuspension(s *cluster.Sandbox, code ensure) history[bool] {
+	return follow(s, code, &batchv1.Job{ObjectMeta: s.Meta("web")}, func(job *batchv1.Job) bool { return *job.Spec.Suspend })
 }

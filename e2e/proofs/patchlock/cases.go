@@ -98,6 +98,18 @@ var Cases = []proof.Case{
 		Harm:     outcome{Answers: []int{422, 200}, Entries: []string{slow}},
 		Cure:     outcome{Answers: []int{409, 200}, Entries: []string{slow}},
 	},
+	fault{
+		Name: "patch from a library", Reported: "Fence", Says: "replaces all",
+		Faulty: byKey(faulty.Fence), Remedy: byKey(sound.Fence), Scenario: taints, Harm: lostOnAdd, Cure: keptOnAdd,
+	},
+	fault{
+		Name: "callback of CreateOrPatch", Reported: "Upsert", Says: "replaces all",
+		Faulty: byKey(faulty.Upsert), Remedy: byKey(sound.Upsert), Scenario: finalizersOf(&api.Widget{}), Harm: lostOnAdd, Cure: keptOnAdd,
+	},
+	fault{
+		Name: "helper for any kind", Reported: "AnyKind", Says: "replaces all",
+		Faulty: withObject(faulty.AnyKind), Remedy: withObject(sound.AnyKind), Scenario: finalizersOf(&api.Widget{}, ours), Harm: lostOnRemove, Cure: keptOnRemove,
+	},
 }
 
 func reconciling(controller cluster.Controller) writer {

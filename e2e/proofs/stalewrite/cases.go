@@ -50,6 +50,14 @@ var Cases = []proof.Case{
 		Faulty: using(faulty.SpecThenStatus, clientset), Scenario: writeTwiceWithWebhook,
 		Harm: stamped{Writes: statusRefused, StampKept: true}, Cure: stamped{Writes: bothStored, StampKept: true},
 	},
+	fault{
+		Name: "whole object as a patch", Reported: "WholeObject", Says: "old resourceVersion",
+		Faulty: using(faulty.WholeObject, clientset), Remedy: using(sound.WholeObject, clientset), Scenario: writeTwice, Harm: statusRefused, Cure: bothStored,
+	},
+	fault{
+		Name: "copy that a helper writes", Reported: "CopyInHelper", Says: "old resourceVersion",
+		Faulty: using(faulty.CopyInHelper, runtimeClient), Remedy: using(sound.OneObject, runtimeClient), Scenario: writeTwice, Harm: statusRefused, Cure: bothStored,
+	},
 }
 
 func clientset(s *cluster.Sandbox) kubernetes.Interface { return s.Clientset }

@@ -12,6 +12,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
@@ -22,10 +23,11 @@ import (
 // Rule is the brokenretry rule.
 var Rule = &finding.Rule{Name: "brokenretry", Requires: []*analysis.Analyzer{engine.Analyzer}, Check: engine.EachFunc(check)}
 
-// A retry is a call that runs its body again after a conflict, with one write of that body.
+// A retry is a call that runs its body again after a conflict, or a loop that does the same, with one of its writes.
 type retry struct {
-	call *program.Call
-	body *program.Func
+	call *program.Call // of a loop, the write
+	body *program.Func // of a loop, the function around it
+	loop *errflow.RetryLoop
 	// parts holds what runs on each attempt: the body and any predicate.
 	parts []*program.Func
 
@@ -43,16 +45,27 @@ type fault struct {
 	defect       token.Pos // if it is not the write
 }
 
-// faults lists the ways. The first that a retry has is reported.
+// faults lists the ways. The first that a retry has is reported. One that is written by hand tests the error itself, and can have only the first.
 var faults = []func(retry) *fault{retry.oldVersion, retry.oldBase, retry.resultOfRead, retry.hiddenConflict, retry.wrappedConflict, retry.wipedChange}
 
 func check(pass *finding.Pass, f *program.Func) {
+	for _, send := range object.VersionedWrites(f) {
+		if loop := errflow.RetryLoopAround(send.Call); loop != nil && !send.Uses.Has(errflow.Retried) && isSameEachRound(send, loop) {
+			retry{call: send.Call, body: f, parts: []*program.Func{f}, loop: loop}.check(pass, send)
+		}
+	}
 	for _, c := range f.Calls() {
-		runner := c.Runner()
-		if runner != kube.RetriesConflicts && (runner != kube.RetriesChosen || !errflow.TestsConflict(f, c.Args[1]) || rejectsConflicts(f.Function(c.Args[1]))) {
+		if c.API.Verb == kube.Get {
+			checkReadAfterConflict(pass, c)
+		}
+		runner, isPoll := c.Runner(), kube.EndsOnError(c.Callee)
+		if !isPoll && runner != kube.RetriesConflicts && (runner != kube.RetriesChosen || !errflow.TestsConflict(f, c.Args[1]) || rejectsConflicts(f.Function(c.Args[1]))) {
 			continue
 		}
 		r := retry{call: c, body: f.Function(c.Args[len(c.Args)-1])}
+		if isPoll {
+			r.body = conditionOf(c)
+		}
 		if r.body == nil {
 			continue
 		}
@@ -61,7 +74,7 @@ func check(pass *finding.Pass, f *program.Func) {
 			r.parts = append(r.parts, f.Function(c.Args[1]))
 		}
 		for _, send := range object.VersionedWrites(r.body) {
-			if !send.Uses.Has(errflow.Retried) {
+			if !send.Uses.Has(errflow.Retried) && (!isPoll || pollsAgain(r.body, send.Call)) {
 				r.check(pass, send)
 			}
 		}
@@ -79,6 +92,8 @@ func (r retry) check(pass *finding.Pass, send object.VersionedWrite) {
 		if f := find(r); f != nil {
 			pass.Add(r.grade(*f))
 			return
+		} else if r.isHandMade() {
+			return
 		}
 	}
 }
@@ -93,9 +108,18 @@ func (r retry) step(node ir.Node, note string) []finding.Step {
 
 // attempt returns the steps from the start of the retry to its write.
 func (r retry) attempt(writeNote string, between ...finding.Step) []finding.Step {
-	return slices.Concat(r.step(r.call.Instr, "this runs the function again after a conflict"), between, controller.WriteSteps(r.send, writeNote))
+	start := r.step(r.call.Instr, "this runs the function again after a conflict")
+	if loops := controller.LoopsAround(r.write); r.loop != nil && loops != nil {
+		start = []finding.Step{{Pos: r.body.Package.PosOf(loops[len(loops)-1].Pos()), Note: "this loop goes round again after a conflict"}}
+	}
+	return slices.Concat(start, between, controller.WriteSteps(r.send, writeNote))
 }
 
+// contains reports whether a node is part of each attempt.
 func (r retry) contains(node ir.Node) bool {
-	return slices.ContainsFunc(r.parts, func(f *program.Func) bool { return f.Contains(node) })
+	if instr, ok := node.(ir.Instruction); ok && r.loop != nil {
+		here, _, ok := paths.Meet(r.body, instr, r.write.Instr)
+		return !ok || r.loop.Blocks[here.At.Block()]
+	}
+	return r.loop == nil && slices.ContainsFunc(r.parts, func(f *program.Func) bool { return f.Contains(node) })
 }

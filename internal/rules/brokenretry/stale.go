@@ -18,7 +18,7 @@ import (
 
 // oldVersion finds a write whose version is settled before the first attempt.
 func (r retry) oldVersion() *fault {
-	if !r.isHidden() && !r.send.Uses.Has(errflow.Returned) || !r.isNeverRefreshed() {
+	if !r.isHandMade() && !r.isHidden() && !r.send.Uses.Has(errflow.Returned) || !r.isNeverRefreshed() {
 		return nil
 	}
 	f := r.readsNothing()
@@ -34,7 +34,9 @@ func (r retry) oldVersion() *fault {
 			break
 		}
 	}
-	if r.isHidden() {
+	if r.isHandMade() {
+		f.fix = rewrite.None("the retry is written by hand, and only the author knows how it should go on after a failed read")
+	} else if r.isHidden() {
 		f.fix = rewrite.None("the retry also hides the conflict, and mending one of the two faults leaves it broken")
 	}
 	return f
@@ -49,7 +51,7 @@ func (r retry) readsNothing() *fault {
 	}
 	// An attempt that can return before the write, on a test of the object, finds there the change of the attempt before.
 	for ret := range r.body.Returns() {
-		if program.IsNil(ret.Results[0]) && !paths.Dominates(r.write.Instr, ret) && r.looksBefore(ret) {
+		if r.loop == nil && program.IsNil(ret.Results[0]) && !paths.Dominates(r.write.Instr, ret) && r.looksBefore(ret) {
 			f.what = r.say("each attempt of this retry works on the same old version of %s, so after a conflict it fails again, or takes its own change for stored and reports success at %s",
 				r.write.ObjectName(), ret)
 			f.steps, f.silent = append(f.steps, r.step(ret, "a later attempt can find the change in memory, and end here")...), true
@@ -86,7 +88,7 @@ func (r retry) writesOldObject(fresh *program.Call) *fault {
 // freshRead returns the Get before the write that reads another object of the same type, or nil.
 func (r retry) freshRead() *program.Call {
 	for _, c := range r.body.Calls() {
-		if c.API.Verb == kube.Get && r.write.API.Verb != 0 && paths.Dominates(c.Instr, r.write.Instr) && types.Identical(object.TypeIn(c), object.TypeIn(r.write)) {
+		if c.API.Verb == kube.Get && r.write.API.Verb != 0 && r.contains(c.Instr) && paths.Dominates(c.Instr, r.write.Instr) && types.Identical(object.TypeIn(c), object.TypeIn(r.write)) {
 			return c
 		}
 	}
@@ -166,8 +168,8 @@ func (r retry) mayRefresh(obj memory.Location) bool {
 		return object.Escapes(f, obj) || object.CallsBack(f) ||
 			slices.ContainsFunc(f.Calls(), func(c *program.Call) bool { return c.Opaque() && c.IsDynamic() }) ||
 			object.Any(f, obj, func(e *object.Event) bool {
-				return e.Kind == object.Read || e.Kind == object.Escape && e.Field == "" || e.Refills() && !e.CarriesVersion() ||
-					e.Kind == object.Change && e.Field.In(kube.ResourceVersion)
+				return r.contains(e.Instr) && (e.Kind == object.Read || e.Kind == object.Escape && e.Field == "" || e.Refills() && !e.CarriesVersion() ||
+					e.Kind == object.Change && (e.Field.In(kube.ResourceVersion) || e.Field == "" && r.loop != nil))
 			})
 	})
 }

@@ -43,20 +43,21 @@ func findKinds(pass *finding.Pass, pkg *program.Package) kinds {
 // never uses the status writer, and it sends the status to the main resource by habit, or along with other changes.
 func (k kinds) mayIgnoreMarker(t types.Type, sendsMoreThanStatus bool) bool {
 	_, isWritten := k.written[kube.Named(t)]
-	return !kube.IsBuiltIn(t) && !isWritten && (k.habit[kube.Named(t)] > 1 || sendsMoreThanStatus)
+	defined := k.definitionOf(t)
+	return defined != nil && defined.By != "CRD" && !isWritten && (k.habit[kube.Named(t)] > 1 || sendsMoreThanStatus)
 }
 
-func (k kinds) marker(t types.Type) *statusMarker {
-	if marker := new(statusMarker); kube.Named(t) != nil && k.pass.ImportObjectFact(kube.Named(t), marker) {
-		return marker
+func (k kinds) definitionOf(t types.Type) *definition {
+	if defined := new(definition); kube.Named(t) != nil && k.pass.ImportObjectFact(kube.Named(t), defined) {
+		return defined
 	}
 	return nil
 }
 
-// lacksStatus reports whether the markers of a kind show that it has no status subresource. They outrank a stray status write.
+// lacksStatus reports whether the CRD or the markers of a kind show that it has no status subresource. They outrank a stray status write.
 func (k kinds) lacksStatus(t types.Type) bool {
-	marker := k.marker(t)
-	return marker != nil && !marker.On
+	defined := k.definitionOf(t)
+	return defined != nil && !defined.HasStatus
 }
 
 // statusResets reports whether a write to the status of a kind is known to ignore a field of its metadata.
@@ -65,8 +66,8 @@ func (k kinds) statusResets(t types.Type, field memory.Path) bool {
 	if t == nil || !kube.IsObject(t) {
 		return false
 	}
-	marker := k.marker(t)
-	return kube.IsCustomResource(t) || marker != nil && marker.On || field.In(kube.MetadataResetByStatus(t)...)
+	defined := k.definitionOf(t)
+	return kube.IsCustomResource(t) || defined != nil && defined.HasStatus || field.In(kube.MetadataResetByStatus(t)...)
 }
 
 // hasStatus reports whether a kind has a status subresource, with the step that shows it. A built-in kind needs none.
@@ -77,9 +78,9 @@ func (k kinds) hasStatus(t types.Type) (trace object.Evidence, ok bool) {
 	if kube.IsBuiltIn(t) {
 		return nil, true
 	}
-	if marker := k.marker(t); marker != nil {
-		trace.Add(marker.Pos, "this marker gives the kind a status subresource")
-		return trace, marker.On
+	if defined := k.definitionOf(t); defined != nil {
+		trace.Add(defined.Pos, "this "+defined.By+" gives the kind a status subresource")
+		return trace, defined.HasStatus
 	}
 	write, ok := k.written[kube.Named(t)]
 	trace.Add(write, "this write shows that the kind has a status subresource")

@@ -13,21 +13,23 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/manifest"
 )
 
 // Rule is the lostwrite rule.
 var Rule = &finding.Rule{
 	Name:      "lostwrite",
-	Requires:  []*analysis.Analyzer{engine.Analyzer},
-	FactTypes: []analysis.Fact{new(statusMarker)},
+	Requires:  []*analysis.Analyzer{engine.Analyzer, manifest.Analyzer},
+	FactTypes: []analysis.Fact{new(definition)},
 	Check: func(pass *finding.Pass) {
-		exportMarkers(pass)
+		exportDefinitions(pass)
 		engine.Check(pass, func(pkg *program.Package) {
 			kinds := findKinds(pass, pkg)
 			pkg.Each(func(f *program.Func) {
 				for _, call := range f.Calls() {
 					checkGettersCopy(pass, call)
 				}
+				checkEntryCopies(pass, f)
 				for _, obj := range object.Objects(f) {
 					checker{pass: pass, f: f, object: obj, kinds: kinds}.check()
 				}
@@ -50,6 +52,7 @@ func (c checker) check() {
 	for _, write := range object.Select(c.f, c.object, isPlainWrite) {
 		c.checkRefused(write)
 	}
+	c.checkNeverWritten()
 	if kind := c.object.Type(); kind != nil && kube.MisnamesStatus(kind) || c.kinds.lacksStatus(kind) {
 		return
 	}

@@ -12,15 +12,16 @@ import (
 
 // A loss is a change that a request drops.
 type loss struct {
-	change, request *object.Event
-	write           *object.Event // the later write that was to send it; nil if the request is the wrong writer
-	besideOthers    bool          // the wrong writer does store other changes
+	change       *object.Event
+	request      *object.Event // nil if none follows
+	write        *object.Event // the later write that was to send it; nil if the request is the wrong writer
+	besideOthers bool          // the wrong writer does store other changes
 }
 
 // grade is the table under "Levels" in the rule's page. The first row that fits counts.
 // A warning comes with the condition on which its advice holds.
 func (c checker) grade(l loss) (level finding.Level, condition string) {
-	isWiped, toMain := l.write != nil, l.write == nil && !l.request.API.Status
+	isWiped, toMain := l.write != nil, l.write == nil && l.request != nil && !l.request.API.Status
 	switch {
 	case toMain && c.kinds.mayIgnoreMarker(c.object.Type(), l.besideOthers):
 		return finding.Warning, "if the kind's definition follows its marker, "

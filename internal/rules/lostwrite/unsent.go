@@ -20,15 +20,15 @@ func (c checker) checkRefused(write *object.Event) {
 	kind := c.object.Type()
 	var trace object.Evidence
 	var cause string
-	switch marker := c.kinds.marker(kind); {
+	switch defined := c.kinds.definitionOf(kind); {
 	case kind == nil || write.Unsure || write.API.Style != kube.Runtime:
 		return
 	case write.API.Verb == kube.Update && kube.IsMetadataOnly(kind) && write.Direct():
 		cause = "the client cannot update an object of which it has only the metadata; use Patch"
 		trace.AddAt(c.f, c.object.Root.Node, "the object is a PartialObjectMetadata")
-	case write.Patch.Type == kube.StrategicPatch && marker != nil && marker.On && write.Direct():
+	case write.Patch.Type == kube.StrategicPatch && defined != nil && defined.HasStatus && write.Direct():
 		cause = "the server answers 415 to a strategic merge patch of a custom resource; use client.MergeFrom, with the optimistic lock for a list"
-		trace.Add(marker.Pos, "this marker shows that the kind is a custom resource")
+		trace.Add(defined.Pos, "this "+defined.By+" shows that the kind is a custom resource")
 	default:
 		return
 	}
@@ -37,42 +37,94 @@ func (c checker) checkRefused(write *object.Event) {
 		"this write of %s always fails, because %s", c.f.CallOf(write.Instr).ObjectName(), cause)
 }
 
-// checkGettersCopy reports a change to the labels or annotations that a getter of an unstructured object has copied, if the map goes nowhere.
-func checkGettersCopy(pass *finding.Pass, getter *program.Call) {
-	f, field := getter.In, memory.FieldPath(getter.Effect.Field)
-	if !field.In(kube.Labels, kube.Annotations) || len(getter.Args) != 1 || getter.Args[0] == nil || getter.Result(0) == nil ||
-		!kube.IsUnstructured(program.Unwrap(getter.Args[0]).Type()) {
+// checkNeverWritten reports changes to an object that the function has read, and then neither writes, looks at nor hands on.
+func (c checker) checkNeverWritten() {
+	if c.object.Path != "" || !c.isPrivate() {
 		return
 	}
-	change := onlyChange(f, getter.Result(0))
-	if change == nil {
-		return
+	isWritten := object.Any(c.f, c.object, isPlainWrite)
+	reported := map[*ir.BasicBlock]bool{}
+	for _, change := range object.Select(c.f, c.object, c.isEdit) {
+		if reported[change.Instr.Block()] || change.Normalizes || change.Deferred() || !c.isOnlyAChange(change) ||
+			object.After(c.f, change, func(e *object.Event) bool { return e.Kind != object.Change }, object.Never) != nil {
+			continue
+		}
+		versions := memory.Versions(c.f, []memory.Location{c.object}, change.Instr)
+		// Code may use its own copy for scratch: more likely so if it never writes it, took it from a cache, or changes neither status nor finalizers.
+		isOfState, isCopy := change.Field.In(kube.Status, kube.Finalizers), slices.ContainsFunc(versions, isFromCache)
+		isScratch := !isWritten && (isCopy || !isOfState) || isCopy && !isOfState
+		if len(versions) == 0 || isScratch || slices.ContainsFunc(versions, func(s memory.Provenance) bool { return s.Read == nil || s.Cached() }) ||
+			c.mayBeUsed(change) || c.mayBeSentOtherwise(change) {
+			continue
+		}
+		reported[change.Instr.Block()] = true
+		level, condition := c.grade(loss{change: change})
+		var trace object.Evidence
+		trace.AddRead(versions[0], "the object comes from the server here")
+		trace.AddEvent(change, change.Field.String()+" is changed here, and no write follows")
+		engine.Report(c.pass, c.f, change.Here(), finding.Finding{Level: level, Trace: trace, Fix: rewrite.None("a write needs its own error handling, and perhaps another RBAC rule")},
+			"this change of %s is never stored, because no write of the object follows it; %swrite the object before returning", change.Field, condition)
 	}
-	var trace object.Evidence
-	trace.AddAt(f, getter.Instr, "an unstructured object returns a new map here")
-	trace.AddAt(f, change, "only that map is changed")
-	engine.Report(pass, f, change, finding.Finding{Trace: trace, Fix: rewrite.None("the getter returns nil for an object that has none, and the map must then be made")},
-		"this changes a copy of the %s of an unstructured object, so no write of the object has the change; pass the map to Set%[1]s", field)
 }
 
-// onlyChange returns the first instruction that changes a map, if nothing looks at it afterwards or hands it on.
-func onlyChange(f *program.Func, entries ir.Value) ir.Instruction {
-	var changes, looks []ir.Instruction
-	for _, user := range *entries.Referrers() {
-		switch user := user.(type) {
-		case *ir.MapUpdate:
-			changes = append(changes, user)
-		case *ir.MapLookup, *ir.BinOp, *ir.Range:
-			looks = append(looks, user)
-		default:
-			if c := f.CallOf(user); c == nil || c.Builtin != "delete" {
-				return nil
-			}
-			changes = append(changes, user)
-		}
+func isFromCache(s memory.Provenance) bool {
+	return s.Read != nil && (s.Read.Call.Style == kube.Cache || s.Read.Call.Uncopied)
+}
+
+// isOnlyAChange reports whether the code that makes a change can have no use of its own for it.
+// A helper with other work may fill in a field for its later steps, but not a finalizer.
+func (c checker) isOnlyAChange(change *object.Event) bool {
+	call := c.f.CallOf(change.Instr)
+	return change.Direct() && change.Via == nil || change.Field.In(kube.Finalizers) && change.Depth > 0 && !c.mayBeSentIn(change) || call != nil && isSetter(call)
+}
+
+// mayBeSentIn reports whether the helper that makes a change may send it in a way that is no write of the object.
+func (c checker) mayBeSentIn(change *object.Event) bool {
+	helper := c.f.Owner(change.Site)
+	return helper == c.f || change.Depth > 1 || slices.ContainsFunc(helper.Calls(), func(call *program.Call) bool {
+		return paths.Reaches(change.Site, call.Instr) && c.maySend(call) || call.API.Verb == kube.Patch
+	})
+}
+
+// isSetter reports whether a call can neither talk to the server nor give an answer that is used.
+func isSetter(call *program.Call) bool {
+	results := call.Signature().Results()
+	return !call.RunsClosure() && call.PassedTo() == nil && (results.Len() == 0 || results.Len() == 1 && call.Result(0) != nil && len(*call.Result(0).Referrers()) == 0) &&
+		!slices.ContainsFunc(call.Operands(), func(v ir.Value) bool { return kube.IsContext(v.Type()) || program.IsFunction(v) })
+}
+
+// mayBeUsed reports whether code may see a change in memory.
+func (c checker) mayBeUsed(change *object.Event) bool {
+	place := c.object.Plus(change.Field)
+	return memory.IsKept(c.f, place) || slices.ContainsFunc(c.f.WithClosures(), func(f *program.Func) bool {
+		return slices.ContainsFunc(memory.Looks(f, place), func(look memory.Look) bool {
+			_, isDeferred := look.Instr.(*ir.Defer)
+			call := look.Call
+			return f != c.f || (isDeferred || paths.Reaches(change.Instr, look.Instr)) &&
+				(call == nil || call.API.Verb == 0 && !kube.IsEvent(call.Callee) && call.Effect.Looks != kube.ObjectName &&
+					(call.Effect.Field == "" || memory.FieldPath(call.Effect.Field).Overlaps(change.Field)) && (object.At(f, look.Instr) == nil || !isSetter(call)))
+		})
+	})
+}
+
+// mayBeSentOtherwise reports whether the function may store the same by another way, and only keep its object in step.
+func (c checker) mayBeSentOtherwise(change *object.Event) bool {
+	return slices.ContainsFunc(c.f.Calls(), func(call *program.Call) bool {
+		_, isDeferred := call.Instr.(*ir.Defer)
+		isOwnWrite := slices.ContainsFunc(object.At(c.f, call.Instr), func(e *object.Event) bool {
+			return e.Object == c.object && (e.Kind == object.Read || e.API.Verb == kube.Update || e.Patch.Type != 0)
+		})
+		isJustBefore := paths.Dominates(call.Instr, change.Instr) && !isOwnWrite && (call.API.Verb != 0 || call.Instr.Block() == change.Instr.Block().Idom())
+		return (isDeferred || isJustBefore || paths.Reaches(change.Instr, call.Instr)) && c.maySend(call)
+	})
+}
+
+// maySend reports whether a call may write an object of the kind.
+func (c checker) maySend(call *program.Call) bool {
+	if verb := call.API.Verb; verb != 0 {
+		kind := object.TypeIn(call)
+		return verb != kube.Get && verb != kube.List && (!kube.IsTypedObject(kind) || !kube.IsTypedObject(c.object.Type()) || kube.Named(kind) == kube.Named(c.object.Type()))
 	}
-	if changes == nil || slices.ContainsFunc(looks, func(look ir.Instruction) bool { return paths.Reaches(changes[0], look) }) {
-		return nil
-	}
-	return changes[0]
+	return call.RunsClosure() || call.Opaque() && call.IsDynamic() && !kube.Is(call.Instr.Common().Value.Type(), "context", "CancelFunc") ||
+		call.Effect.Action == 0 && slices.ContainsFunc(call.Operands(), func(v ir.Value) bool { return kube.IsContext(v.Type()) })
 }

@@ -21,7 +21,7 @@ var Rule = &finding.Rule{Name: "mutatefn", Requires: []*analysis.Analyzer{engine
 
 func check(pass *finding.Pass, f *program.Func) {
 	for e := range object.All(f) {
-		if e.API.Verb == kube.CreateOrUpdate {
+		if e.API.Verb == kube.CreateOrUpdate && !checkRebinding(pass, f, e) {
 			checkUpsert(pass, f, e)
 		}
 	}

@@ -41,19 +41,24 @@ type cause struct {
 }
 
 func (p checker) check(f *program.Func) {
+	const withLock = "patch with client.MergeFromWithOptimisticLock"
 	for write := range object.All(f) {
 		switch {
 		case write.Patch.Type != 0 && !write.Patch.Locked:
-			p.report(f, write, replacedBy(f, write))
+			changes := replacedBy(f, write)
+			p.report(f, write, changes, withLock, fix(f, write, changes))
 		case write.API.Patches && write.Direct():
 			// The owners that the callback of CreateOrPatch sets are there from the creation on, and so are in no patch.
 			p.report(f, write, slices.DeleteFunc(slices.Clone(object.At(f, write.Instr)), func(e *object.Event) bool {
 				return e.Object != write.Object || e.Kind != object.Change || e.Empties || e.Field.In(kube.OwnerReferences) || e.SharedList() == nil
-			}))
+			}), "use CreateOrUpdate, or "+withLock, rewrite.None("CreateOrPatch takes no lock, and CreateOrUpdate needs the update verb"))
 		}
 	}
 	for _, c := range f.Calls() {
-		checkRaw(p.pass, c)
+		if body := object.BodyOf(c); body != nil && !body.MayHaveVersion() {
+			p.checkRaw(body)
+			p.checkDifference(body)
+		}
 	}
 }
 
@@ -74,7 +79,7 @@ func replacedBy(f *program.Func, write *object.Event) []*object.Event {
 }
 
 // report names the worst of the changes that a patch sends.
-func (p checker) report(f *program.Func, write *object.Event, changes []*object.Event) {
+func (p checker) report(f *program.Func, write *object.Event, changes []*object.Event, advice string, fixer rewrite.Fixer) {
 	var change *object.Event
 	var worst replacement
 	var level finding.Level
@@ -92,16 +97,12 @@ func (p checker) report(f *program.Func, write *object.Event, changes []*object.
 	if worst.onlyIfLast {
 		when = " when it removes the last one,"
 	}
-	advice, fixer := "patch with", fix(f, write, changes)
-	if write.API.Patches {
-		advice, fixer = "use CreateOrUpdate, or patch with", rewrite.None("CreateOrPatch takes no lock, and CreateOrUpdate needs the update verb")
-	}
 	defect := program.SiteSyntax(at).Pos()
 	if write.Via != nil && write.Patch.Made.Line != 0 && kube.IsTypedObject(worst.kind) && !f.Package.InTestCode(defect) {
 		defect = p.defects.Of(cause{write.Patch.Made, kube.Named(worst.kind), worst.list}, defect)
 	}
 	engine.Report(p.pass, f, at, finding.Finding{Level: level, Fix: fixer, Defect: defect, Trace: traceOf(f, change, write, worst.rival)},
-		"this patch replaces all of %s of %s, changed at %s,%s so %s; %s client.MergeFromWithOptimisticLock and retry on a conflict",
+		"this patch replaces all of %s of %s, changed at %s,%s so %s; %s and retry on a conflict",
 		change.Field, f.CallOf(at).ObjectName(), change, when, harm, advice)
 }
 

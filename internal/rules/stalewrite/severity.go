@@ -6,6 +6,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
@@ -33,12 +34,17 @@ func grade(f *program.Func, first, second *object.Event) (finding.Level, string,
 		return finding.Error, "on every run, because this one always stores a new count",
 			controller.Merge([]finding.Step{{Pos: count.Pos, Note: "this field differs on every run"}}, writes)
 	}
-	course, sends := controller.Course{Outcome: controller.Unseen}, object.VersionedWrites(f)
-	if i := slices.IndexFunc(sends, func(send object.VersionedWrite) bool {
+	c, sends := f.CallOf(second.Instr), object.VersionedWrites(f)
+	failure := controller.Failure{Passage: errflow.PassageOf(c), Kind: controller.KindOf(c)}
+	i := slices.IndexFunc(sends, func(send object.VersionedWrite) bool {
 		return send.Call.Instr == second.Instr && send.Pos == second.Pos
-	}); i >= 0 {
-		c := f.CallOf(second.Instr)
-		course = controller.Worst(controller.Follow(c, controller.Failure{Passage: sends[i].Passage, Kind: controller.KindOf(c)}, nil).Courses)
+	})
+	if i >= 0 {
+		failure.Passage = sends[i].Passage
+	}
+	course := controller.Course{Outcome: controller.Unseen}
+	if i >= 0 || c.API.Verb != 0 {
+		course = controller.Worst(controller.Follow(c, failure, nil).Courses)
 	}
 	return course.Outcome.Level(), "whenever this one changed something, " + consequences[course.Outcome], controller.Merge(writes, course.Steps)
 }

@@ -8,6 +8,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
@@ -28,6 +29,11 @@ func check(pass *finding.Pass, f *program.Func) {
 			checkReadBack(pass, f, e)
 		case e.Kind == object.Copy && !e.AsBase && !e.Unsure && len(e.Other) == 1:
 			checkThrowawayCopy(pass, f, e)
+		}
+	}
+	for _, c := range f.Calls() {
+		if body := object.BodyOf(c); body != nil && body.Marshalled() != nil {
+			checkWholePatch(pass, f, body)
 		}
 	}
 }
@@ -58,6 +64,23 @@ func checkDroppedResult(pass *finding.Pass, f *program.Func, first *object.Event
 		if second.Instr != first.Instr && (!first.Object.Path.Has(memory.Entry) || shareOperand(f, first, second)) && (isSure || first.Result == object.ResultDropped && !isReassigned(f, first, second)) {
 			add(pass, f, first, second, "the result of this write is not kept", keepResult(f, first))
 			return
+		}
+	}
+}
+
+// checkWholePatch checks a patch whose body is all of an object, its version included, after a write whose answer was dropped.
+func checkWholePatch(pass *finding.Pass, f *program.Func, body *object.Body) {
+	encoding := body.Marshalled().Instr
+	obj := memory.Locations(f, body.Marshalled().Args[0])[0]
+	before := object.Since(f, obj, encoding, conflicts)
+	if slices.ContainsFunc(before, func(e *object.Event) bool { return refreshes(e) || !e.IsContent() && e.Kind == object.Change }) || obj.Path.Has(memory.Entry) {
+		return
+	}
+	for _, first := range before {
+		if conflicts(first) && first.Result == object.ResultDropped && !first.Unsure && paths.Dominates(first.Instr, encoding) &&
+			!slices.Contains(errflow.ConflictsBefore(f, encoding), f.CallOf(first.Instr)) && errflow.UsesOf(f, f.CallOf(first.Instr)) == errflow.Returned &&
+			memory.MayHaveVersion(f, obj, first.Instr) {
+			add(pass, f, first, body.WriteOf(obj), "the result of this write is not kept", rewrite.None("the patch should hold only what is to change"))
 		}
 	}
 }

@@ -1,0 +1,43 @@
+package faulty
+
+import (
+	"context"
+	"encoding/json"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// WholeObject sends all of the old Pod as a patch of the status.
+func WholeObject(ctx context.Context, clientset kubernetes.Interface, pod *corev1.Pod) error {
+	pods := clientset.CoreV1().Pods(pod.Namespace)
+	pod.Spec.Containers[0].Image = "app:2"
+	_, err := pods.Update(ctx, pod, metav1.UpdateOptions{})
+	if err != nil {
+		return err
+	}
+	pod.Status.Phase = corev1.PodRunning
+	body, err := json.Marshal(pod)
+	if err != nil {
+		return err
+	}
+	_, err = pods.Patch(ctx, pod.Name, types.MergePatchType, body, metav1.PatchOptions{}, "status")
+	return err
+}
+
+// CopyInHelper has a helper write a copy.
+func CopyInHelper(ctx context.Context, c client.Client, pod *corev1.Pod) error {
+	if err := upgrade(ctx, c, pod.DeepCopy()); err != nil {
+		return err
+	}
+	pod.Status.Phase = corev1.PodRunning
+	return c.Status().Update(ctx, pod)
+}
+
+func upgrade(ctx context.Context, c client.Client, pod *corev1.Pod) error {
+	pod.Spec.Containers[0].Image = "app:2"
+	return c.Update(ctx, pod)
+}
