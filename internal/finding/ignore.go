@@ -160,11 +160,12 @@ func indexLines(fset *token.FileSet, file *ast.File) *lineIndex {
 func (x *lineIndex) line(pos token.Pos) int { return x.file.PositionFor(pos, false).Line }
 
 // extent returns the source that a comment governs: the line that it trails or
-// else the next one, with the whole of any statement that starts there.
+// else the next one, with the whole of any statement that starts there. The
+// comments in between belong to it, since a finding may be about a marker.
 func (x *lineIndex) extent(group *ast.CommentGroup, comment *ast.Comment) (from, to token.Pos) {
 	line := x.line(comment.Pos())
-	if _, trailing := x.reach[line]; !trailing {
-		line = min(x.line(group.End())+1, x.file.LineCount())
+	if end, trailing := x.reach[line]; trailing {
+		return x.file.LineStart(line), end
 	}
-	return x.file.LineStart(line), x.reach[line]
+	return comment.Pos(), max(group.End(), x.reach[min(x.line(group.End())+1, x.file.LineCount())])
 }
