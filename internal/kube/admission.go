@@ -95,6 +95,22 @@ func hasJSONField(t types.Type, want string) bool {
 	return false
 }
 
+// IsOperationOrPath reports whether a field of t says what a JSON patch operation does, or where.
+func IsOperationOrPath(t types.Type, field string) bool {
+	return (field == "Operation" || field == "Op" || field == "Path") && IsPatchList(types.NewSlice(t))
+}
+
+// MakesDiff reports whether fn makes a JSON patch of the difference between its two arguments.
+func MakesDiff(fn types.Object) bool {
+	return fn != nil && (fn.Name() == "PatchResponseFromRaw" || fn.Name() == "CreatePatch") && RoleOf(fn) != 0
+}
+
+// CreateValidatorBeside returns the ValidateCreate method of the type that has the given method, or nil.
+func CreateValidatorBeside(method *types.Func) types.Object {
+	found, _, _ := types.LookupFieldOrMethod(receiverOf(method), true, nil, "ValidateCreate")
+	return found
+}
+
 // IsDefaulter reports whether fn is the Default method of any version of controller-runtime.
 func IsDefaulter(fn *types.Func) bool {
 	recv, sig := receiverOf(fn), fn.Signature()
@@ -138,6 +154,8 @@ const (
 	Gathers                         // returns the first error of a group
 	Stashes                         // returns a context with a value under a key
 	Retrieves                       // returns the value of a context under a key
+	Complains                       // returns an entry for a list of errors
+	Collects                        // returns an error if its arguments, or the list that they are, hold one
 	FailsCall                       // answers an HTTP request with an error, and not with a review
 )
 
@@ -162,6 +180,8 @@ var roles = map[string]map[string]Role{
 	"github.com/mattbaird/jsonpatch":          diffs,
 
 	"bytes":                 {"NewReader": Conveys, "NewBuffer": Conveys, "Equal": Equates, "Compare": Orders},
+	"errors":                {"Join": Collects},
+	aggregatesPath:          {"NewAggregate": Collects},
 	"cmp":                   {"Compare": Orders},
 	"context":               {"WithValue": Stashes, "Context.Value": Retrieves},
 	"net/http":              {"Error": FailsCall},
@@ -175,6 +195,7 @@ var roles = map[string]map[string]Role{
 	ErrorsPath:              {"NewConflict": MakesConflict, "NewApplyConflict": MakesConflict},
 
 	machineryRoot + "/api/validation":                       {"ValidateImmutableField": Judges, "ValidateImmutableAnnotation": Judges, "ValidateObjectMetaUpdate": Judges},
+	machineryRoot + "/util/validation/field":                {"ErrorList.ToAggregate": Collects, "NotFound": Complains, "Invalid": Complains, "Required": Complains, "Forbidden": Complains, "InternalError": Complains},
 	"github.com/google/go-cmp/cmp":                          {"Diff": Judges},
 	"k8s.io/apimachinery/third_party/forked/golang/reflect": {"Equalities.DeepEqual": Equates},
 	"golang.org/x/sync/errgroup":                            {"Group.Go": Starts, "Group.TryGo": Starts, "Group.Wait": Gathers},

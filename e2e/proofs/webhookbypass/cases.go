@@ -2,12 +2,14 @@
 package webhookbypass
 
 import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ctrlvet/ctrlvet/e2e/api"
 	"github.com/ctrlvet/ctrlvet/e2e/internal/cluster"
 	"github.com/ctrlvet/ctrlvet/e2e/internal/proof"
 	"github.com/ctrlvet/ctrlvet/e2e/proofs/webhookbypass/faulty"
+	"github.com/ctrlvet/ctrlvet/e2e/proofs/webhookbypass/sound"
 )
 
 type fault = proof.Fault[cluster.Webhook, outcome]
@@ -34,13 +36,24 @@ var Cases = []proof.Case{
 		Harm: results("403 409 422 422 422 stored", "403 409 stored stored stored stored", 403),
 		Cure: results("403 409 403 403 409 409", "403 409 403 403 409 409", 409),
 	},
-	fault{
-		Name: "validator", Reported: "Validator.ValidateUpdate", Says: "delete the test",
-		Faulty:   cluster.Webhook{Handler: admission.WithValidator(api.Scheme, faulty.Validator{}), Validating: true},
+	validator("validator", "Validator", faulty.Validator{}),
+	validator("order of the versions", "Ordered", faulty.Ordered{}),
+	validator("strings.Compare", "Compared", faulty.Compared{}),
+	proof.Fault[admission.Validator[*api.Widget], limit]{
+		Name: "only the old object", Reported: "Replicas.ValidateUpdate", Says: "never the new one",
+		Faulty: faulty.Replicas{}, Remedy: sound.Replicas{}, Scenario: raiseReplicas,
+		Harm: limit{Raise: 200, Mend: 403, Replicas: 9}, Cure: limit{Raise: 403, Mend: 200, Replicas: 2},
+	},
+}
+
+func validator(name, typeName string, code admission.Validator[*unstructured.Unstructured]) fault {
+	return fault{
+		Name: name, Reported: typeName + ".ValidateUpdate", Says: "delete the test",
+		Faulty:   cluster.Webhook{Handler: admission.WithValidator(api.Scheme, code), Validating: true},
 		Scenario: changeOwner,
 		Harm:     results("403 409 422 422 422 stored", "403 409 403 403 403 stored", 409),
 		Cure:     results("403 409 422 422 422 403", "403 409 403 403 403 403", 409),
-	},
+	}
 }
 
 // results expects the same row of every verb, and harmless unconditional updates to succeed.

@@ -2,6 +2,8 @@
 package webhookconflict
 
 import (
+	"net/http"
+
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ctrlvet/ctrlvet/e2e/api"
@@ -41,6 +43,28 @@ var Cases = []proof.Case{
 		Faulty: cluster.Webhook{Handler: admission.WithDefaulter(api.Scheme, faulty.LateCheck{})}, Scenario: staleClient,
 		Harm: givesUp(403), Cure: retries(403),
 	},
+	fault{
+		Name: "409 with another reason", Reported: "WrongReason", Says: "a reason other than Conflict",
+		Faulty: handled(faulty.WrongReason), Scenario: staleClient,
+		Harm: outcome{Answers: []int{409}, SawStaleWrite: true, RealMove: 403, Spec: givesUp(403).Spec}, Cure: retries(403),
+	},
+	fault{
+		Name: "check in an errgroup", Reported: "InGroup", Says: "does not get 409",
+		Faulty: handled(faulty.InGroup), Scenario: staleClient, Harm: givesUp(403), Cure: retries(403),
+	},
+	fault{
+		Name: "old object in a context", Reported: "InContext", Says: "does not get 409",
+		Faulty: handled(faulty.InContext), Scenario: staleClient, Harm: givesUp(403), Cure: retries(403),
+	},
+	fault{
+		Name: "check behind an interface", Reported: "ByPolicy", Says: "does not get 409",
+		Faulty: handled(faulty.ByPolicy), Scenario: staleClient, Harm: givesUp(403), Cure: retries(403),
+	},
+	fault{
+		Name: "HTTP handler", Reported: "Serve", Says: "does not get 409",
+		Faulty: cluster.Webhook{Handler: http.HandlerFunc(faulty.Serve)}, Remedy: cluster.Webhook{Handler: http.HandlerFunc(sound.Serve)},
+		Scenario: staleClient, Harm: givesUp(403), Cure: retries(403),
+	},
 	proof.Quiet[cluster.Webhook, outcome]{
 		Name:     "validating webhook",
 		Code:     cluster.Webhook{Handler: admission.WithValidator(api.Scheme, sound.Validator{}), Validating: true},
@@ -50,6 +74,10 @@ var Cases = []proof.Case{
 			Spec: api.WidgetSpec{Image: "app:2", Node: "node-1"},
 		},
 	},
+}
+
+func handled(handler admission.HandlerFunc) cluster.Webhook {
+	return cluster.Webhook{Handler: &admission.Webhook{Handler: handler}}
 }
 
 func givesUp(denial int) outcome {

@@ -11,13 +11,14 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/engine/summary"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/manifest"
 )
 
 var analyzer = &analysis.Analyzer{
 	Name:       "ctrlvetadmission",
 	Doc:        "find admission handlers and what their answers depend on",
 	Run:        run,
-	Requires:   []*analysis.Analyzer{engine.Analyzer},
+	Requires:   []*analysis.Analyzer{engine.Analyzer, manifest.Analyzer},
 	ResultType: reflect.TypeFor[*handlerSet](),
 	FactTypes:  []analysis.Fact{new(Summary), new(resourceName)},
 }
@@ -124,11 +125,25 @@ func (s *Summary) portable(h *Handler) *Summary {
 	for i := range fact.Injections {
 		fact.Injections[i].site = nil
 	}
-	if h != nil {
-		fact.Bypass = Bypass{}
-		if h.Mutating {
-			fact.Injections = nil
-		}
+	fact.Lookups, fact.Diffs = slices.Clone(s.Lookups), slices.Clone(s.Diffs)
+	for i := range fact.Lookups {
+		fact.Lookups[i].site, fact.Lookups[i].call, fact.Lookups[i].end = nil, nil, nil
+	}
+	for i := range fact.Diffs {
+		fact.Diffs[i].site = nil
+	}
+	if h == nil {
+		return &fact
+	}
+	// What the handler's own findings cover is left out.
+	if fact.Bypass = (Bypass{}); h.Mutating {
+		fact.Injections = nil
+	}
+	if h.Lookups != nil {
+		fact.Lookups = nil
+	}
+	if h.RoundTrips != nil {
+		fact.Diffs = nil
 	}
 	return &fact
 }

@@ -90,3 +90,13 @@ func (h *Handler) AdmitsBuiltIn() bool {
 		return kube.IsBuiltIn(t) || kube.IsUnstructured(t)
 	})
 }
+
+// Admits returns the kinds that the handler takes the new object for.
+func (h *Handler) Admits() (kinds []*types.TypeName) {
+	for _, object := range h.news {
+		if t := object.Var.Type(); kube.KindName(t) != "" && !slices.Contains(kinds, kube.Named(t)) {
+			kinds = append(kinds, kube.Named(t))
+		}
+	}
+	return kinds
+}

@@ -16,6 +16,8 @@ func (e *evaluation) call(c *program.Call) []Value {
 	}
 	delete(e.arrivals, c.Instr)
 	delete(e.injections, c.Instr)
+	delete(e.lookups, c.Instr)
+	delete(e.diffs, c.Instr)
 	var results []Value
 	for _, run := range runsOf(c) {
 		if summary := e.pkg.calleeOf(run); summary != nil && results == nil {
@@ -27,6 +29,8 @@ func (e *evaluation) call(c *program.Call) []Value {
 		}
 	}
 	if results == nil {
+		e.noteLookup(c)
+		e.noteDiff(c)
 		results = e.library(c)
 	}
 	for i := range results {
@@ -101,6 +105,7 @@ func (e *evaluation) closure(made *ir.MakeClosure) Value {
 	}
 	if summary := e.pkg.summaryOf(body); summary != nil {
 		delete(e.injections, made)
+		delete(e.diffs, made)
 		n := len(body.IR.Params)
 		args := append(slices.Repeat([]Value{computed(entry)}, n), e.valuesOf(made.Bindings)...)
 		e.tuples[made] = e.apply(summary, made, append(make([]ir.Value, n), made.Bindings...), invocation{args: args, onUpdate: e.here().requests.Has(updates)})

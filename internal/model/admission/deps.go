@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"iter"
 	"math/bits"
 	"slices"
@@ -91,7 +92,8 @@ type Deps struct {
 	// Contents and Versions hold the inputs that decide it together. An error that is
 	// due to either the old object or the new one has both in Parts, but no pair.
 	Contents, Versions Pairs
-	PatchText          bool // it is made from the text of a JSON patch operation
+	PatchText          bool   // it is made from the text of a JSON patch operation
+	BuiltIn            string // the built-in type that all of an object has been held in
 	Witnesses          Witnesses
 }
 
@@ -135,7 +137,7 @@ func (d Deps) or(e Deps) Deps {
 		d.Parts[i] |= e.Parts[i]
 	}
 	d.Contents, d.Versions = d.Contents.or(e.Contents), d.Versions.or(e.Versions)
-	d.PatchText, d.Witnesses = d.PatchText || e.PatchText, d.Witnesses.with(e.Witnesses...)
+	d.PatchText, d.BuiltIn, d.Witnesses = d.PatchText || e.PatchText, cmp.Or(d.BuiltIn, e.BuiltIn), d.Witnesses.with(e.Witnesses...)
 	return d
 }
 
@@ -154,7 +156,9 @@ func (d Deps) narrow(part kube.Part) Deps {
 		inputs |= d.Parts[kube.SettablePart] | d.Parts[kube.UnknownPart]
 		d.Parts[kube.SettablePart], d.Parts[kube.UnknownPart] = 0, 0
 	}
-	d.Parts[part] |= inputs
+	if d.Parts[part] |= inputs; part != kube.Whole {
+		d.BuiltIn = ""
+	}
 	return d
 }
 
@@ -185,6 +189,7 @@ func (d Deps) given(call invocation) (result Deps) {
 		}
 	}
 	result.PatchText, result.Witnesses = result.PatchText || d.PatchText, result.Witnesses.with(d.Witnesses.given(call)...)
+	result.BuiltIn = cmp.Or(d.BuiltIn, result.BuiltIn)
 	result.Contents = result.Contents.or(d.Contents.given(func(i int) Inputs { return actual(i).content() }))
 	result.Versions = result.Versions.or(d.Versions.given(func(i int) Inputs { return actual(i).Parts[kube.Whole] }))
 	return result
@@ -199,4 +204,9 @@ func (d Deps) besideRequest() Deps {
 		d.Parts[i] &^= bothObjects | requester
 	}
 	return d.unpaired()
+}
+
+// decoding returns the last place where d has been decoded from some of the inputs, or nil.
+func (d Deps) decoding(inputs Inputs) *Witness {
+	return d.Witnesses.latest(func(w *Witness) bool { return w.Act == decoding && w.Parts[kube.Whole]&^inputs == 0 })
 }

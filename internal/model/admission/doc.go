@@ -4,6 +4,8 @@
 //   - Where does it deny a request, and because of what? [Handler.Checks]
 //   - Where does it compare resource versions? [Handler.VersionTests]
 //   - Where does it add a finalizer? [Handler.Injections]
+//   - Which other objects must exist? [Handler.Lookups]
+//   - Where does it make a patch from a Go type? [Handler.RoundTrips]
 //
 // An abstract interpretation gives every [Value] two things: the [Deps] that it is computed from, by data or by
 // control, and the [RequestKinds] for which it is true, not nil or a denial. A branch narrows the requests on each side.

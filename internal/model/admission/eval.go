@@ -41,9 +41,13 @@ type evaluation struct {
 
 	patches    map[ir.Instruction]ir.Value // the instructions that put a patch in a response, each with the patch if it is in sight
 	injections map[ir.Instruction][]Injection
+	lookups    map[ir.Instruction][]Lookup // each with the outcome of the call itself
+	diffs      map[ir.Instruction][]Diff
 	arrivals   map[ir.Instruction][]arrival
 	bypasses   map[ir.Instruction]Bypass // that of each callee
 	spells     Operations
+	readsPatch bool
+	examined   Inputs // those whose content a handler tests, or hands on, for an update
 
 	gathered  map[ir.Value]Value // by root: the errors of the functions that a group runs
 	stashes   map[string]Deps    // by key: what it puts in a context of its own inputs
@@ -103,6 +107,7 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	e.tuples, e.memory, e.nonNil = map[ir.Value][]Value{}, map[ir.Value]*cell{}, map[ir.Value]*ir.BasicBlock{}
 	e.returned, e.patches, e.injections = map[*ir.Return][]Value{}, map[ir.Instruction]ir.Value{}, map[ir.Instruction][]Injection{}
 	e.arrivals, e.bypasses = map[ir.Instruction][]arrival{}, map[ir.Instruction]Bypass{}
+	e.lookups, e.diffs = map[ir.Instruction][]Lookup{}, map[ir.Instruction][]Diff{}
 	e.decoded, e.added = map[ir.Value]Deps{}, map[ir.Value]Deps{}
 	e.rulings, e.answered = map[ir.Value]*ruling{}, map[*ir.Return][]Answer{}
 	e.gathered, e.stashes = map[ir.Value]Value{}, map[string]Deps{}
@@ -178,6 +183,9 @@ func (e *evaluation) step(instr ir.Instruction) {
 	}
 	e.noteOperations(instr)
 	e.noteInjection(instr)
+	if e.pkg.isHandler(e.Func) && e.here().requests.Has(updates) {
+		e.examined |= e.examinedBy(instr)
+	}
 }
 
 // The notes of what shows that a handler gets updates.

@@ -30,10 +30,12 @@ type Handler struct {
 	Func     *program.Func
 	Kind     Kind
 	Mutating bool
-	// Requests holds the requests that reach it, as far as markers and the handlers that call it show.
+	// Requests holds the requests that reach it, as far as its YAML, its markers and the handlers that call it show.
 	Requests RequestKinds
-	// MayBeCreateOnly is set if neither a marker nor its code shows that updates reach it.
+	// MayBeCreateOnly is set if neither those nor its code shows that updates reach it.
 	MayBeCreateOnly bool
+	// Conditional is set if its YAML has match conditions, which may spare it any request.
+	Conditional bool
 	// ReadsOld is set if it, or a handler that calls it, reads the old object of an update.
 	ReadsOld bool
 	// Callers and Callees are the handlers of this package that it works with.
@@ -43,17 +45,20 @@ type Handler struct {
 	VersionTests []VersionTest
 	// Injections holds those into the admitted object. A handler that others call leaves them to its callers.
 	Injections []Injection
+	Lookups    []Lookup // that the admitted object decides on, and for whose missing object it denies; likewise
+	RoundTrips []Diff   // of the raw request with the admitted object in a built-in type; likewise
 
 	eval     *evaluation
 	old, new Inputs
 	// unordered is set if it is handed two objects, and nothing shows which is the old one.
-	unordered bool
-	news      []Holder
-	calls     []*program.Call // of its Callers
-	placed    bool
+	unordered   bool
+	news        []Holder
+	calls       []*program.Call // of its Callers
+	earlyChecks []Check         // before the new object is decoded
+	placed      bool
 
 	entry     []finding.Step // how a mutating webhook's requests get here
-	toUpdates []finding.Step // the same, with what shows that updates are among them, if no marker does
+	toUpdates []finding.Step // what shows that updates get here, if entry does not
 	mutation  []finding.Step // what it, or its caller, does that a validator would not
 }
 
@@ -83,8 +88,12 @@ func (s *handlerSet) recognise(f *program.Func) {
 	case fn != nil && kube.IsDefaulter(fn):
 		h.Kind = Defaulter
 		h.new |= parameter(len(f.IR.Params) - 1)
-	case fn != nil && kube.IsUpdateValidator(fn) && len(objects) == 2:
-		h.Kind, h.old, h.new = Validator, oldObject|objects[0], newObject|objects[1]
+	case fn != nil && kube.IsUpdateValidator(fn) && len(objects) >= 2:
+		old, updated := objects[len(objects)-2], objects[len(objects)-1]
+		if old == parameter(0) { // a method of the new object itself
+			old, updated = updated, old
+		}
+		h.Kind, h.old, h.new = Validator, oldObject|old, newObject|updated
 	case (results.Len() == 0 || kube.IsError(results.At(0).Type())) && mayBeWriter(f):
 		h.Kind = Writer // unless it only dispatches
 	case results.Len() == 0 || !slices.ContainsFunc(inputsOf(f.IR), func(v ir.Value) bool { return kube.IsRequest(typeOfInput(v)) }):

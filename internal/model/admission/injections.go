@@ -7,7 +7,6 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
-	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -24,26 +23,13 @@ const (
 
 // An Injection is a place where a finalizer is added to an object.
 type Injection struct {
-	Object    Inputs
-	Mode      AddMode
-	Requests  RequestKinds
-	Condition Deps
-	Flags     Flags
-	List      Inputs         // the parameter that replaces the list, which a caller may have made from the old one
-	Name      string         // the finalizer, if it is known
-	NamedBy   Inputs         // the parameter that is the finalizer
-	Calls     []finding.Step // that lead to it, from the outermost
-	Pos       finding.SourcePos
-	site      *site // nil in a fact
+	Occurrence
+	Object  Inputs
+	Mode    AddMode
+	List    Inputs // the parameter that replaces the list, which a caller may have made from the old one
+	Name    string // the finalizer, if it is known
+	NamedBy Inputs // the parameter that is the finalizer
 }
-
-type site struct {
-	in    *program.Func
-	instr ir.Instruction
-}
-
-// Site returns the instruction that adds the finalizer, or else the call that leaves this package on the way there.
-func (j Injection) Site() (*program.Func, ir.Instruction) { return j.site.in, j.site.instr }
 
 // DependsOnSettable reports whether the spec, labels or annotations of the admitted object decide on j.
 func (h *Handler) DependsOnSettable(j Injection) bool { return j.Condition.settable()&h.new != 0 }
@@ -55,10 +41,7 @@ func (h *Handler) DependsOnUnseen(j Injection) bool {
 
 // allInjections returns one of each injection, however many ways lead to it.
 func (e *evaluation) allInjections() (all []Injection) {
-	if len(e.injections) == 0 {
-		return nil
-	}
-	for instr := range e.Instructions() {
+	for _, instr := range inOrder(e.injections) {
 		for _, j := range e.injections[instr] {
 			if slices.ContainsFunc(all, j.repeats) {
 				continue
@@ -79,26 +62,17 @@ func (j Injection) repeats(k Injection) bool {
 
 // place puts j in the current block, as done by at.
 func (e *evaluation) place(j Injection, at ir.Instruction) Injection {
-	j.Requests, j.Condition = j.Requests&e.here().requests, j.Condition.or(e.here().control)
-	j.Flags = Flags{j.Flags.Set | e.here().flags.Set, j.Flags.Unset | e.here().flags.Unset}
-	if j.Condition.Parts[kube.FinalizerPart] != 0 && j.Mode == Appends {
+	if j.Occurrence = e.occur(j.Occurrence, at); j.Condition.Parts[kube.FinalizerPart] != 0 && j.Mode == Appends {
 		j.Mode = AddsIfMissing
-	}
-	if j.Pos == (finding.SourcePos{}) {
-		j.Pos = e.posOf(at)
-	}
-	if j.site == nil {
-		j.site = &site{e.Func, at}
 	}
 	return j
 }
 
 func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []ir.Value, call invocation) {
 	for _, j := range s.Injections {
-		j.Object, j.Condition = whole(j.Object).given(call).Parts[kube.Whole], j.Condition.given(call)
-		needs, list, adds := j.Flags, j.List, true
-		namedBy := j.NamedBy
-		j.Flags, j.List, j.NamedBy, j.Calls = Flags{}, 0, 0, call.leadsTo(j.Calls)
+		j.Object, j.Occurrence = whole(j.Object).given(call).Parts[kube.Whole], e.inherit(j.Occurrence, inputs, call)
+		list, namedBy, adds := j.List, j.NamedBy, true
+		j.List, j.NamedBy = 0, 0
 		for i, input := range inputs {
 			if input != nil && namedBy == parameter(i) {
 				j = e.named(j, input)
@@ -106,13 +80,6 @@ func (e *evaluation) inheritInjections(s *Summary, at ir.Instruction, inputs []i
 			if input != nil && list == parameter(i) && j.Mode == Replaces {
 				j.Mode, adds = e.modeOf(input)
 				j.List = e.asInput(input)
-			}
-			if isSet := needs.Set&parameter(i) != 0; input != nil && (isSet || needs.Unset&parameter(i) != 0) {
-				when := e.isSet(input).When
-				if !isSet {
-					when = when.negated()
-				}
-				j.Requests, j.Flags = j.Requests&when.Set, j.Flags.with(e, input, isSet)
 			}
 		}
 		if j.Object != 0 && adds {
@@ -133,7 +100,7 @@ func (e *evaluation) noteInjection(instr ir.Instruction) {
 	} else if c != nil && c.Effect.Action == kube.Sets && c.Effect.Field == kube.Finalizers {
 		j, adds = e.setsList(e.valueOf(c.Args[0]).Deps.Parts[kube.Whole], c.Args[1])
 	}
-	if j.Requests = anyRequest; adds && j.Object != 0 {
+	if adds && j.Object != 0 {
 		e.injections[instr] = []Injection{e.place(j, instr)}
 	}
 }

@@ -42,6 +42,8 @@ func (s *handlerSet) judge(pkg *program.Package) {
 		if len(h.Callers) > 0 {
 			return
 		}
+		h.findLookups()
+		h.findRoundTrips()
 		for _, j := range s.summaryOf(h.Func).Injections {
 			if j.Requests &= h.Requests; j.Object&h.new != 0 && j.Requests.Has(Create|updates) {
 				h.Injections = append(h.Injections, j)
@@ -53,7 +55,7 @@ func (s *handlerSet) judge(pkg *program.Package) {
 
 // assignRoles takes the objects that a handler is given for the request's.
 func (h *Handler) assignRoles() {
-	if h.Kind == Defaulter || h.Kind == Validator {
+	if h.Kind.isMethod() {
 		return
 	}
 	switch objects := objectInputs(h.Func); {
@@ -94,11 +96,14 @@ func (h *Handler) place(w *wiring) {
 	}
 	switch {
 	case len(h.calls) > 0:
-	case h.Mutating && registered.verbs != 0:
-		h.Requests, h.MayBeCreateOnly = registered.verbs, registered.ambiguous
-	case h.Kind == Defaulter:
-		h.Requests, h.MayBeCreateOnly = anyRequest, w.hasStrayCreateMarker()
-		if !h.MayBeCreateOnly {
+	case h.Mutating == registered.mutating && registered.verbs != 0:
+		h.Requests, h.MayBeCreateOnly, h.Conditional = registered.verbs, registered.ambiguous, registered.conditional
+		if !h.Mutating {
+			h.toUpdates = registered.steps
+		}
+	case h.Kind.isMethod():
+		h.Requests, h.MayBeCreateOnly = anyRequest, w.hasStrayCreateMarker(h)
+		if !h.MayBeCreateOnly && h.Kind == Defaulter {
 			h.toUpdates = []finding.Step{h.stepAt(h.Defect(), "this is a defaulter, and no marker limits it to creates")}
 		}
 	default:

@@ -196,6 +196,6 @@ func (e *evaluation) answersOutOfSight(ret *ir.Return) bool {
 	return slices.ContainsFunc(ret.Results, func(result ir.Value) bool {
 		c := e.CallOf(program.Unwrap(result))
 		return c != nil && (kube.IsError(result.Type()) || kube.IsResponse(result.Type())) &&
-			c.Opaque() && e.pkg.calleeOf(c) == nil && kube.RoleOf(c.Callee) == 0 && !kube.IsControllerRuntime(kube.PathOf(c.Callee))
+			c.Opaque() && e.pkg.calleeOf(c) == nil && (kube.RoleOf(c.Callee) == 0 || kube.RoleOf(c.Callee) == kube.Collects) && !kube.IsControllerRuntime(kube.PathOf(c.Callee))
 	})
 }

@@ -22,7 +22,7 @@ func (s *handlerSet) findMutations(pkg *program.Package) {
 
 func (s *handlerSet) mutationOf(h *Handler) []finding.Step {
 	e := h.eval
-	if h.Kind == Defaulter || h.Kind == Validator {
+	if h.Kind.isMethod() {
 		return nil
 	}
 	if patch := e.lastPatch(); patch != nil {

@@ -18,11 +18,15 @@ type Summary struct {
 	Fills      []Fill
 	Answers    []Answer
 	Injections []Injection
+	Lookups    []Lookup
+	Relays     []Relay
+	Diffs      []Diff
 	// Patches is set if it builds a patch. PassesPatch holds the inputs that it only puts in a response as its patch.
 	Patches     bool
 	PassesPatch []int
 	Spells      Operations
 	ReadsOld    bool // it reads the old object of an update
+	ReadsPatch  bool // it looks at the operations of a patch
 	Bypass      Bypass
 	// Judged is set for a handler that has its own findings, which its callers must not repeat.
 	Judged  bool
@@ -45,7 +49,7 @@ type Fill struct {
 func (e *evaluation) summarise() *Summary {
 	results := e.IR.Signature.Results()
 	s := &Summary{Results: make([]Value, results.Len()), Injections: e.allInjections(), ReadsOld: e.readsOld, Spells: e.spells}
-	s.Answers = e.allAnswers()
+	s.Answers, s.Lookups, s.Relays, s.Diffs, s.ReadsPatch = e.allAnswers(), e.allLookups(), e.relays(), e.allDiffs(), e.readsPatch
 	for _, patch := range e.patches {
 		if i := slices.Index(e.inputs, patch); i >= 0 {
 			s.PassesPatch = append(s.PassesPatch, i)
@@ -117,6 +121,8 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, cal
 	}
 	e.gaveUp = cmp.Or(e.gaveUp, s.GaveUp)
 	e.inheritInjections(s, at, inputs, call)
+	e.inheritLookups(s, at, inputs, call)
+	e.inheritDiffs(s, at, inputs, call)
 	if s.Bypass.Of != nil {
 		e.bypasses[at] = Bypass{Deps{Versions: s.Bypass.Of}.given(call).Versions, joined(call.leadsTo(nil), s.Bypass.Steps)}
 	}

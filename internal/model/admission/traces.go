@@ -27,7 +27,30 @@ func (h *Handler) TraceOfInjection(j Injection) []finding.Step {
 	if j.Requests.Has(Deleting) && h.toUpdates != nil {
 		entry = h.toUpdates
 	}
-	return joined(entry, condition.steps("what the object holds decides here on the finalizer"), j.Calls, []finding.Step{{Pos: j.Pos, Note: additions[j.Mode]}}, h.mutation)
+	return joined(entry, condition.steps("what the object holds decides here on the finalizer"), j.steps(additions[j.Mode]), h.mutation)
+}
+
+// TraceOfLookup returns the evidence that h denies an update if l finds nothing.
+func (h *Handler) TraceOfLookup(l Lookup) []finding.Step {
+	entry := h.toUpdates
+	if entry == nil {
+		entry = h.entry
+	}
+	return joined(entry, l.steps("the "+l.Kind+" is looked up here, also for an object that is being deleted"),
+		[]finding.Step{h.eval.stepAt(l.end, "the update is denied here if it is gone")})
+}
+
+// TraceOfDiff returns the evidence that h compares the request with what a Go type has kept of it.
+func (h *Handler) TraceOfDiff(d Diff) []finding.Step {
+	return joined(d.To.decoding(newObject).steps("the request is decoded here, which drops the fields that the type lacks"),
+		d.steps("the patch removes from the request all that the encoded "+d.To.BuiltIn+" lacks"))
+}
+
+// TraceOfOldCheck returns the evidence that c is a check of the old object, and that another, the given one, is made of a created object.
+func (h *Handler) TraceOfOldCheck(c Check, onCreate *Witness) []finding.Step {
+	test := c.reasons.Witnesses.latest(func(w *Witness) bool { return w.Act != decoding && w.reads().settable()&h.old != 0 })
+	return slices.Concat(onCreate.steps("a created object is tested here"), h.toUpdates, test.steps("for an update, the old object is tested here"),
+		[]finding.Step{h.stepAt(c.At.Pos(), "the answer depends on the old object alone")})
 }
 
 var additions = map[AddMode]string{
@@ -100,7 +123,7 @@ func (h *Handler) decodings(d Deps, following []finding.Step) []finding.Step {
 		input Inputs
 		note  string
 	}{{newObject, "the new object is decoded here"}, {oldObject, "the old object is decoded here"}} {
-		w := d.Witnesses.latest(func(w *Witness) bool { return w.Act == decoding && w.reads().isWhole(object.input) })
+		w := d.decoding(object.input)
 		if w == nil || d.inputs()&object.input == 0 {
 			continue
 		}

@@ -32,6 +32,10 @@ func (e *evaluation) valueOf(v ir.Value) Value {
 	case is.A[*ir.Alloc](inner) && !kube.IsResponse(inner.Type()):
 		result.When = alwaysSet
 	}
+	// An encoder takes an interface.
+	if t := inner.Type(); v != inner && result.Deps.Parts[kube.Whole] != 0 && kube.IsBuiltIn(t) && kube.IsObject(t) {
+		result.Deps.BuiltIn = kube.KindName(t)
+	}
 	if tested := e.nonNil[variableOf(inner)]; tested != nil && tested.Dominates(e.block) {
 		result.When.Unset = 0
 	}
@@ -176,6 +180,8 @@ func (e *evaluation) field(at ir.Instruction, of ir.Value, i int) Value {
 			e.noteUpdates(at, readsOldObject)
 		}
 		return computed(whole(requestMembers[name]))
+	case kube.IsOperationOrPath(t, name):
+		e.readsPatch = e.readsPatch || is.A[*ir.Field](at) || slices.ContainsFunc(*at.Referrers(), func(user ir.Instruction) bool { return is.A[*ir.Load](user) })
 	case kube.IsRawResponse(t) && name == "Allowed":
 		return Value{Deps: outer.Deps, When: When{Set: outer.When.Allows, Unset: outer.When.Set}}
 	case kube.IsResponse(t) && kube.IsResponse(typeutil.Dereference(at.(ir.Value).Type())):

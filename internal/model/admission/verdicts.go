@@ -89,7 +89,7 @@ func (h *Handler) findChecks() {
 				syntax = e.written.Source()
 			}
 		}
-		if syntax == nil || x.refusal.isConflict() || !x.denies.Has(updates&h.Requests) || !h.hasArrived(ret) {
+		if syntax == nil || x.refusal.isConflict() || !x.denies.Has(updates&h.Requests) {
 			continue
 		}
 		var last Deps
@@ -110,7 +110,9 @@ func (h *Handler) findChecks() {
 			OnUser:     all.inputs()&requester != 0,
 			OnVersions: x.denies&updates == Stale && all.Versions.has(h.old, h.new),
 		}
-		if all.inputs()&(h.old|h.new|requester) != 0 && !(check.OnVersions && e.answersOutOfSight(ret)) {
+		if !h.hasArrived(ret) {
+			h.earlyChecks = append(h.earlyChecks, check)
+		} else if all.inputs()&(h.old|h.new|requester) != 0 && !(check.OnVersions && e.answersOutOfSight(ret)) {
 			h.Checks = append(h.Checks, check)
 		}
 	}

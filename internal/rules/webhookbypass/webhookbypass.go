@@ -1,5 +1,5 @@
-// Package webhookbypass finds admission handlers that skip their checks when
-// the two resource versions differ as text, which any client can arrange.
+// Package webhookbypass finds admission handlers that skip their checks: when the two resource
+// versions differ as text, which any client can arrange, or by checking the old object in place of the new.
 package webhookbypass
 
 import (
@@ -34,6 +34,14 @@ func check(pass *finding.Pass, h *admission.Handler) {
 		}
 		pass.Add(found)
 		return
+	}
+	// With no rule for a created object, a check of the old one alone is a lock.
+	if c, ok := h.OldOnlyCheck(); ok && h.TestOfCreated() != nil {
+		pass.Add(finding.Finding{
+			At: c.At, Defect: h.Defect(), Level: finding.Error, Trace: h.TraceOfOldCheck(c, h.TestOfCreated()),
+			Message: h.Name() + " checks the old object and never the new one, so an update can store what a create is denied for; check the new object",
+			Fix:     rewrite.None("only the author knows which of the checks are meant for the new object"),
+		})
 	}
 }
 

@@ -88,12 +88,16 @@ func (m *PodMutator) Handle(_ context.Context, req admission.Request) admission.
 	if err := m.Decoder.Decode(req, pod); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
+	original, err := json.Marshal(pod)
+	if err != nil {
+		return admission.Errored(http.StatusInternalServerError, err)
+	}
 	protect(pod)
 	mutated, err := json.Marshal(pod)
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
-	return admission.PatchResponseFromRaw(req.Object.Raw, mutated)
+	return admission.PatchResponseFromRaw(original, mutated)
 }
 
 func protect(obj client.Object) {
