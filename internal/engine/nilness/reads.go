@@ -55,7 +55,7 @@ func (q *query) hasSeenKey(read ir.Instruction, cause Cause) bool {
 
 // selectsByLabel reports whether path leads to the labels of the items of a List that may demand one.
 func selectsByLabel(c *program.Call, path memory.Path) bool {
-	return strings.HasSuffix(string(path), string(memory.FieldPath(kube.Labels))) && (c.API.Store || slices.ContainsFunc(c.Operands()[1:], func(option ir.Value) bool {
+	return strings.HasSuffix(string(path), string(memory.FieldPath(kube.Labels))) && slices.ContainsFunc(c.Operands()[1:], func(option ir.Value) bool {
 		option = program.Unwrap(option)
 		if maker := c.In.CallOf(option); maker != nil && kube.SelectsEverything(maker.Callee) {
 			return false
@@ -63,7 +63,7 @@ func selectsByLabel(c *program.Call, path memory.Path) bool {
 		_, isBlank := option.(ir.Constant)
 		_, isSpread := option.Type().Underlying().(*types.Slice)
 		return !isBlank && (isSpread || kube.ListOptionOf(option.Type()) > kube.Timeless || types.IsInterface(option.Type()) && kube.Method(option.Type(), "ApplyToList") != nil)
-	}))
+	})
 }
 
 // decodesRequest reports whether c fills an object from the new one of an admission request.

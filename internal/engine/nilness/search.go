@@ -248,6 +248,7 @@ func (q *query) result(s state, c *program.Call, i int, path memory.Path) {
 	case (action == kube.Returns || action == kube.Reads) && memory.FieldPath(c.Effect.Field).In(kube.Labels, kube.Annotations):
 		q.followInto(s, memory.Locations(q.f, c.Args[0]), memory.FieldPath(c.Effect.Field))
 		return
+	case c.API.Store: // its kind is unknown, and so is what the server fills in
 	case c.API.Verb == kube.Get, c.API.Verb == kube.List && !selectsByLabel(c, inside):
 		s.Data.holder = memory.RootOf(c.Instr, i).Plus(inside)
 		q.read(s, q.f.Package.PosOf(c.Instr.Pos()))
