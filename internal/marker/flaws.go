@@ -41,7 +41,9 @@ func Flaws(u Use) (flaws []Flaw) {
 			continue
 		}
 		for _, item := range argument.Items {
-			if reason, meant := flawOf(name, item.Text); reason != "" {
+			if item.uncut != "" {
+				flaws = append(flaws, Flaw{name, item, fmt.Sprintf("%q is cut to %q by the space after it", item.uncut, item.Text), []string{item.uncut}})
+			} else if reason, meant := flawOf(name, item.Text); reason != "" {
 				flaws = append(flaws, Flaw{name, item, fmt.Sprintf("%q %s", item.Text, reason), meant})
 			}
 		}

@@ -13,15 +13,12 @@ import (
 func (m Marker) As(d *Definition) (use Use, ok bool) {
 	// The name ends at the first equals sign, or else at the last colon before that.
 	head, _, hasValue := strings.Cut(m.Text, "=")
-	start := min(len(head)+1, len(m.Text))
-	if head != d.name {
-		colon := strings.LastIndexByte(head, ':')
-		if !hasValue || colon < 0 || head[:colon] != d.name {
-			return Use{}, false
-		}
-		if len(d.arguments) > 0 && d.arguments[""] == 0 {
-			start = colon + 1
-		}
+	start, colon := min(len(head)+1, len(m.Text)), strings.LastIndexByte(head, ':')
+	if head != d.name && (!hasValue || colon < 0 || head[:colon] != d.name) {
+		return Use{}, false
+	}
+	if hasValue && len(d.arguments) > 0 && d.arguments[""] == 0 {
+		start = colon + 1
 	}
 	r := &reader{source: m.Text[start:], base: m.textPos + token.Pos(start)}
 	r.Init(strings.NewReader(r.source))
@@ -134,7 +131,10 @@ func (r *reader) item() Item {
 		r.Scan()
 		end = r.Pos().Offset
 	}
-	item := Item{r.source[start:end], r.base + token.Pos(start), r.base + token.Pos(end)}
+	item := Item{Text: r.source[start:end], Pos: r.base + token.Pos(start), End: r.base + token.Pos(end)}
+	if !quoted && r.Pos().Offset > end { // a space before the delimiter costs controller-gen the last token
+		item.Text, item.uncut, item.End = r.source[start:r.Offset], item.Text, r.here()
+	}
 	if quoted {
 		var err error
 		if item.Text, err = strconv.Unquote(item.Text); err != nil {
@@ -151,7 +151,7 @@ func (r *reader) literal(kind valueKind) Item {
 		r.Scan()
 	}
 	r.Mode &^= scanner.ScanInts | scanner.ScanFloats
-	item := Item{r.source[pos-r.base : r.Pos().Offset], pos, r.here()}
+	item := Item{Text: r.source[pos-r.base : r.Pos().Offset], Pos: pos, End: r.here()}
 	if _, err := strconv.Atoi(item.Text); kind == integer && err != nil {
 		r.fail(fmt.Sprintf("%q is no integer", item.Text))
 	} else if kind == boolean && item.Text != "true" && item.Text != "false" {

@@ -28,6 +28,7 @@ type Argument struct {
 type Item struct {
 	Text     string    // without quotes
 	Pos, End token.Pos // with them
+	uncut    string    // what is written, if controller-gen takes less
 }
 
 // Find returns the uses of a marker in a file, also those that controller-gen skips or rejects. It reads no test files, which is left to the caller.

@@ -60,6 +60,7 @@ func TestFlaws(t *testing.T) {
 		"groups=v1,resources=b,verbs=get":                 `groups="",resources=b,verbs=get`,
 		"groups=apps/v1,resources=b,verbs=get":            "groups=apps,resources=b,verbs=get",
 		"groups=a,resources=Pods,verbs=get":               "groups=a,resources=pods,verbs=get",
+		"groups=apps ,resources=b,verbs=get":              "groups=apps,resources=b,verbs=get",
 		"groups=a,resources=pods/*,verbs=get":             "no fix",
 		"groups=a,resources=b,verbs=get // why":           "no fix",
 	} {
