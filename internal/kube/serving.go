@@ -34,6 +34,11 @@ func (d Duty) Methods() [][2]string {
 	return [][2]string{{"Handle", ""}}
 }
 
+// IsHandlerName reports whether a method of this name does any duty.
+func IsHandlerName(name string) bool {
+	return slices.ContainsFunc(slices.Concat(Defaults.Methods(), Validates.Methods(), Duty(0).Methods()), func(m [2]string) bool { return m[0] == name })
+}
+
 // IsWebhookBuilder reports whether t is what NewWebhookManagedBy returns.
 func IsWebhookBuilder(t types.Type) bool { return Is(t, runtimeRoot+"/pkg/builder", "WebhookBuilder") }
 

@@ -1,7 +1,10 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/binary"
+	"encoding/gob"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,6 +29,16 @@ func read(t *testing.T, archive string) (set *Set, root string) {
 		t.Fatal(err)
 	}
 	return Read(root, func(dir string) bool { return filepath.Base(dir) == "skipped" }, nil), root
+}
+
+// stored returns the set as a later run gets it.
+func stored(t *testing.T, set *Set) (again *Set) {
+	t.Helper()
+	var buffer bytes.Buffer
+	if err := errors.Join(gob.NewEncoder(&buffer).Encode(set), gob.NewDecoder(&buffer).Decode(&again)); err != nil {
+		t.Fatal(err)
+	}
+	return again
 }
 
 func equal(t *testing.T, what string, got, want any) {
@@ -253,6 +266,7 @@ func TestMightGrant(t *testing.T) {
 		"no role":            {"-- d.yaml --\nkind: Deployment\ncontainers:\n- resources: {{ toYaml .Values.resources }}\n  name: {{ .Name }}: x\n", nil},
 	} {
 		set, _ := read(t, c.archive)
+		set = stored(t, set)
 		got := filter(requests, func(request string) bool {
 			parts := strings.Split(request, " ")
 			return set.MightGrant(parts[0], parts[1], parts[2]) != nil

@@ -31,7 +31,7 @@ func Read(root string, skip func(dir string) bool, overlay map[string][]byte) *S
 		readers.Go(func() error {
 			content, err := load(path, overlay)
 			if err != nil {
-				files[i] = &file{Set: Set{Unparsed: []*Unparsed{{File: path, Reason: err.Error(), Refused: true, unseen: true}}}}
+				files[i] = &file{Set: Set{Unparsed: []*Unparsed{{File: path, Reason: err.Error(), Refused: true, Unseen: true}}}}
 			} else {
 				files[i] = parse(path, content)
 			}

@@ -6,16 +6,16 @@ import (
 	"strings"
 )
 
-// A sketch holds the RBAC rules that can be made out in text that is not YAML. It errs towards granting too much.
-type sketch struct {
-	rules   []sketchedRule
-	spliced bool // whole rules come from elsewhere
+// A Sketch holds the RBAC rules that can be made out in text that is not YAML. It errs towards granting too much.
+type Sketch struct {
+	Rules   []SketchedRule
+	Spliced bool // whole rules come from elsewhere
 }
 
-// A sketchedRule has "*" for the groups or verbs that a placeholder gives.
-type sketchedRule struct {
+// A SketchedRule has "*" for the groups or verbs that a placeholder gives.
+type SketchedRule struct {
 	Rule
-	openResources bool
+	OpenResources bool
 }
 
 const placeholder = "\x7f"
@@ -30,7 +30,7 @@ var (
 )
 
 // sketchRules takes the words between one key and the next for that key's list.
-func sketchRules(text string) (s sketch) {
+func sketchRules(text string) (s Sketch) {
 	text = output.ReplaceAllString(directive.ReplaceAllString(comment.ReplaceAllString(text, ""), " "), placeholder)
 	lists, inRules := map[string][]string{}, false
 	keys := key.FindAllStringSubmatchIndex(text, -1)
@@ -57,7 +57,7 @@ func sketchRules(text string) (s sketch) {
 		}
 		// A placeholder that is neither a key's first value nor an item stands for whole rules.
 		for j, line := range strings.Split(strings.TrimSpace(value), "\n") {
-			s.spliced = s.spliced || inRules && strings.TrimSpace(line) == placeholder && (j > 0 || name == "rules")
+			s.Spliced = s.Spliced || inRules && strings.TrimSpace(line) == placeholder && (j > 0 || name == "rules")
 		}
 	}
 	s.add(lists)
@@ -78,7 +78,7 @@ func listed(value string) []string {
 }
 
 // add takes a list that is missing or empty for unknown: the file may be cut short.
-func (s *sketch) add(lists map[string][]string) {
+func (s *Sketch) add(lists map[string][]string) {
 	_, hasVerbs := lists["verbs"]
 	_, hasGroups := lists["apiGroups"]
 	if !hasVerbs && !hasGroups || lists["operations"] != nil || lists["nonResourceURLs"] != nil {
@@ -94,5 +94,5 @@ func (s *sketch) add(lists map[string][]string) {
 		}
 		return lists[name]
 	}
-	s.rules = append(s.rules, sketchedRule{Rule{Groups: list("apiGroups"), Resources: lists["resources"], Verbs: list("verbs")}, open("resources")})
+	s.Rules = append(s.Rules, SketchedRule{Rule{Groups: list("apiGroups"), Resources: lists["resources"], Verbs: list("verbs")}, open("resources")})
 }

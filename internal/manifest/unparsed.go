@@ -13,12 +13,30 @@ type Unparsed struct {
 	Reason  string // such as "it is a template"
 	Refused bool   // it is too large or unreadable, which the user should hear of
 
-	unseen bool // nothing is known of its text
-	words  map[string]bool
-	sketch
-	values map[string]bool // the words of its chart's values, in lower case, or nil if it has none
+	// The rest is for the methods of Set that start with Might.
+	Unseen bool // nothing is known of its text
+	Sketch
+	Words              Words // of its text, if a question can depend on them
+	Values             Words // of its chart's values, in lower case, if its rules take any
+	OpenKind, OpenPath bool  // a placeholder stands for a kind, or for the path of a webhook
+}
 
-	openKind, openPath bool // a placeholder stands for a kind, or for the path of a webhook
+// Words is a sorted set.
+type Words []string
+
+func wordsOf(text string) Words {
+	return slices.Clone(slices.Compact(slices.Sorted(slices.Values(words(text)))))
+}
+
+func (w Words) has(oneOf ...string) bool {
+	return slices.ContainsFunc(oneOf, func(word string) bool {
+		_, found := slices.BinarySearch(w, word)
+		return found
+	})
+}
+
+func (s Sketch) hasOpenResources() bool {
+	return slices.ContainsFunc(s.Rules, func(r SketchedRule) bool { return r.OpenResources })
 }
 
 var (
@@ -27,21 +45,19 @@ var (
 )
 
 func skim(path, reason string, refused bool, text string) *Unparsed {
-	u := &Unparsed{File: path, Reason: reason, Refused: refused, words: map[string]bool{}}
+	u := &Unparsed{File: path, Reason: reason, Refused: refused}
 	if len(text) > maxDocumentMiB<<20 {
-		u.unseen = true
+		u.Unseen = true
 		return u
 	}
-	for _, word := range words(text) {
-		if u.words[word] = true; strings.Contains(word, "/subresources") {
-			u.words["subresources"] = true
-		}
-	}
 	if containsAny(text, "verbs", "apiGroups", "Role") {
-		u.sketch = sketchRules(text)
+		u.Sketch = sketchRules(text)
 	}
-	u.openKind = u.words["CustomResourceDefinition"] && openKind.MatchString(text) || u.words["subresources"] && !u.words["names"]
-	u.openPath = strings.Contains(text, "WebhookConfiguration") && openPath.MatchString(text) || strings.Contains(reason, "patches a webhook")
+	if u.hasOpenResources() || containsAny(text, "CustomResourceDefinition", "subresources", "WebhookConfiguration", "clientConfig") {
+		u.Words = wordsOf(strings.ReplaceAll(text, "/subresources", " subresources ")) // as in the path of a patch
+	}
+	u.OpenKind = u.Words.has("CustomResourceDefinition") && openKind.MatchString(text) || u.Words.has("subresources") && !u.Words.has("names")
+	u.OpenPath = strings.Contains(text, "WebhookConfiguration") && openPath.MatchString(text) || strings.Contains(reason, "patches a webhook")
 	return u
 }
 
@@ -53,22 +69,19 @@ func supplyValues(set *Set, files []*file) {
 			texts[filepath.Dir(f.path)] += "\n" + f.values
 		}
 	}
-	byDir := map[string]map[string]bool{}
+	byDir := map[string]Words{}
 	for _, u := range set.Unparsed {
 		dir := filepath.Dir(u.File)
 		for texts[dir] == "" && dir != filepath.Dir(dir) {
 			dir = filepath.Dir(dir)
 		}
-		if u.Reason != isATemplate || texts[dir] == "" {
+		if u.Reason != isATemplate || texts[dir] == "" || !u.Spliced && !u.hasOpenResources() {
 			continue
 		}
 		if byDir[dir] == nil {
-			byDir[dir] = map[string]bool{}
-			for _, word := range words(strings.ToLower(comment.ReplaceAllString(texts[dir], ""))) {
-				byDir[dir][word] = true
-			}
+			byDir[dir] = wordsOf(strings.ToLower(comment.ReplaceAllString(texts[dir], "")))
 		}
-		u.values = byDir[dir]
+		u.Values = byDir[dir]
 	}
 }
 
@@ -76,7 +89,7 @@ func (s *Set) firstUnparsed(might func(*Unparsed) bool) *Unparsed {
 	all := s.orEmpty().Unparsed
 	// A file whose text gives cause makes the better witness.
 	for _, unseen := range []bool{false, true} {
-		if i := slices.IndexFunc(all, func(u *Unparsed) bool { return u.unseen == unseen && (unseen || might(u)) }); i >= 0 {
+		if i := slices.IndexFunc(all, func(u *Unparsed) bool { return u.Unseen == unseen && (unseen || might(u)) }); i >= 0 {
 			return all[i]
 		}
 	}
@@ -88,12 +101,12 @@ func (s *Set) MightGrant(verb, group, resource string) *Unparsed {
 	base, _, _ := strings.Cut(resource, "/")
 	return s.firstUnparsed(func(u *Unparsed) bool {
 		// Rules that are spliced in from a chart's values are found in that file.
-		if u.spliced && u.values == nil {
+		if u.Spliced && len(u.Values) == 0 {
 			return true
 		}
-		supplied := u.values == nil || u.values["*"] || u.values[resource] || u.values[base] || u.words[resource] || u.words[base]
-		return slices.ContainsFunc(u.rules, func(r sketchedRule) bool {
-			if r.openResources && supplied {
+		supplied := len(u.Values) == 0 || u.Values.has("*", resource, base) || u.Words.has(resource, base)
+		return slices.ContainsFunc(u.Rules, func(r SketchedRule) bool {
+			if r.OpenResources && supplied {
 				r.Resources = []string{"*"}
 			}
 			return r.Allows(verb, group, resource)
@@ -108,14 +121,14 @@ func (s *Set) MightDefine(group, kind string) *Unparsed {
 
 // MightGiveStatus is like MightDefine, for a file that also speaks of subresources.
 func (s *Set) MightGiveStatus(group, kind string) *Unparsed {
-	return s.firstUnparsed(func(u *Unparsed) bool { return u.words["subresources"] && u.mightDefine(group, kind) })
+	return s.firstUnparsed(func(u *Unparsed) bool { return u.Words.has("subresources") && u.mightDefine(group, kind) })
 }
 
 func (u *Unparsed) mightDefine(group, kind string) bool {
-	return u.openKind || u.words["CustomResourceDefinition"] && u.words[kind] && (group == "" || u.words[group] || u.Reason == isATemplate)
+	return u.OpenKind || u.Words.has("CustomResourceDefinition") && u.Words.has(kind) && (group == "" || u.Words.has(group) || u.Reason == isATemplate)
 }
 
 // MightConfigure returns an unparsed file that may hold or change a webhook with this path, or nil.
 func (s *Set) MightConfigure(path string) *Unparsed {
-	return s.firstUnparsed(func(u *Unparsed) bool { return u.openPath || u.words[path] })
+	return s.firstUnparsed(func(u *Unparsed) bool { return u.OpenPath || u.Words.has(path) })
 }

@@ -32,7 +32,7 @@ func Flaws(u Use) (flaws []Flaw) {
 		argument := u.Argument(name)
 		if name == "groups" && len(u.Values(name)) == 0 && len(u.Values("resources")) > 0 {
 			flaw := Flaw{Argument: name, Item: Item{Pos: u.Pos, End: u.End}, Reason: `it names no group, and the core group is written ""`}
-			if argument != nil && !argument.braced {
+			if argument != nil && !argument.Braced {
 				flaw.Item, flaw.Meant = Item{Pos: argument.Pos, End: argument.End}, []string{""}
 			}
 			flaws = append(flaws, flaw)
@@ -41,8 +41,8 @@ func Flaws(u Use) (flaws []Flaw) {
 			continue
 		}
 		for _, item := range argument.Items {
-			if item.uncut != "" {
-				flaws = append(flaws, Flaw{name, item, fmt.Sprintf("%q is cut to %q by the space after it", item.uncut, item.Text), []string{item.uncut}})
+			if item.Uncut != "" {
+				flaws = append(flaws, Flaw{name, item, fmt.Sprintf("%q is cut to %q by the space after it", item.Uncut, item.Text), []string{item.Uncut}})
 			} else if reason, meant := flawOf(name, item.Text); reason != "" {
 				flaws = append(flaws, Flaw{name, item, fmt.Sprintf("%q %s", item.Text, reason), meant})
 			}

@@ -94,9 +94,9 @@ func (r *reader) arguments(d *Definition) (all []Argument) {
 
 func (r *reader) value(name string, kind valueKind) Argument {
 	r.peek()
-	a := Argument{Name: name, Pos: r.here(), braced: kind == list && r.Peek() == '{'}
+	a := Argument{Name: name, Pos: r.here(), Braced: kind == list && r.Peek() == '{'}
 	switch {
-	case a.braced:
+	case a.Braced:
 		for r.Scan(); r.peek() != '}' && r.Peek() != scanner.EOF; {
 			if a.Items = append(a.Items, r.item()); r.peek() != '}' && !r.expect(',', "a comma") {
 				break
@@ -133,7 +133,7 @@ func (r *reader) item() Item {
 	}
 	item := Item{Text: r.source[start:end], Pos: r.base + token.Pos(start), End: r.base + token.Pos(end)}
 	if !quoted && r.Pos().Offset > end { // a space before the delimiter costs controller-gen the last token
-		item.Text, item.uncut, item.End = r.source[start:r.Offset], item.Text, r.here()
+		item.Text, item.Uncut, item.End = r.source[start:r.Offset], item.Text, r.here()
 	}
 	if quoted {
 		var err error

@@ -21,14 +21,14 @@ type Argument struct {
 	Name     string
 	Pos, End token.Pos // of the value
 	Items    []Item    // exactly one, unless the value is a list
-	braced   bool
+	Braced   bool
 }
 
 // An Item is a value, or an element of a list.
 type Item struct {
 	Text     string    // without quotes
 	Pos, End token.Pos // with them
-	uncut    string    // what is written, if controller-gen takes less
+	Uncut    string    // what is written, if controller-gen takes less
 }
 
 // Find returns the uses of a marker in a file, also those that controller-gen skips or rejects. It reads no test files, which is left to the caller.
@@ -86,7 +86,7 @@ func (u Use) Value(name string) string { return strings.Join(u.Values(name), ";"
 // Adding returns the insertion that appends bare items to a list.
 func (a Argument) Adding(items ...string) (pos token.Pos, text string) {
 	separator := ";"
-	if pos = a.Pos; a.braced {
+	if pos = a.Pos; a.Braced {
 		pos, separator = pos+1, ","
 	}
 	if text = strings.Join(items, separator); len(a.Items) == 0 {
@@ -103,7 +103,7 @@ func (a Argument) Spelling(items ...string) string {
 			items[i] = `""`
 		}
 	}
-	if a.braced {
+	if a.Braced {
 		return strings.Join(items, ",")
 	}
 	return strings.Join(items, ";")

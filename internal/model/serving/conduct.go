@@ -23,8 +23,7 @@ import (
 type Method struct {
 	Name      string
 	Operation string // the only one that it is called for, or ""
-	At        finding.SourcePos
-	*Conduct
+	Conduct
 }
 
 // Conduct is what a function does, with those that it calls. Each trace is empty unless it is seen to do that.
@@ -37,6 +36,7 @@ type Conduct struct {
 	TellsDryRun, TellsCreation bool
 
 	// These are set for a handler's methods only.
+	At          finding.SourcePos
 	PodChange   []finding.Step // it changes what is fixed in a Pod, if that is its object
 	PodField    string
 	ChangesMore bool // it may change what is not
@@ -103,6 +103,9 @@ func (s *surveyor) study(f *program.Func) *Conduct {
 		}
 	}
 	s.studyReturns(made, f)
+	if f.Object() != nil && kube.IsHandlerName(f.Object().Name()) {
+		made.At = f.Package.PosOf(f.Object().Pos())
+	}
 	if sig := f.IR.Signature; f.Object() != nil && kube.IsDefaulter(f.Object()) || sig.Results().Len() == 1 && kube.IsResponse(sig.Results().At(0).Type()) {
 		s.studyChanges(made, f)
 	}

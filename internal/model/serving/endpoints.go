@@ -148,7 +148,9 @@ func constantOf(f *program.Func, v ir.Value) string { return program.StringOf(va
 // handlerOf follows what is served through constructors and controller-runtime's wrappers.
 func (s *surveyor) handlerOf(f *program.Func, v ir.Value) Handler {
 	if body := f.Function(program.Unwrap(v)); body != nil {
-		return rawHandler([]Method{{Name: body.Name(), At: f.Package.PosOf(body.Syntax().Pos()), Conduct: s.conducts.Of(body)}})
+		m := Method{Name: body.Name(), Conduct: *s.conducts.Of(body)}
+		m.At = f.Package.PosOf(body.Syntax().Pos())
+		return rawHandler([]Method{m})
 	}
 	v = valueOf(f, v)
 	if inner := storedHandler(v); inner != nil {
@@ -222,7 +224,7 @@ func (s *surveyor) methodsOf(f *program.Func, t types.Type, duty kube.Duty) (met
 		if fn == nil {
 			return nil
 		}
-		methods = append(methods, Method{kube.Named(t).Name() + "." + m[0], m[1], f.Package.PosOf(fn.Pos()), s.conductOf(f.Package.FuncOf(fn.Origin()), fn.Origin())})
+		methods = append(methods, Method{kube.Named(t).Name() + "." + m[0], m[1], *s.conductOf(f.Package.FuncOf(fn.Origin()), fn.Origin())})
 	}
 	return methods
 }

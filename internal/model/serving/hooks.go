@@ -22,14 +22,17 @@ type Hook struct {
 // A Marker has what it takes to edit one.
 type Marker struct {
 	At        project.Span
-	Pos       token.Pos // of At, which positions in the Arguments are relative to
-	Arguments map[string]marker.Argument
+	Arguments []marker.Argument // whose positions are offsets in the file
 }
 
 func hookOfMarker(fset *token.FileSet, use marker.Use) *Hook {
-	m := &Marker{project.SpanOf(fset, span{use.Pos, use.End}), use.Pos, map[string]marker.Argument{}}
-	for _, argument := range use.Arguments {
-		m.Arguments[argument.Name] = argument
+	m, base := &Marker{project.SpanOf(fset, span{use.Pos, use.End}), use.Arguments}, token.Pos(fset.File(use.Pos).Base())
+	for i := range m.Arguments {
+		a := &m.Arguments[i]
+		a.Pos, a.End = a.Pos-base, a.End-base
+		for j := range a.Items {
+			a.Items[j].Pos, a.Items[j].End = a.Items[j].Pos-base, a.Items[j].End-base
+		}
 	}
 	rule := manifest.WebhookRule{Groups: use.Values("groups"), Versions: use.Values("versions"), Resources: use.Values("resources")}
 	for _, verb := range use.Values("verbs") {

@@ -43,20 +43,20 @@ func (f fault) conclude(route *serving.Route, endpoint *serving.Endpoint) findin
 	}
 	m := hook.Marker
 	c.At = m.At
-	switch change, err := f.Mend(m.Arguments); {
+	switch change, err := f.Mend(marker.Use{Arguments: m.Arguments}); {
 	case err != nil:
 		c.NoFix = err.Error()
 	case len(route.Hooks) > 1 && route.Hooks[1].Marker != nil:
 		c.NoFix = "several markers have this path"
 	default:
-		edit := patch.Edit{Start: m.At.Start + int(change.pos-m.Pos), End: m.At.Start + int(change.end-m.Pos), New: change.text}
+		edit := patch.Edit{Start: int(change.pos), End: int(change.end), New: change.text}
 		c.CommentFix = &rewrite.CommentFix{Description: change.description + ". Then generate the manifests again.", File: m.At.File, Edits: []patch.Edit{edit}}
 	}
 	return c
 }
 
 // A mend works out the change to a marker, or why there is none.
-type mend func(arguments map[string]marker.Argument) (change, error)
+type mend func(m marker.Use) (change, error)
 
 type change struct {
 	pos, end          token.Pos
@@ -64,12 +64,12 @@ type change struct {
 }
 
 func withhold(reason string) mend {
-	return func(map[string]marker.Argument) (change, error) { return change{}, errors.New(reason) }
+	return func(marker.Use) (change, error) { return change{}, errors.New(reason) }
 }
 
 func replace(name, value string) mend {
-	return func(arguments map[string]marker.Argument) (change, error) {
-		a := arguments[name]
+	return func(m marker.Use) (change, error) {
+		a := m.Argument(name)
 		if len(a.Items) != 1 || strings.Contains(a.Items[0].Text, "/") && name != "path" {
 			return change{}, fmt.Errorf("it is not clear which of the marker's %s to replace", name)
 		}
@@ -78,15 +78,15 @@ func replace(name, value string) mend {
 }
 
 func add(name, item string) mend {
-	return func(arguments map[string]marker.Argument) (change, error) {
-		pos, text := arguments[name].Adding(item)
+	return func(m marker.Use) (change, error) {
+		pos, text := m.Argument(name).Adding(item)
 		return change{pos, pos, text, fmt.Sprintf("Add %s to the marker's %s", item, name)}, nil
 	}
 }
 
 func remove(name, item string) mend {
-	return func(arguments map[string]marker.Argument) (change, error) {
-		items, description := arguments[name].Items, fmt.Sprintf("Remove %s from the marker's %s", item, name)
+	return func(m marker.Use) (change, error) {
+		items, description := m.Argument(name).Items, fmt.Sprintf("Remove %s from the marker's %s", item, name)
 		switch i := slices.IndexFunc(items, func(it marker.Item) bool { return strings.EqualFold(it.Text, item) }); {
 		case i < 0 || len(items) == 1:
 			return change{}, fmt.Errorf("the marker's %s do not list %s beside others", name, item)

@@ -35,7 +35,7 @@ func (u unserved) conclude() []finding.Conclusion {
 		endpoint = u.route.Endpoints[0]
 		f.Message += "; " + howToRegister(endpoint)
 		f.Mend = withhold("the code has to change, or else the marker to go")
-		if endpoint.Forgotten != nil {
+		if endpoint.Forgotten != nil && endpoint.Forgotten.At.Line != 0 {
 			f.Trace = []finding.Step{{Pos: endpoint.Forgotten.At, Note: "nothing registers this method"}}
 		}
 	case len(meant) == 1:

@@ -3,6 +3,7 @@ package webhookconfig
 
 import (
 	"fmt"
+	"go/ast"
 	"go/token"
 	"path/filepath"
 	"slices"
@@ -27,9 +28,9 @@ var Rule = &finding.Rule{
 func check(pass *finding.Pass) {
 	survey, manifests := pass.ResultOf[serving.Analyzer].(serving.Survey), pass.ResultOf[manifest.Analyzer].(*manifest.Set)
 	for _, route := range localRoutes(survey, manifests) {
-		m := route.Hooks[0].Marker
+		at := commentAt(pass, route.Hooks[0].Marker.At)
 		for i, c := range mismatches(route, survey, manifests) {
-			found := finding.Finding{At: comment{m}, Level: c.Level, Message: c.Message, Trace: c.Trace, CommentFix: c.CommentFix, Defect: m.Pos + token.Pos(i)}
+			found := finding.Finding{At: at, Level: c.Level, Message: c.Message, Trace: c.Trace, CommentFix: c.CommentFix, Defect: at.Pos() + token.Pos(i)}
 			if c.CommentFix == nil {
 				found.Fix = rewrite.None(c.NoFix)
 			}
@@ -38,10 +39,16 @@ func check(pass *finding.Pass) {
 	}
 }
 
-type comment struct{ marker *serving.Marker }
-
-func (c comment) Pos() token.Pos { return c.marker.Pos }
-func (c comment) End() token.Pos { return c.Pos() + token.Pos(c.marker.At.End-c.marker.At.Start) }
+func commentAt(pass *finding.Pass, at project.Span) *ast.Comment {
+	for _, file := range pass.Files {
+		for _, group := range file.Comments {
+			if i := slices.IndexFunc(group.List, func(c *ast.Comment) bool { return project.SpanOf(pass.Fset, c) == at }); i >= 0 {
+				return group.List[i]
+			}
+		}
+	}
+	return nil
+}
 
 func localRoutes(s serving.Survey, manifests *manifest.Set) []*serving.Route {
 	if len(s.Hooks) == 0 {
