@@ -1,8 +1,9 @@
 // Package effect says what a piece of code may read, change and do, so that a fix can tell whether it may run
 // twice, not at all, or at another time.
 //
-// Package flow follows objects and may miss a change. This package errs the other way: a call that it cannot
-// see into may do anything, to all the memory that the function has let out of its hands.
+// The rest of the engine may miss a change. This package errs the other way: a call that it cannot
+// see into may do anything, to all the memory that the function has let out of its hands. So it takes a callee from the
+// type checker alone, and not from package program, which trusts that the implementations in sight are all there are.
 //
 //	labels := pod.Labels // labels and pod.Labels now share a map
 //	labels["a"] = "b"    // so this changes pod

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
-	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -37,21 +36,28 @@ func commonResult(f *program.Func, c *program.Call, i int) (locs []Location) {
 	return locs
 }
 
-// commonChanges returns the changes of an object that a setter makes for each kind behind an interface.
-func commonChanges(c *program.Call) (changes []Changed) {
-	for n, setter := range accessorsOf(c) {
-		own := EffectsIn(setter.Summary).Changes
+// commonMutations returns the mutations that each function makes which c may run: the setter of each kind behind an interface,
+// or the implementations in other packages. Those of this package a rule can look at one by one.
+func commonMutations(c *program.Call) (common []Mutation) {
+	runs := accessorsOf(c)
+	if c.HasOnlyAlternatives() && !slices.ContainsFunc(c.Alternatives(), func(run *program.Call) bool { return run.Body != nil }) {
+		runs = c.Alternatives()
+	}
+	for n, run := range runs {
+		own := mutationsBy(run, EffectsIn(run.Summary).Changes)
 		if n == 0 {
-			changes = slices.Clone(own)
+			common = slices.Clone(own)
 		}
-		changes = slices.DeleteFunc(changes, func(a Changed) bool {
-			return a.Location.Index != 0 || !slices.ContainsFunc(own, func(b Changed) bool { return a.Location == b.Location && b.When.Constants == nil })
-		})
+		kept := common[:0]
+		for _, m := range common {
+			if i := slices.IndexFunc(own, func(other Mutation) bool { return slices.Equal(m.Locations, other.Locations) }); i >= 0 {
+				// Whose line makes the change is unknown.
+				kept = append(kept, Mutation{Instr: c.Instr, Site: c.Instr, Call: c, Locations: m.Locations, Traits: m.and(own[i].Traits), when: own[i].when})
+			}
+		}
+		common = kept
 	}
-	for i := range changes {
-		changes[i].Pos, changes[i].Via, changes[i].site = finding.SourcePos{}, nil, c.Instr // whose method it is, is unknown
-	}
-	return changes
+	return common
 }
 
 func accessorsOf(c *program.Call) []*program.Call {

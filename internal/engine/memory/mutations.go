@@ -76,7 +76,7 @@ func findMutations(f *program.Func, all *[]Mutation) {
 		if call == nil {
 			continue
 		}
-		*all = append(*all, mutationsBy(call, commonChanges(call))...)
+		*all = append(*all, commonMutations(call)...)
 		for _, run := range append(call.Passed(), call) {
 			// A closure that is passed on has mutations of its own.
 			if summary := run.CalleeSummary(); summary != nil && (run == call || !run.RunsClosure()) {
@@ -91,9 +91,7 @@ func mutationsBy(c *program.Call, changes []Changed) (all []Mutation) {
 		if locs := Locate(c, changed.Location); len(locs) > 0 && !paths.RulesOut(c, changed.When) && !changesAGettersCopy(c, changed.Location) {
 			m := Mutation{Instr: c.Instr, Call: c, Locations: locs, Deep: changed.Pos, Site: changed.site, Traits: changed.Traits, when: changed.When.Above(c)}
 			m.Normalizes = m.Normalizes || IsDefault(c.In, c.Instr, locs)
-			if changed.site != c.Instr {
-				m.Via = c.Before(changed.Via)
-			}
+			m.Via = c.Before(changed.Via)
 			all = append(all, m)
 		}
 	}

@@ -66,11 +66,13 @@ func (p *Package) Literal(v ir.Value) *Func {
 // Alternatives returns a call to each function in sight that c may run, if it is given an object and goes through
 // a first-party interface or a field that stands for several. c itself has no summary.
 func (c *Call) Alternatives() []*Call {
-	if c.alternatives != nil || c.Callee == nil || !c.Opaque() || !slices.ContainsFunc(c.Args, holdsObjects) {
+	if c.alternatives != nil || c.Callee == nil || !c.Opaque() {
 		return c.alternatives
 	}
 	p, common := c.In.Package, c.Instr.Common()
-	c.alternatives = []*Call{}
+	if c.alternatives = []*Call{}; !slices.ContainsFunc(c.Args, holdsObjects) {
+		return c.alternatives
+	}
 	targets := p.indirect.bindings[c.Callee]
 	if common.IsInvoke() {
 		targets = p.indirect.methods(p, common.Value.Type(), common.Method)
