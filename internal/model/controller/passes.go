@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"go/types"
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
@@ -49,7 +50,7 @@ func whenSettled(f *program.Func, v ir.Value) paths.Zeroness {
 	case kube.IsError(v.Type()) && (isResult || c != nil && kube.ErrorUseOf(c.Callee) == 0 && !kube.MakesError(c.Callee) || c != nil && kube.DropsNotFound(c.Callee)):
 		return paths.Zero
 	case !program.IsBasic(v.Type()):
-	case c != nil && kube.TestsFinalizer(c.Callee):
+	case c != nil && (kube.TestsFinalizer(c.Callee) || searchesFinalizers(c)):
 		return paths.NonZero
 	case c != nil && kube.AddsFinalizer(c.Callee):
 		return paths.Zero
@@ -74,4 +75,10 @@ func isUsersChoice(f *program.Func, v ir.Value) bool {
 		_, field, _ := r.Split()
 		return !field.In(kube.Spec, kube.Annotations)
 	})
+}
+
+// searchesFinalizers reports whether c is shaped like slices.Contains, and is given a list of finalizers.
+func searchesFinalizers(c *program.Call) bool {
+	return len(c.Args) == 2 && c.Args[0] != nil && types.Identical(c.Instr.Value().Type(), types.Typ[types.Bool]) &&
+		slices.ContainsFunc(memory.Locations(c.In, c.Args[0]), func(r memory.Location) bool { _, field, _ := r.Split(); return field.In(kube.Finalizers) })
 }

@@ -32,12 +32,14 @@ const (
 	adds action = iota + 1
 	removes
 	clears
+	replaces // the list, with one that is computed
 )
 
 // An edit is a change of the finalizers of some object.
 type edit struct {
 	Does  action
 	Pos   finding.SourcePos
+	Kind  string // of the object, if its type tells
 	Name  string // of the finalizer, if it is known
 	Param int    // that holds the name, counted from 1
 }
@@ -104,8 +106,9 @@ func answersAboutObject(c *program.Call) bool {
 
 // editsAt returns the edits that an instruction makes itself or through helpers.
 func (k *checker) editsAt(f *program.Func, instr ir.Instruction) (edits []edit) {
-	if own := k.ownEdit(f, instr); own.Does != 0 {
-		own.Pos = f.Package.PosOf(instr.Pos())
+	if m := memory.OwnMutation(f, instr); slices.ContainsFunc(m.Locations, isFinalizers) {
+		own := ownEdit(f, m)
+		own.Pos, own.Kind = f.Package.PosOf(instr.Pos()), kindOf(ownerOf(m.Locations[0]))
 		return []edit{own}
 	} else if f.CallOf(instr) == nil {
 		return nil
@@ -132,18 +135,26 @@ func (e edit) naming(f *program.Func, name ir.Value) edit {
 	return e
 }
 
-func (k *checker) ownEdit(f *program.Func, instr ir.Instruction) edit {
-	m := memory.OwnMutation(f, instr)
-	if !slices.ContainsFunc(m.Locations, func(r memory.Location) bool {
-		_, field, _ := r.Split()
-		return field == memory.FieldPath(kube.Finalizers)
-	}) {
-		return edit{}
+func isFinalizers(r memory.Location) bool {
+	_, field, _ := r.Split()
+	return field == memory.FieldPath(kube.Finalizers)
+}
+
+func kindOf(obj memory.Location) string {
+	if t := obj.Type(); t != nil && kube.KindName(t) != "" {
+		return kube.Name(kube.Named(t))
 	}
+	return ""
+}
+
+func ownEdit(f *program.Func, m memory.Mutation) edit {
+	instr := m.Instr
 	var list ir.Value
 	switch store, isStore := instr.(*ir.Store); {
 	case isStore:
 		list = store.Val
+	case m.Call == nil:
+		return edit{}
 	case m.Call.Effect.Action == kube.Sets:
 		list = m.Call.Args[1]
 	case m.Removes:
@@ -162,10 +173,12 @@ func (k *checker) ownEdit(f *program.Func, instr ir.Instruction) edit {
 		return edit{Does: adds}.naming(f, c.Variadic()[0])
 	case c != nil && c.Effect.Removes:
 		return edit{Does: removes}
-	case c != nil && c.Builtin == "" && len(c.Args) == 2 && program.IsBasic(c.Args[1].Type()) && object.DeletionAt(f, instr, ownerOf(m.Locations[0])) == object.Terminating:
-		return edit{Does: removes}.naming(f, c.Args[1]) // nothing else can be done to the list then
+	case object.DeletionAt(f, instr, ownerOf(m.Locations[0])) != object.Terminating:
+		return edit{Does: replaces}
+	case c != nil && c.Builtin == "" && len(c.Args) == 2 && program.IsBasic(c.Args[1].Type()):
+		return edit{Does: removes}.naming(f, c.Args[1])
 	}
-	return edit{}
+	return edit{Does: removes} // nothing else can be done to the list of a terminating object
 }
 
 func ownerOf(r memory.Location) memory.Location {
@@ -203,4 +216,24 @@ func (k *checker) editOf(f *program.Func, e *object.Event) (found edit) {
 // editing returns the events that do one of the given things to the finalizers of an object.
 func (k *checker) editing(f *program.Func, obj memory.Location, actions ...action) []*object.Event {
 	return object.Select(f, obj, func(e *object.Event) bool { return slices.Contains(actions, k.editOf(f, e).Does) })
+}
+
+// A release is a place where a function, or a helper, may take a finalizer off an object or off a newer read of it.
+type release struct {
+	at  ir.Instruction
+	pos finding.SourcePos
+}
+
+func (k *checker) releasesOf(f *program.Func, obj memory.Location) (all []release) {
+	for _, e := range k.editing(f, obj, removes, clears, replaces) {
+		all = append(all, release{e.Instr, e.Pos})
+	}
+	for _, c := range f.Calls() {
+		for _, e := range k.editsAt(f, c.Instr) {
+			if (e.Does == removes || e.Does == clears) && e.Kind != "" && e.Kind == kindOf(obj) {
+				all = append(all, release{c.Instr, e.Pos})
+			}
+		}
+	}
+	return all
 }

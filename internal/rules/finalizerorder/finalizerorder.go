@@ -42,7 +42,7 @@ func check(pass *finding.Pass, pkg *program.Package) {
 				k.checkReturn(f, removal)
 			}
 		}
-		if subject, ok := controller.SubjectOf(f); ok && len(k.editing(f, subject.Object, removes, clears)) > 0 {
+		if subject, ok := controller.SubjectOf(f); ok {
 			k.checkClearing(f, subject.Object)
 			k.checkStart(f, subject.Object, new(program.Set[*program.Func]))
 		}

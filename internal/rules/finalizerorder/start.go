@@ -19,7 +19,7 @@ import (
 // checkStart looks at what a reconciler does to its own object before it has asked whether that is being deleted.
 // It goes on in a helper that holds the first test.
 func (k *checker) checkStart(f *program.Func, own memory.Location, seen *program.Set[*program.Func]) {
-	removals := k.editing(f, own, removes, clears)
+	removals := k.releasesOf(f, own)
 	if !seen.Add(f) || len(removals) == 0 {
 		return
 	}
@@ -28,9 +28,7 @@ func (k *checker) checkStart(f *program.Func, own memory.Location, seen *program
 	}
 	var worst *blocker // the others are mended along with it
 	for _, c := range f.Calls() {
-		if k.isAfterTest(f, c.Instr) || len(object.Select(f, own, func(e *object.Event) bool {
-			return e.Kind == object.Read && e.Instr != c.Instr && e.Direct() && paths.Dominates(c.Instr, e.Instr)
-		})) > 0 {
+		if k.isAfterTest(f, c.Instr) {
 			continue
 		}
 		if i := slices.IndexFunc(c.Args, func(v ir.Value) bool { return slices.Contains(memory.Locations(f, v), own) }); slices.Contains(k.testsIn(f), ir.Instruction(c.Instr)) {
@@ -171,11 +169,11 @@ type blocker struct {
 	end, test ir.Instruction
 }
 
-func (k *checker) blockerAt(c *program.Call, own memory.Location, removals []*object.Event) *blocker {
+func (k *checker) blockerAt(c *program.Call, own memory.Location, removals []release) *blocker {
 	f, l := c.In, k.lookupAt(c)
 	test := k.firstTest(f, c.Instr)
-	if l.Kind == "" || test == nil || own.Type() == nil || l.Type == kube.Name(kube.Named(own.Type())) ||
-		slices.ContainsFunc(removals, func(e *object.Event) bool { return e.Deferred() || !paths.Reaches(c.Instr, e.Instr) }) {
+	if l.Kind == "" || test == nil || kindOf(own) == "" || l.Type == kindOf(own) ||
+		slices.ContainsFunc(removals, func(r release) bool { return isDeferred(r.at) || !paths.Reaches(c.Instr, r.at) }) {
 		return nil
 	}
 	end := k.endsRun(c, func(*ir.Return, paths.Facts) bool { return true })
@@ -187,7 +185,7 @@ func (k *checker) blockerAt(c *program.Call, own memory.Location, removals []*ob
 	return &blocker{l, c, end, test}
 }
 
-func (k *checker) reportBlocker(b *blocker, removal *object.Event) {
+func (k *checker) reportBlocker(b *blocker, removal release) {
 	f, condition := b.call.In, ""
 	if b.Level != finding.Error {
 		condition = "unless it always outlives this one, "
@@ -198,7 +196,7 @@ func (k *checker) reportBlocker(b *blocker, removal *object.Event) {
 	}
 	trace.Add(b.Pos, "this fails for good once the "+b.Kind+" is gone")
 	trace.AddAt(f, b.end, "the run then ends here")
-	trace.AddEvent(removal, "so it never gets to remove the finalizer")
+	trace.Add(removal.pos, "so it never gets to remove the finalizer")
 	k.report(f, b.call.Instr, b.Level, trace, testFirst(f, b.call.Instr, b.test, nil),
 		"the object stays Terminating if its "+b.Kind+" is deleted first, because the run ends when this finds none, before deletion is tested at %s; "+
 			condition+"test for deletion first, and let the clean-up do without the "+b.Kind, f.Package.PosOf(b.test.Pos()))
