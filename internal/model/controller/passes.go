@@ -29,7 +29,7 @@ func RunsOnEveryPass(f *program.Func, target ir.Instruction, isFalse func(cond i
 				return block == target.Block() || paths.Reaches(block.Instrs[0], target)
 			}
 			branch, ok := from.Control().(*ir.If)
-			return !ok || leadsThere(from.Succs[i]) || !isUsersChoice(f, branch.Cond) || !leadsThere(from.Succs[1-i])
+			return !ok || leadsThere(from.Succs[i]) || !IsUsersChoice(f, branch.Cond) || !leadsThere(from.Succs[1-i])
 		},
 		Visit: func(instr ir.Instruction, facts paths.Facts) bool {
 			if ret, ok := instr.(*ir.Return); ok {
@@ -60,15 +60,15 @@ func whenSettled(f *program.Func, v ir.Value) paths.Zeroness {
 	return paths.Unknown
 }
 
-// isUsersChoice reports whether a condition depends on nothing but constants and the specs and annotations of objects.
-func isUsersChoice(f *program.Func, v ir.Value) bool {
+// IsUsersChoice reports whether a condition depends on nothing but constants and the specs and annotations of objects.
+func IsUsersChoice(f *program.Func, v ir.Value) bool {
 	switch v := v.(type) {
 	case *ir.Const:
 		return true
 	case *ir.UnOp:
-		return isUsersChoice(f, v.X)
+		return IsUsersChoice(f, v.X)
 	case *ir.BinOp:
-		return isUsersChoice(f, v.X) && isUsersChoice(f, v.Y)
+		return IsUsersChoice(f, v.X) && IsUsersChoice(f, v.Y)
 	}
 	locs := memory.Locations(f, v)
 	return len(locs) > 0 && !slices.ContainsFunc(locs, func(r memory.Location) bool {

@@ -95,7 +95,7 @@ func answerOf(f *program.Func, seen *program.Set[*program.Func]) (reconciler *pr
 		return nil
 	}
 	defer func() { *seen = program.Set[*program.Func]{List: seen.List[:len(seen.List)-1]} }()
-	if IsController(f) {
+	if IsController(f) && !isWrapped(f) {
 		return f
 	}
 	for _, c := range f.Uses() {

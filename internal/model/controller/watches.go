@@ -27,6 +27,8 @@ type Setup struct {
 	For         *program.Call
 	Filter      Filter
 	WatchesMore bool // other kinds or channels may run the reconciler too
+
+	builtBy *types.TypeName // whose method makes the calls
 }
 
 // Setups returns the controllers that a package builds outside tests.
@@ -51,7 +53,7 @@ func setupOf(complete *program.Call) Setup {
 	if adapter := f.CallOf(reconciler); adapter != nil && kube.ReadsForReconciler(adapter.Callee) {
 		reconciler = program.Unwrap(adapter.Args[1])
 	}
-	s := Setup{Reconciler: kube.Named(reconciler.Type())}
+	s := Setup{Reconciler: kube.Named(reconciler.Type()), builtBy: receiverOf(f)}
 	chain := program.Set[ir.Value]{List: []ir.Value{complete.Args[0]}}
 	outOfSight := func() { s.Filter, s.WatchesMore = MayDropAny, true }
 	for i := 0; i < len(chain.List); i++ {
@@ -116,4 +118,10 @@ func SetupOf(f *program.Func) (Setup, bool) {
 		return Setup{}, false
 	}
 	return own[0], true
+}
+
+// isWrapped reports whether the type of a method builds a controller around some other reconciler, which may run it and read its results.
+func isWrapped(f *program.Func) bool {
+	_, isDirect := SetupOf(f)
+	return !isDirect && slices.ContainsFunc(Setups(f.Package), func(s Setup) bool { return s.builtBy == receiverOf(f) && s.Reconciler != s.builtBy })
 }

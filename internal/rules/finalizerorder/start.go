@@ -56,12 +56,27 @@ func isDeferred(instr ir.Instruction) bool {
 	return ok
 }
 
-// firstTest returns the test of deletion that a run comes to first after instr, or nil.
+// firstTest returns the first sure test of deletion after instr, or nil. A helper that may test counts if it edits finalizers too.
 func (k *checker) firstTest(f *program.Func, instr ir.Instruction) ir.Instruction {
-	if i := slices.IndexFunc(k.testsIn(f), func(test ir.Instruction) bool { return !isDeferred(test) && paths.Reaches(instr, test) }); i >= 0 {
-		return k.testsIn(f)[i]
+	for _, test := range k.testsIn(f) {
+		c := f.CallOf(test)
+		isSure := object.ReadsDeletion(f, test) || k.editsAt(f, test) != nil || c.Result(0) != nil && object.DeletionIf(f, c.Result(0)) != 0
+		if isSure && !isDeferred(test) && paths.Reaches(instr, test) {
+			return test
+		}
 	}
 	return nil
+}
+
+// isOccasional reports whether instr stands in a branch, which test lies outside of, for some state that a terminating object may have left.
+func isOccasional(f *program.Func, instr, test ir.Instruction) bool {
+	for block := instr.Block(); !block.Dominates(test.Block()); block = block.Idom() {
+		cond, _ := paths.ConditionOf(block)
+		if x, _ := paths.NilTest(cond); cond != nil && !controller.IsUsersChoice(f, cond) && (x == nil || !kube.IsError(x.Type())) {
+			return true
+		}
+	}
+	return false
 }
 
 func (k *checker) checkEarlyAdd(f *program.Func, add *object.Event) {
@@ -172,7 +187,7 @@ type blocker struct {
 func (k *checker) blockerAt(c *program.Call, own memory.Location, removals []release) *blocker {
 	f, l := c.In, k.lookupAt(c)
 	test := k.firstTest(f, c.Instr)
-	if l.Kind == "" || test == nil || kindOf(own) == "" || l.Type == kindOf(own) ||
+	if l.Kind == "" || test == nil || kindOf(own) == "" || l.Type == kindOf(own) || isOccasional(f, c.Instr, test) ||
 		slices.ContainsFunc(removals, func(r release) bool { return isDeferred(r.at) || !paths.Reaches(c.Instr, r.at) }) {
 		return nil
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
 
 // A flaw is what is wrong with a duration. Its zero value is nothing.
@@ -61,7 +62,16 @@ func (k *checker) delaysIn(f *program.Func) (all []delay) {
 			}
 		}
 	}
-	return all
+	return slices.DeleteFunc(all, func(d delay) bool { return comesWithError(f, d.at) })
+}
+
+// comesWithError reports whether the result that instr makes stands beside an error, and so is ignored.
+func comesWithError(f *program.Func, instr ir.Instruction) bool {
+	facts := paths.FactsAt(f, instr)
+	if c := f.CallOf(instr); c != nil && slices.ContainsFunc(c.Operands(), func(v ir.Value) bool { return kube.IsError(v.Type()) && !program.IsNil(v) }) {
+		return true
+	}
+	return controller.ReturnsResult(f) && isOnFailure(f, instr, facts)
 }
 
 func isDuration(t types.Type) bool { return kube.Is(t, "time", "Duration") }

@@ -266,7 +266,7 @@ func (k *checker) checkDeferredAssignments(f *program.Func) {
 			if !isVariable(variable) || slices.Contains(controller.ResultVariables(f), variable) || isCapturedTwice(variable) {
 				continue
 			}
-			if store := lastAssignment(captured); store != nil {
+			if store := lastAssignment(closure, captured); store != nil {
 				var trace object.Evidence
 				trace.AddAt(f, closure.Site.At, "this runs after the results have been set")
 				trace.AddAt(f, store, "the variable is no result, and nothing reads it again")
@@ -287,10 +287,11 @@ func isCapturedTwice(variable ir.Value) bool {
 }
 
 // lastAssignment returns a store of an error into a captured variable that nothing uses afterwards.
-func lastAssignment(captured *ir.FreeVar) *ir.Store {
+func lastAssignment(f *program.Func, captured *ir.FreeVar) *ir.Store {
 	users := *captured.Referrers()
 	for _, user := range users {
 		if store, ok := user.(*ir.Store); ok && store.Addr == captured && kube.IsError(store.Val.Type()) && !program.IsNil(store.Val) &&
+			paths.FactsAt(f, store).About(captured) != paths.NonZero && // or else an error has been returned all the same
 			!slices.ContainsFunc(users, func(other ir.Instruction) bool {
 				_, sets := other.(*ir.Store)
 				return !sets && paths.Reaches(store, other)
