@@ -45,3 +45,12 @@ func TestLooksAtAField(t *testing.T) {
 		}
 	}
 }
+
+func TestIsKept(t *testing.T) {
+	for body, want := range map[string]bool{"from(w)": false, "print(w.From)": false, "m[0] = w": true, "go from(w)": true, "_ = []*int{&w.To}": false} {
+		f := enginetest.Load(t, declarations+"func f(w *W, m map[int]*W) {"+body+"}", libraries)
+		if got := memory.IsKept(f, memory.RootOf(f.IR.Params[0], 0).Plus(memory.FieldPath("From"))); got != want {
+			t.Errorf("%s: got %v, want %v", body, got, want)
+		}
+	}
+}

@@ -46,7 +46,10 @@ func mayGetVersion(f *program.Func, update *object.Event) bool {
 			e.Kind == object.Read && update.MayFollow(e.Instr)
 	}) || object.Next(f, object.Select(f, update.Object, func(e *object.Event) bool { return e != update && e.Refills() }), update.Is, object.Never) != nil ||
 		slices.ContainsFunc(memory.Versions(f, []memory.Location{update.Object}, update.Instr), func(s memory.Provenance) bool {
-			return s.Read != nil && (!s.Is(kube.Create) || s.Location.Root != update.Object.Root || s.Read.Call.Style == kube.Typed)
+			// The answers to both writes are for a next attempt, which only comes if they have failed.
+			isOwnAnswer := s.Is(kube.Update) && s.Via.Instr == update.Instr && !paths.InCycle(update.Instr.Block()) ||
+				s.Is(kube.Create) && s.Location.Root == update.Object.Root && s.Read.Call.Style == kube.Runtime
+			return s.Read != nil && !isOwnAnswer
 		})
 }
 
@@ -74,8 +77,8 @@ func builtBy(f *program.Func, update *object.Event) *object.Event {
 func createdInstead(f *program.Func, update *object.Event) *object.Event {
 	obj := update.Object
 	create := object.Find(f, obj, isCreate)
-	slot, isGiven := memory.AsParameter(f, obj)
-	if create == nil || !create.Direct() || !update.Direct() || !isGiven || obj.Path != "" {
+	slot, isGiven := memory.AsParameter(f.Top(), obj)
+	if create == nil || !create.Direct() || !update.Direct() || !isGiven || obj.Path != "" || object.Touches(f.Top(), obj, kube.ResourceVersion) {
 		return nil
 	}
 	// The server must make the choice. A flag, or a look at the object, may well say that it was read.
@@ -83,7 +86,7 @@ func createdInstead(f *program.Func, update *object.Event) *object.Event {
 		return c.API.Verb == kube.Get && paths.Dominates(c.Instr, create.Instr) && paths.Dominates(c.Instr, update.Instr) &&
 			(kube.Named(object.TypeIn(c)) == kube.Named(obj.Type()) || !kube.IsTypedObject(obj.Type()))
 	})
-	if !asksServer || slices.ContainsFunc(f.Callers(), func(c *program.Call) bool {
+	if !asksServer || slices.ContainsFunc(f.Top().Callers(), func(c *program.Call) bool {
 		given := memory.Locate(c, slot)
 		return slices.ContainsFunc(memory.Versions(c.In, given, c.Instr), func(s memory.Provenance) bool { return s.Read != nil && s.Via != c }) ||
 			slices.ContainsFunc(given, func(obj memory.Location) bool { return object.Touches(c.In, obj, kube.ResourceVersion) })

@@ -154,12 +154,15 @@ func (r retry) isNeverRefreshed() bool {
 	return hasVersion && !slices.ContainsFunc(r.written, r.mayRefresh)
 }
 
-// isCreatedInstead reports whether a path that does not lead to the retry creates the object.
+// isCreatedInstead reports whether a path that does not lead to the retry, or to its write, creates the object.
 // The server creates no object that has a version, so this one comes without.
 func (r retry) isCreatedInstead(obj memory.Location) bool {
-	return object.Any(r.call.In, obj, func(e *object.Event) bool {
-		return e.API.Verb == kube.Create && e.Instr != r.call.Instr && !paths.Reaches(e.Instr, r.call.Instr)
-	}) && !object.Touches(r.call.In, obj, kube.ResourceVersion)
+	createsInsteadOf := func(f *program.Func, call *program.Call) bool {
+		return object.Any(f, obj, func(e *object.Event) bool {
+			return e.API.Verb == kube.Create && e.Instr != call.Instr && !paths.Reaches(e.Instr, call.Instr)
+		})
+	}
+	return (createsInsteadOf(r.call.In, r.call) || kube.DemandsVersion(obj.Type()) && createsInsteadOf(r.body, r.write)) && !object.Touches(r.call.In, obj, kube.ResourceVersion)
 }
 
 // mayRefresh reports whether an attempt may bring the object up to date in a way that its versions do not show.

@@ -19,10 +19,10 @@ type Adopter struct{ client.Client }
 func (r *Adopter) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	widget, config := &api.Widget{}, &corev1.ConfigMap{}
 	if err := r.Get(ctx, req.NamespacedName, widget); err != nil {
-		return reconcile.Result{}, err
+		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if err := r.Get(ctx, req.NamespacedName, config); err != nil {
-		return reconcile.Result{}, err
+		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	patch := client.MergeFrom(config.DeepCopy())
 	if err := controllerutil.SetOwnerReference(widget, config, r.Scheme()); err != nil {
@@ -38,7 +38,7 @@ type Tainter struct{ client.Client }
 func (r *Tainter) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	node := &corev1.Node{}
 	if err := r.Get(ctx, req.NamespacedName, node); err != nil {
-		return reconcile.Result{}, err
+		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	patch := client.StrategicMergeFrom(node.DeepCopy())
 	node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: Name, Effect: corev1.TaintEffectNoSchedule})
@@ -52,7 +52,7 @@ type NodeChecker struct{ client.Client }
 func (r *NodeChecker) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	var node corev1.Node
 	if err := r.Get(ctx, req.NamespacedName, &node); err != nil {
-		return reconcile.Result{}, err
+		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	base := node.DeepCopy()
 	node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: Name, Status: corev1.ConditionTrue})
