@@ -24,6 +24,7 @@ func adopt(t *testing.T) adopter {
 	t.Parallel()
 	a := adopter{t, t.TempDir()}
 	testmodule.Copy(t, a.dir, "../../examples/operator")
+	a.remove(testmodule.OperatorMarkers)
 	return a
 }
 
@@ -95,6 +96,9 @@ func TestStoredBaselineStillHides(t *testing.T) {
 	if a.read(baselineFile) != stored {
 		t.Errorf("the entries are now\n%s", a.read(baselineFile))
 	}
+	// The markers are younger than the baseline, so what they lack is new.
+	a.write(testmodule.OperatorMarkers, testmodule.Read(t, "../../examples/operator", testmodule.OperatorMarkers))
+	a.run("", exitFindings, "(rbac)", "1 error in", "4 findings hidden", "!stale")
 }
 
 func TestBaselineHidesOnlyWhatItRecords(t *testing.T) {

@@ -20,6 +20,7 @@ type options struct {
 	tests, hook        bool
 	settings           config.Settings
 	record, prune      bool // "ctrlvet baseline", and its flag
+	roles, why         bool // "ctrlvet rbac", and its flag
 	format             string
 	fix, diff, version bool
 	args               []string
@@ -33,7 +34,8 @@ func (o *options) flagSet() *flag.FlagSet {
 	flags.BoolVar(&o.hook, "hook", false, "for commit hooks: skip the named files that a run with no arguments passes over")
 	suite.Parser().AddFlags(flags, config.CommandFlags, &o.settings)
 	flags.BoolVar(&o.prune, "prune", false, `with "ctrlvet baseline": remove the stale entries, and add none`)
-	flags.StringVar(&o.format, "format", "text", "print findings in this `format`: "+formatNames())
+	flags.BoolVar(&o.why, "why", false, `with "ctrlvet rbac": name the call behind each verb`)
+	flags.StringVar(&o.format, "format", "text", "print findings in this `format`: "+formatNames()+`; with "ctrlvet rbac": markers, yaml`)
 	flags.Bool("json", false, "short for -format=json")
 	flags.BoolVar(&o.fix, "fix", false, "apply the fixes, and report what remains")
 	flags.BoolVar(&o.diff, "diff", false, "print what -fix would change, and change nothing")
@@ -49,7 +51,7 @@ func parseOptions(args []string) (*options, error) {
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
-	if o.record = flags.Arg(0) == "baseline"; o.record {
+	if o.record, o.roles = flags.Arg(0) == "baseline", flags.Arg(0) == "rbac"; o.record || o.roles {
 		args = flags.Args()[1:]
 		if err := flags.Parse(args); err != nil {
 			return nil, err
@@ -62,7 +64,10 @@ func parseOptions(args []string) (*options, error) {
 		}
 		o.format = "json"
 	}
-	if output.Formats[o.format] == nil {
+	if err := o.checkRBACCall(); err != nil {
+		return nil, err
+	}
+	if output.Formats[o.format] == nil && !o.roles {
 		return nil, fmt.Errorf("unknown format %q; the formats are %s", o.format, formatNames())
 	}
 	if o.diff && o.format != "text" {

@@ -21,6 +21,7 @@ Usage:
   ctrlvet [flags] file.go...   check the files' packages, and report on those files
   ctrlvet baseline [flags]     record today's findings, so that only new ones are reported
   ctrlvet baseline -prune      remove the recorded findings that are gone
+  ctrlvet rbac [flags] [pkgs]  print the least permissions that each binary needs
   ctrlvet help [rule]          print this text, or explain a rule
 
 Settings are also read from .ctrlvet.yaml, at or above the code. Flags win.

@@ -5,6 +5,7 @@
 //
 //	ctrlvet [flags] [packages | files]
 //	ctrlvet baseline [-prune] [flags] [packages | files]
+//	ctrlvet rbac [-format=markers|yaml] [-why] [flags] [packages]
 //	ctrlvet help [rule]
 //	go vet -vettool=$(which ctrlvet) [flags] [packages]
 //	go fix -fixtool=$(which ctrlvet) [flags] [packages]

@@ -37,7 +37,7 @@ func TestDemoIsFoundAndFixed(t *testing.T) {
 	dir := t.TempDir()
 	testmodule.Copy(t, dir, "../../examples/operator")
 	want := []string{
-		"controller/reconciler.go:31 (patchbase)", "upgrade/upgrade.go:31 (listupdate)",
+		"controller/reconciler.go:27 (rbac)", "controller/reconciler.go:31 (patchbase)", "upgrade/upgrade.go:31 (listupdate)",
 		"webhook/defaulter.go:18 (defaulterfinalizer)", "webhook/mutator.go:29 (webhookconflict)",
 	}
 	if got := places(withRules(t, exitFindings, "-C", dir)); !slices.Equal(got, want) {
@@ -175,5 +175,11 @@ func TestManualShowsRealOutput(t *testing.T) {
 				t.Errorf("%s has a sample that is not in the output:\n%s", page, printed)
 			}
 		}
+	}
+}
+
+func TestManualShowsRealRole(t *testing.T) {
+	if printed := withRules(t, exitClean, "-C", "../../examples/operator", "rbac", "-why"); !strings.Contains(testmodule.Read(t, "../../docs/rbac.md"), printed+"```") {
+		t.Errorf("docs/rbac.md lacks\n%s", printed)
 	}
 }

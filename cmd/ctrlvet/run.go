@@ -42,6 +42,8 @@ func run(args []string, newSuite suiteMaker, stdout, stderr io.Writer) exitCode 
 		err = printVersion(stdout)
 	case len(opts.args) > 0 && opts.args[0] == "help":
 		err = printHelp(stdout, opts.args[1:])
+	case opts.roles:
+		code, err = printRoles(opts, stdout, stderr)
 	default:
 		code, err = lint(opts, newSuite, stdout, stderr)
 	}

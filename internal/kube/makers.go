@@ -20,8 +20,9 @@ const (
 
 // Names of values that mean something where they are passed, as [DeclaredName] spells them.
 const (
-	ApplyPatch    = ClientPath + ".Apply"
-	MetricsFilter = runtimeRoot + "/pkg/metrics/filters.WithAuthenticationAndAuthorization"
+	ApplyPatch      = ClientPath + ".Apply"
+	InClusterConfig = restPath + ".InClusterConfig"
+	MetricsFilter   = runtimeRoot + "/pkg/metrics/filters.WithAuthenticationAndAuthorization"
 )
 
 // shortcuts are the variables by which controller-runtime's root package offers the functions of others.

@@ -241,7 +241,7 @@ func BuiltInGroup(path string) (group string, ok bool) {
 	case "apps", "autoscaling", "batch", "extensions", "policy":
 		return group, true
 	case "rbac":
-		return "rbac.authorization.k8s.io", true
+		return RBACGroup, true
 	case "flowcontrol":
 		return "flowcontrol.apiserver.k8s.io", true
 	case "apiserverinternal":
@@ -275,8 +275,11 @@ func EveryoneMay(resource string) bool {
 	return slices.Contains([]string{"selfsubjectaccessreviews", "selfsubjectrulesreviews", "selfsubjectreviews"}, resource)
 }
 
-// EventsGroup is the group of the newer API for events.
-const EventsGroup = "events.k8s.io"
+// API groups.
+const (
+	EventsGroup = "events.k8s.io" // the newer API for events
+	RBACGroup   = "rbac.authorization.k8s.io"
+)
 
 // IsBuiltInGroup reports whether the API server itself serves a group.
 func IsBuiltInGroup(group string) bool {
@@ -306,4 +309,25 @@ func AnyKindHolder(name string) (list, unstructured, ok bool) {
 	name, list = strings.CutSuffix(name, "List")
 	unstructured = name == unstructuredPath+".Unstructured"
 	return list, unstructured, unstructured || name == MetaPath+".PartialObjectMetadata"
+}
+
+// ClusterAdmin is the default role that allows everything.
+const ClusterAdmin = "cluster-admin"
+
+// AggregatesToUsers reports whether a label adds a role's rules to the default roles for people.
+func AggregatesToUsers(label string) bool {
+	return strings.HasPrefix(label, "rbac.authorization.k8s.io/aggregate-to-")
+}
+
+// DefaultRoleMayAllow reports whether a role that a project does not define may allow a request. Only some default roles are known.
+func DefaultRoleMayAllow(role, verb, group, resource string) bool {
+	switch role {
+	case "system:auth-delegator":
+		return resource == "tokenreviews" || resource == "subjectaccessreviews"
+	case "extension-apiserver-authentication-reader":
+		return group == "" && resource == "configmaps" && verb != "create"
+	case "view":
+		return verb == "get" || verb == "list" || verb == "watch"
+	}
+	return !strings.HasPrefix(role, "system:openshift:scc:")
 }

@@ -31,11 +31,17 @@ func Extract(tb testing.TB, archive string) string {
 //go:embed operator.txtar
 var operatorAdditions string
 
-// Operator returns a copy of the example operator of a checkout, with the additions in operator.txtar.
+// OperatorMarkers is the file that gives the example operator a finding which only the standalone command reports.
+const OperatorMarkers = "controller/rbac.go"
+
+// Operator returns a copy of the example operator of a checkout, with the additions in operator.txtar and without [OperatorMarkers].
 func Operator(tb testing.TB, checkout string) string {
 	tb.Helper()
 	dir := Extract(tb, operatorAdditions)
 	Copy(tb, dir, filepath.Join(checkout, "examples", "operator"))
+	if err := os.Remove(filepath.Join(dir, OperatorMarkers)); err != nil {
+		tb.Fatal(err)
+	}
 	return dir
 }
 

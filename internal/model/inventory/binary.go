@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"cmp"
-	"path"
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -22,6 +21,8 @@ type Binary struct {
 	Gaps        []Gap
 	Managers    []*Call
 	Controllers []*Controller
+
+	name string
 }
 
 // A Gap is a call that may need more than the uses say.
@@ -60,22 +61,28 @@ func Binaries(p *project.Project) []*Binary {
 		code := link(surveys)
 		kinds := newCatalogue(code.types, p.Manifests)
 		for _, binary := range p.Binaries {
-			if s := project.Noted[*survey](binary.Main, Analyzer); s != nil && s.main != nil {
+			if s := project.Noted[*survey](binary.Main, Analyzer); s != nil && slices.ContainsFunc(s.Functions, func(fn *function) bool { return fn.IsMain }) {
 				r := &run{linked: code, heap: newHeap(), kinds: kinds, frames: map[frameKey]*frame{}, counts: map[*function]int{}, boxes: map[string]*cell{}}
-				binaries = append(binaries, r.binary(binary, s.main))
+				b := r.binary(binary)
+				b.name, binaries = nameOf(b.Path, b.Main.Dir, p.Root), append(binaries, b)
 			}
 		}
 		return binaries
 	})
 }
 
-func (r *run) binary(of *project.Binary, main *function) *Binary {
-	b := &Binary{Binary: of, Path: of.Main.Path, Span: main.span}
+func (r *run) binary(of *project.Binary) *Binary {
+	b := &Binary{Binary: of, Path: of.Main.Path}
+	var main *function
 	start := edge{from: &frame{}, op: &op{}}
 	for _, pkg := range of.Packages {
 		if s := project.Noted[*survey](pkg, Analyzer); s != nil {
-			for _, initialiser := range s.start {
-				r.enter(start, initialiser, none, nil, nil)
+			for _, fn := range s.Functions {
+				if fn.Starts {
+					r.enter(start, fn, none, nil, nil)
+				} else if fn.IsMain && pkg == of.Main {
+					main, b.Span = fn, fn.Span
+				}
 			}
 		}
 	}
@@ -89,7 +96,7 @@ func (r *run) binary(of *project.Binary, main *function) *Binary {
 	slices.Reverse(start.from.edges) // routes start at main where they can
 	b.Calls = callsOf(findRoutes(start.from))
 	for _, c := range b.Calls {
-		switch c.to.making.Product {
+		switch c.to.Making.Product {
 		case kube.Manager:
 			b.Managers = append(b.Managers, c)
 		case kube.Controller:
@@ -120,8 +127,8 @@ func findRoutes(start *frame) []*frame {
 
 // steering says what stands between the code that spells the kind of an object and the function that an edge hands it to.
 func (e *edge) steering() steering {
-	if at := e.op.site; at != nil && (e.to.name == "" || slices.ContainsFunc(at.hands, func(h handover) bool { return h.relayed })) {
-		return max(at.steered, e.from.steered)
+	if at := e.op.Site; at != nil && (e.to.Name == "" || slices.ContainsFunc(at.Hands, func(h handover) bool { return h.Relayed })) {
+		return max(at.Steered, e.from.steered)
 	}
 	return unsteered
 }
@@ -147,7 +154,7 @@ func (b *Binary) findWatches() {
 		}
 	}
 	for _, call := range b.Calls {
-		if how := kube.WatchOf(call.to.short); how != 0 && len(call.args) > 1 {
+		if how := kube.WatchOf(call.to.Short); how != 0 && len(call.args) > 1 {
 			kinds, all := call.Arg(1).Kinds()
 			for _, builder := range call.Arg(0) {
 				for _, c := range byBuilder[builder] {
@@ -171,10 +178,10 @@ type Call struct {
 }
 
 // Method returns the bare name of what is called.
-func (c *Call) Method() string { return c.to.short }
+func (c *Call) Method() string { return c.to.Short }
 
 // Product says what the call makes.
-func (c *Call) Product() kube.Product { return c.to.making.Product }
+func (c *Call) Product() kube.Product { return c.to.Making.Product }
 
 // Arg returns an operand. A receiver is the first, and variadic arguments are one slice.
 // Strings and bools are followed only where they name a kind, a resource or an option.
@@ -194,15 +201,15 @@ func (c *Call) IsGuessed() bool { return c.frame.guessed }
 // Route returns the calls that lead from main, or from the initialisation of a package, to the function of c.
 func (c *Call) Route() (steps []finding.Step) {
 	for e := c.frame.arrival; e != nil; e = e.from.arrival {
-		name := cmp.Or(e.to.short, "a function literal")
+		name := cmp.Or(e.to.Short, "a function literal")
 		switch {
-		case e.op.site == nil && e.to.short == "main":
-			steps = append(steps, finding.StepAt(e.to.span, "the binary "+path.Base(e.to.name[:len(e.to.name)-len(".main")])+" starts here"))
-		case e.op.site == nil || e.to.name == "" || e.op.site.span.File == "":
+		case e.op.Site == nil && e.to.Short == "main":
+			steps = append(steps, finding.StepAt(e.to.Span, "the binary starts here"))
+		case e.op.Site == nil || e.to.Name == "" || e.op.Site.Span.File == "":
 		case e.callback:
-			steps = append(steps, finding.StepAt(e.op.site.span, "this hands "+name+" to a library, which calls it"))
+			steps = append(steps, finding.StepAt(e.op.Site.Span, "this hands "+name+" to a library, which calls it"))
 		default:
-			steps = append(steps, finding.StepAt(e.op.site.span, "this calls "+name))
+			steps = append(steps, finding.StepAt(e.op.Site.Span, "this calls "+name))
 		}
 	}
 	slices.Reverse(steps)

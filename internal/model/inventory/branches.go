@@ -172,20 +172,20 @@ func (c *compiler) leave() {
 			ways[i], rest = c.assert(rest, t, false), c.assert(rest, t, true)
 		}
 		for i, text := range ch.texts {
-			ways[i] = c.emit(op{code: opEquals, args: []register{rest}, name: text})
-			rest = c.emit(op{code: opEquals, args: []register{rest}, name: text, negated: true})
+			ways[i] = c.emit(op{Code: opEquals, Args: []register{rest}, Name: text})
+			rest = c.emit(op{Code: opEquals, Args: []register{rest}, Name: text, Negated: true})
 		}
 		// Nil passes no test, and a value that has been lost on its way might pass any.
 		ways[len(ways)-1] = rest
-		lost := c.emit(op{code: opMissing, args: []register{c.value(ch.subject)}})
+		lost := c.emit(op{Code: opMissing, Args: []register{c.value(ch.subject)}})
 		if ch.swapped {
 			slices.Reverse(ways)
 		}
 		for _, next := range c.block.Succs {
-			c.do(op{code: opCopy, to: c.guard(next), args: []register{lost}})
+			c.do(op{Code: opCopy, To: c.guard(next), Args: []register{lost}})
 		}
 	}
 	for i, next := range c.block.Succs {
-		c.do(op{code: opCopy, to: c.guard(next), args: []register{ways[i]}})
+		c.do(op{Code: opCopy, To: c.guard(next), Args: []register{ways[i]}})
 	}
 }

@@ -7,8 +7,8 @@ import (
 )
 
 func (r *run) call(f *frame, o *op) {
-	args := make([]set, len(o.args))
-	for i, arg := range o.args {
+	args := make([]set, len(o.Args))
+	for i, arg := range o.Args {
 		args[i] = f.regs[arg]
 	}
 	e := edge{from: f, op: o}
@@ -26,7 +26,7 @@ func (r *run) callValue(e edge, fn id, args []set) {
 	switch v := r.values[fn]; {
 	case v.sort == isFunction && v.op.callee.body != nil:
 		r.enter(e, v.op.callee.body, fn, v.frame.env, args)
-	case v.sort == isFunction && v.op.callee.bound:
+	case v.sort == isFunction && v.op.callee.Bound:
 		r.apply(e, v.op.callee, v.frame.env, append([]set{r.load(set{r.part(fn, "0")}, e.from)}, args...))
 	case v.sort == isFunction:
 		r.apply(e, v.op.callee, v.frame.env, args)
@@ -40,34 +40,34 @@ func (r *run) callValue(e edge, fn id, args []set) {
 // variable describes a function of which nothing is known but the variable that holds it.
 func (l *linked) variable(name string) *callee {
 	if l.variables[name] == nil {
-		l.variables[name] = &callee{name: name, wires: name != ""}
+		l.variables[name] = &callee{Name: name, Wires: name != ""}
 	}
 	return l.variables[name]
 }
 
 // apply calls a named function. env is that of the code that names it.
 func (r *run) apply(e edge, to *callee, env *typeArgs, args []set) {
-	if fn := r.functions[to.name]; fn != nil {
-		r.enter(e, fn, none, r.resolveAll(to.typeArgs, env), args)
+	if fn := r.functions[to.Name]; fn != nil {
+		r.enter(e, fn, none, r.resolveAll(to.TypeArgs, env), args)
 		return
 	}
-	if !to.dynamic || len(args) == 0 {
+	if !to.Dynamic || len(args) == 0 {
 		r.library(e, to, args)
 		return
 	}
 	var foreign set
 	for _, recv := range args[0] {
-		foreign = foreign.union(r.dispatch(e, recv, to.short, args[1:], 0))
+		foreign = foreign.union(r.dispatch(e, recv, to.Short, args[1:], 0))
 	}
 	if len(foreign) == 0 && len(args[0]) > 0 {
 		return
 	}
-	if to.siblings != nil && to.request.Channel == 0 && !slices.ContainsFunc(foreign, r.isObject) && len(r.read(&r.guessing, e.from)) > 0 {
+	if to.Siblings != nil && to.Request.Channel == 0 && !slices.ContainsFunc(foreign, r.isObject) && len(r.read(&r.guessing, e.from)) > 0 {
 		guess := e
 		guess.guess = true
-		for _, recv := range r.read(r.boxesWith(to.short), e.from) {
-			if hasMethods(r.types[r.values[recv].name].methods, to.siblings) {
-				r.dispatch(guess, recv, to.short, args[1:], 0)
+		for _, recv := range r.read(r.boxesWith(to.Short), e.from) {
+			if hasMethods(r.types[r.values[recv].name].methods, to.Siblings) {
+				r.dispatch(guess, recv, to.Short, args[1:], 0)
 			}
 		}
 	}
@@ -85,23 +85,23 @@ func (r *run) dispatch(e edge, recv id, name string, args []set, depth int) (for
 		return set{recv}
 	}
 	m, ok := r.types[v.name].methods[name]
-	fn := r.functions[m.name]
+	fn := r.functions[m.Name]
 	if v.sort == isKind && fn == nil {
 		return set{recv}
 	} else if !ok || depth > maxDepth { // a wrapper that wraps itself adds no receiver
 		return nil
 	}
 	receivers := set{r.unboxed(recv)}
-	for _, step := range m.via {
-		if receivers = r.parts(receivers, step.field); step.indirect {
+	for _, step := range m.Via {
+		if receivers = r.parts(receivers, step.Field); step.Indirect {
 			receivers = r.load(receivers, e.from)
 		}
 	}
 	switch {
 	case fn != nil:
-		r.enter(e, fn, none, r.resolveAll(m.typeArgs, v.env), append([]set{receivers}, args...))
+		r.enter(e, fn, none, r.resolveAll(m.TypeArgs, v.env), append([]set{receivers}, args...))
 		return nil
-	case m.name != "":
+	case m.Name != "":
 		return receivers
 	case len(receivers) == 0:
 		return set{unset}
@@ -142,9 +142,9 @@ const maxFrames = 2000
 // enter runs a function. Arguments that are left out are unknown.
 func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set) {
 	code := r.slices[fn]
-	given := make([]set, len(fn.params))
+	given := make([]set, len(fn.Params))
 	var spelt []byte
-	for i, param := range fn.params {
+	for i, param := range fn.Params {
 		if given[i] = onlyUnknown; i < len(args) && code.needed[param] && r.counts[fn] < maxFrames {
 			given[i] = args[i]
 		}
@@ -153,7 +153,7 @@ func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set)
 	key := frameKey{fn: fn, closure: closure, env: env, args: string(spelt)}
 	if r.counts[fn] >= maxFrames {
 		key.env = nil
-	} else if fn.factory && !e.callback && e.from != nil && e.op.code == opCall && slices.ContainsFunc(e.op.site.results, func(to register) bool { return e.from.needed[to] }) {
+	} else if fn.Factory && !e.callback && e.from != nil && e.op.Code == opCall && slices.ContainsFunc(e.op.Site.Results, func(to register) bool { return e.from.needed[to] }) {
 		key.caller, key.op = e.from, e.op
 	}
 	f, isNew := r.frames[key], false
@@ -161,13 +161,13 @@ func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set)
 		f = e.from.recursion(fn)
 	}
 	if f == nil {
-		f, isNew = &frame{slice: code, env: key.env, regs: make([]set, fn.registers), returns: make([]cell, len(fn.results)), creator: e.from}, true
+		f, isNew = &frame{slice: code, env: key.env, regs: make([]set, fn.Registers), returns: make([]cell, len(fn.Results)), creator: e.from}, true
 		f.regs[anything] = onlyUnknown
 		r.counts[fn]++
 	}
 	r.frames[key] = f
 	size := f.inputs()
-	for i, param := range fn.params {
+	for i, param := range fn.Params {
 		f.put(param, given[i])
 	}
 	if closure != none {
@@ -183,10 +183,10 @@ func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set)
 	}
 	e.to = f
 	e.from.edges = append(e.from.edges, e)
-	if e.callback || e.op.site == nil {
+	if e.callback || e.op.Site == nil {
 		return
 	}
-	for i, to := range e.op.site.results {
+	for i, to := range e.op.Site.Results {
 		if e.from.needed[to] && i < len(f.returns) && !e.guess {
 			e.from.put(to, r.read(&f.returns[i], e.from))
 		}
@@ -196,7 +196,7 @@ func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set)
 // inputs counts the values that a frame has been given.
 func (f *frame) inputs() int {
 	n := len(f.regs[ownClosure])
-	for _, param := range f.params {
+	for _, param := range f.Params {
 		n += len(f.regs[param])
 	}
 	return n
@@ -226,8 +226,8 @@ type callKey struct {
 
 // library does what is known of a function without a body.
 func (r *run) library(e edge, to *callee, args []set) {
-	f, at := e.from, e.op.site
-	if e.callback && to.request.Channel == 0 {
+	f, at := e.from, e.op.Site
+	if e.callback && to.Request.Channel == 0 {
 		return
 	}
 	arg := func(i int) set {
@@ -237,19 +237,19 @@ func (r *run) library(e edge, to *callee, args []set) {
 		return onlyUnknown
 	}
 	// A method value has one more argument at the front than its call, and any function value one less.
-	for i := 1; i <= min(len(args), len(at.hands)) && to.making.Product != kube.FeedsItems; i++ {
-		if hand, given := at.hands[len(at.hands)-i], args[len(args)-i]; hand.calls && !(to.dynamic && i == len(args)) {
-			r.escape(e, given, hand.methods)
-		} else if hand.each {
-			r.escape(e, r.load(r.parts(given, elements), f), hand.methods)
+	for i := 1; i <= min(len(args), len(at.Hands)) && to.Making.Product != kube.FeedsItems; i++ {
+		if hand, given := at.Hands[len(at.Hands)-i], args[len(args)-i]; hand.Calls && !(to.Dynamic && i == len(args)) {
+			r.escape(e, given, hand.Methods)
+		} else if hand.Each {
+			r.escape(e, r.load(r.parts(given, elements), f), hand.Methods)
 		}
 	}
-	if to.admits != nil {
-		r.escape(e, arg(1), to.admits)
+	if to.Admits != nil {
+		r.escape(e, arg(1), to.Admits)
 	}
 
 	var made set
-	switch making := to.making; making.Product {
+	switch making := to.Making; making.Product {
 	case kube.SameValue:
 		made = arg(making.Operand)
 	case kube.SetsField:
@@ -262,14 +262,14 @@ func (r *run) library(e edge, to *callee, args []set) {
 			r.callValue(fed, fn, []set{arg(0)})
 		}
 	}
-	wanted := len(at.results) > 0 && f.needed[at.results[0]] && !e.callback
+	wanted := len(at.Results) > 0 && f.needed[at.Results[0]] && !e.callback
 	if to.isNoted() || wanted && made == nil {
 		c := r.note(f, callKey{e.op, to}, args)
-		if to.making.Product != kube.SameValue && to.making.Product != kube.SetsField {
+		if to.Making.Product != kube.SameValue && to.Making.Product != kube.SetsField {
 			made = set{c.result}
 		}
 	}
-	for i, to := range at.results {
+	for i, to := range at.Results {
 		if i > 0 {
 			made = onlyUnknown
 		}
@@ -282,7 +282,7 @@ func (r *run) library(e edge, to *callee, args []set) {
 func (r *run) note(f *frame, key callKey, args []set) *Call {
 	c := f.noted[key]
 	if c == nil {
-		c = &Call{Name: key.to.name, Span: key.op.site.span, run: r, frame: f, callKey: key, args: make([]set, len(args))}
+		c = &Call{Name: key.to.Name, Span: key.op.Site.Span, run: r, frame: f, callKey: key, args: make([]set, len(args))}
 		c.result = r.intern(value{sort: isResult, call: c, foreign: true})
 		if f.noted == nil {
 			f.noted = map[callKey]*Call{}

@@ -29,8 +29,8 @@ type catalogue struct {
 func newCatalogue(types map[string]*namedType, manifests *manifest.Set) *catalogue {
 	c := &catalogue{types, cmp.Or(manifests, &manifest.Set{}), map[string]Kind{}, map[string]string{}, map[string][]byte{}}
 	for _, t := range types {
-		if t.kind != nil {
-			c.folders[t.kind.path] = filepath.Dir(t.kind.declared.File)
+		if t.Kind != nil {
+			c.folders[t.Kind.Path] = filepath.Dir(t.Kind.Declared.File)
 		}
 	}
 	return c
@@ -40,23 +40,23 @@ func (c *catalogue) ofType(name string) Kind {
 	if kind, ok := c.kinds[name]; ok {
 		return kind
 	}
-	declared := c.types[name].kind
-	if declared.item != "" {
-		kind := c.ofType(declared.item)
+	declared := c.types[name].Kind
+	if declared.Item != "" {
+		kind := c.ofType(declared.Item)
 		kind.List = true
 		return kind
 	}
-	gv := c.ofPackage(declared.path, declared.groupName)
-	if crds := c.crdsNamed(declared.name); !gv.known && len(crds) > 0 && !slices.ContainsFunc(crds, func(crd *manifest.CRD) bool { return crd.Group != crds[0].Group }) {
-		gv.group, gv.known = crds[0].Group, declared.own
+	gv := c.ofPackage(declared.Path, declared.GroupName)
+	if crds := c.crdsNamed(declared.Name); !gv.known && len(crds) > 0 && !slices.ContainsFunc(crds, func(crd *manifest.CRD) bool { return crd.Group != crds[0].Group }) {
+		gv.group, gv.known = crds[0].Group, declared.Own
 	}
-	kind := c.named(gv.group, gv.version, declared.name)
-	kind.Type, kind.HasGroup, kind.Applied, kind.Own, kind.Declared = name, gv.known, declared.applied, declared.own, declared.declared
+	kind := c.named(gv.group, gv.version, declared.Name)
+	kind.Type, kind.HasGroup, kind.Applied, kind.Own, kind.Declared = name, gv.known, declared.Applied, declared.Own, declared.Declared
 	if !gv.known {
 		kind.Group, kind.BuiltIn, kind.ExactPlural = "", false, false
 	}
 	if !kind.ExactPlural {
-		if plural := markedPlural(c.textOf(declared.path), declared.name); plural != "" {
+		if plural := markedPlural(c.textOf(declared.Path), declared.Name); plural != "" {
 			kind.Plurals, kind.ExactPlural = []string{plural}, true
 		}
 	}
@@ -90,7 +90,7 @@ func (c *catalogue) ofVariable(name string) groupVersion {
 	if !strings.HasSuffix(name, "GroupVersion") {
 		return groupVersion{}
 	}
-	return c.ofPackage(name[:dot], nil)
+	return c.ofPackage(name[:dot], "")
 }
 
 var (
@@ -100,7 +100,7 @@ var (
 )
 
 // ofPackage returns the group under which a package registers its kinds.
-func (c *catalogue) ofPackage(importPath string, groupName *string) groupVersion {
+func (c *catalogue) ofPackage(importPath string, groupName string) groupVersion {
 	gv := groupVersion{version: path.Base(importPath)}
 	if gv.group, gv.known = kube.BuiltInGroup(importPath); gv.known {
 		return gv
@@ -123,8 +123,8 @@ func (c *catalogue) ofPackage(importPath string, groupName *string) groupVersion
 	switch marked := groupMarker.FindSubmatch(text); {
 	case len(slices.Compact(groups)) == 1 && len(groups) == len(literals):
 		gv.group, gv.known = groups[0], true
-	case groupName != nil:
-		gv.group, gv.known = *groupName, true
+	case groupName != "":
+		gv.group, gv.known = groupName, true
 	case marked != nil:
 		gv.group, gv.known = string(marked[1]), true
 	}

@@ -109,17 +109,17 @@ func (v Value) client(c Client) (Client, Values) {
 		}
 		return c, nil
 	}
-	return c, maker.Arg(maker.to.making.Operand)
+	return c, maker.Arg(maker.to.Making.Operand)
 }
 
 // embedded returns the client or manager that one of the project's types has its methods from.
 func (v Value) embedded() (inner Values) {
 	if box := v.run.values[v.id]; box.sort == isTyped {
 		for _, name := range []string{"Get", "Create", "DeleteAllOf", "Scheme", "GetClient"} {
-			if via := v.run.types[box.name].methods[name].via; len(via) > 0 && len(inner) == 0 {
+			if via := v.run.types[box.name].methods[name].Via; len(via) > 0 && len(inner) == 0 {
 				var fields []string
 				for _, step := range via {
-					fields = append(fields, step.field)
+					fields = append(fields, step.Field)
 				}
 				inner = Values{v}.Field(fields...)
 			}

@@ -5,26 +5,50 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/project"
 )
 
-// A survey is the inventory of one package.
+// A survey is the inventory of one package. It is stored between runs, so its exported fields are its encoding, and [survey.connect] derives the others.
 type survey struct {
-	functions []*function // with their closures
-	start     []*function // what runs before main
-	main      *function
-	types     map[string]*namedType
+	Functions []*function // with their closures
+	Callees   []*callee
+	Types     []*namedType
+}
+
+// connect turns indices into pointers, and lists into maps.
+func (s *survey) connect() {
+	for _, c := range s.Callees {
+		if c.Closure > 0 {
+			c.body = s.Functions[c.Closure-1]
+		}
+	}
+	for _, fn := range s.Functions {
+		for _, o := range fn.Ops {
+			if o.Target > 0 {
+				o.callee = s.Callees[o.Target-1]
+			}
+		}
+	}
+	for _, t := range s.Types {
+		if t.Own {
+			t.methods = map[string]method{}
+		}
+		for _, m := range t.MethodList {
+			t.methods[m.Short] = m
+		}
+	}
 }
 
 // A function is a list of operations on registers, each of which holds a set of values.
 type function struct {
-	name      string // as [kube.Name] spells it; empty for a closure
-	span      project.Span
-	ops       []*op
-	params    []register
-	results   [][]register // for each result, what the returns put there
-	boxes     []register   // values in interfaces, which may come back from a library
-	registers int
-	loops     bool // a register may be read before it is written
-	short     string
-	factory   bool // it returns a struct that it has made, so each call gets one of its own
+	Name           string // as [kube.Name] spells it; empty for a closure
+	Span           project.Span
+	Starts, IsMain bool // it runs before main; it is main
+	Ops            []*op
+	Params         []register
+	Results        [][]register // for each result, what the returns put there
+	Boxes          []register   // values in interfaces, which may come back from a library
+	Registers      int
+	Loops          bool // a register may be read before it is written
+	Short          string
+	Factory        bool // it returns a struct that it has made, so each call gets one of its own
 }
 
 type register int32
@@ -60,39 +84,41 @@ const (
 const elements = "[]"
 
 type op struct {
-	code      opcode
-	negated   bool
-	onlyKinds bool     // opTyped: other values stay as they are
-	ofObjects bool     // opAssert: every kind has the methods
-	foreign   bool     // opGlobal: it is a dependency's
-	basic     bool     // opLoad: of a string or a bool, which may also be unset
-	when      register // the operation runs only if this holds something
-	to        register
-	args      []register
-	name      string
-	class     string // loads see only the stores of their class: a field, a variable, or else a type
-	typ       typeRef
-	methods   []string
-	callee    *callee
-	site      *site
+	Code        opcode
+	Negated     bool
+	OnlyKinds   bool     // opTyped: other values stay as they are
+	ToInterface bool     // opAssert
+	OfObjects   bool     // opAssert: every kind has the methods
+	Foreign     bool     // opGlobal: it is a dependency's; opEscape: to a library other than Kubernetes
+	Basic       bool     // opLoad: of a string or a bool, which may also be unset
+	When        register // the operation runs only if this holds something
+	To          register
+	Args        []register
+	Name        string
+	Class       string // loads see only the stores of their class: a field, a variable, or else a type
+	Typ         typeRef
+	Methods     []string
+	Target      int // the callee among those of the survey, from 1
+	callee      *callee
+	Site        *site
 }
 
 // A site is a call. Without a callee, the first of the op's args is the function.
 type site struct {
-	span    project.Span
-	results []register
-	hands   []handover // by argument
-	steered steering
+	Span    project.Span
+	Results []register
+	Hands   []handover // by argument
+	Steered steering
 }
 
 // A handover says what a library may call of an argument.
 type handover struct {
-	calls   bool // the value itself if it is a function, or else its methods
-	each    bool // the same for its elements
-	basic   bool
-	class   string // of its elements
-	relayed bool   // it is an object whose kind the call does not spell
-	methods []string
+	Calls   bool // the value itself if it is a function, or else its methods
+	Each    bool // the same for its elements
+	Basic   bool
+	Class   string // of its elements
+	Relayed bool   // it is an object whose kind the call does not spell
+	Methods []string
 }
 
 // A steering says what decides whether a call runs, apart from errors and loops.
@@ -107,59 +133,64 @@ const (
 
 // A callee is a function or a method as the source names it.
 type callee struct {
-	name     string
-	short    string    // without package and receiver
-	body     *function // of a closure
-	typeArgs []typeRef
-	bound    bool     // it is a method value
-	dynamic  bool     // it is an interface's method
-	siblings []string // all methods of that interface, if it is the project's own
+	Name     string
+	Short    string // without package and receiver
+	Closure  int    // its body among the functions of the survey, from 1
+	body     *function
+	TypeArgs []typeRef
+	Bound    bool     // it is a method value
+	Dynamic  bool     // it is an interface's method
+	Siblings []string // all methods of that interface, if it is the project's own
 
-	request kube.Request
-	kind    string // the type that a generated client serves
-	making  kube.Making
-	wires   bool // see [kube.Wires]
-	lends   bool // see [kube.MayRequestUnseen]
-	leases  bool // see [kube.ElectsByLease]
-	admits  []string
-	idle    bool // it is a library's, and neither takes nor gives anything that is followed
+	Request kube.Request
+	Kind    string // the type that a generated client serves
+	Making  kube.Making
+	Wires   bool // see [kube.Wires]
+	Lends   bool // see [kube.MayRequestUnseen]
+	Leases  bool // see [kube.ElectsByLease]
+	Admits  []string
+	Idle    bool // it is a library's, and neither takes nor gives anything that is followed
 }
 
 // isNoted reports whether calls are listed in [Binary.Calls].
 func (c *callee) isNoted() bool {
-	return c.request.Channel != 0 || c.wires || c.lends || c.making.Product == kube.OwnConfig || c.making.Product == kube.LoadedConfig || c.making.Product == kube.ForeignConfig
+	return c.Request.Channel != 0 || c.Wires || c.Lends || c.Making.Product == kube.OwnConfig || c.Making.Product == kube.LoadedConfig || c.Making.Product == kube.ForeignConfig
 }
 
 // A typeRef is a named type, or a type parameter of the running function. The zero value is any other type.
 type typeRef struct {
-	name  string
-	args  []typeRef
-	param int // from 1
+	Name  string
+	Args  []typeRef
+	Param int // from 1
 }
 
 // A namedType is a kind, or a type of the project that is put in an interface.
 type namedType struct {
-	methods map[string]method // nil for a dependency's
-	kind    *declaredKind
+	Name       string
+	Own        bool
+	MethodList []method
+	methods    map[string]method // nil for a dependency's
+	Kind       *declaredKind
 }
 
 type method struct {
-	name     string // of the function; empty if it is that of an embedded interface
-	via      []embedding
-	typeArgs []typeRef
+	Short    string
+	Name     string // of the function; empty if it is that of an embedded interface
+	Via      []embedding
+	TypeArgs []typeRef
 }
 
 type embedding struct {
-	field    string
-	indirect bool
+	Field    string
+	Indirect bool
 }
 
 // A declaredKind is what types tell of a kind.
 type declaredKind struct {
-	path, name string
-	item       string // of a list: the type of its items
-	applied    bool   // the type is an apply configuration
-	own        bool
-	declared   project.Span
-	groupName  *string // the package's constant GroupName
+	Path, Name string
+	Item       string // of a list: the type of its items
+	Applied    bool   // the type is an apply configuration
+	Own        bool
+	Declared   project.Span // in other packages than its own, only the file
+	GroupName  string       // the package's constant GroupName
 }

@@ -30,15 +30,15 @@ type compiler struct {
 func (s *surveyor) compile(fn *ir.Function) *function {
 	c := &compiler{
 		surveyor: s, source: fn, values: map[ir.Value]register{}, outcomes: map[ir.Value][]register{},
-		function: &function{registers: int(firstRegister), results: make([][]register, fn.Signature.Results().Len())},
+		function: &function{Registers: int(firstRegister), Results: make([][]register, fn.Signature.Results().Len())},
 	}
-	s.functions = append(s.functions, c.function)
+	s.Functions = append(s.Functions, c.function)
 	if obj := fn.Object(); obj != nil && obj.Pos().IsValid() {
-		c.short, c.span = obj.Name(), project.SpanOf(s.pkg.Fset, name{obj})
+		c.Short, c.Span = obj.Name(), project.SpanOf(s.pkg.Fset, name{obj})
 	}
 	for _, param := range fn.Params {
 		r := c.fresh()
-		c.params = append(c.params, r)
+		c.Params = append(c.Params, r)
 		c.values[param] = c.refine(param.Type(), r)
 	}
 	blocks := liveBlocks(fn)
@@ -59,21 +59,21 @@ type name struct{ types.Object }
 func (n name) End() token.Pos { return n.Pos() + token.Pos(len(n.Name())) }
 
 func (c *compiler) fresh() register {
-	c.registers++
-	return register(c.registers - 1)
+	c.Registers++
+	return register(c.Registers - 1)
 }
 
 // emit adds an operation that only computes a value.
 func (c *compiler) emit(o op) register {
-	o.to = c.fresh()
-	c.ops = append(c.ops, &o)
-	return o.to
+	o.To = c.fresh()
+	c.Ops = append(c.Ops, &o)
+	return o.To
 }
 
 // do adds an operation that happens only if the current block runs.
 func (c *compiler) do(o op) {
-	o.when = c.guard(c.block)
-	c.ops = append(c.ops, &o)
+	o.When = c.guard(c.block)
+	c.Ops = append(c.Ops, &o)
 }
 
 func (c *compiler) effect(instr ir.Instruction) {
@@ -105,20 +105,20 @@ func (c *compiler) effect(instr ir.Instruction) {
 	case *ir.Send:
 		c.storeEntry(instr.Chan, elements, instr.X)
 	case *ir.MakeInterface:
-		if c.refTo(instr.X.Type()).name != "" && !c.shapeOf(instr.X.Type()).ignored && c.shapeOf(instr.X.Type()).kind == "" {
-			c.boxes = append(c.boxes, c.value(instr))
+		if c.refTo(instr.X.Type()).Name != "" && !c.shapeOf(instr.X.Type()).ignored && c.shapeOf(instr.X.Type()).kind == "" {
+			c.Boxes = append(c.Boxes, c.value(instr))
 		}
 		if program.IsFunction(instr.X) && instr.Type().Underlying().(*types.Interface).Empty() { // only reflection can call it
-			c.do(op{code: opEscape, args: []register{c.value(instr.X)}, site: c.siteOf(instr)})
+			c.do(op{Code: opEscape, Args: []register{c.value(instr.X)}, Site: c.siteOf(instr)})
 		}
 	case *ir.Return:
 		for i, v := range instr.Results {
 			if shape := c.shapeOf(v.Type()); !shape.ignored && shape.kind == "" {
 				r := c.fresh()
-				c.do(op{code: opCopy, to: r, args: []register{c.value(v)}})
-				c.results[i] = append(c.results[i], r)
+				c.do(op{Code: opCopy, To: r, Args: []register{c.value(v)}})
+				c.Results[i] = append(c.Results[i], r)
 				made, ok := program.Unwrap(v).(*ir.Alloc)
-				c.factory = c.factory || ok && c.shapeOf(made.Type()).kind == ""
+				c.Factory = c.Factory || ok && c.shapeOf(made.Type()).kind == ""
 			}
 		}
 	}
@@ -137,7 +137,7 @@ func (c *compiler) carries(v ir.Value) bool {
 
 func (c *compiler) store(addr register, class string, v ir.Value) {
 	if addr != anything && c.carries(v) {
-		c.do(op{code: opStore, class: class, name: c.shapeOf(v.Type()).hand.class, args: []register{addr, c.value(v)}})
+		c.do(op{Code: opStore, Class: class, Name: c.shapeOf(v.Type()).hand.Class, Args: []register{addr, c.value(v)}})
 	}
 }
 
@@ -153,27 +153,27 @@ func (c *compiler) hand(field types.Object, v ir.Value, at ir.Instruction) {
 		return
 	}
 	if kube.HoldsCredentialsUnseen(field) {
-		holder := &callee{name: kube.Name(field), short: field.Name(), lends: true}
-		c.do(op{code: opCall, callee: holder, args: []register{c.value(v)}, site: c.siteOf(at, handover{})})
+		holder := &callee{Name: kube.Name(field), Short: field.Name(), Lends: true}
+		c.do(op{Code: opCall, callee: holder, Args: []register{c.value(v)}, Site: c.siteOf(at, handover{})})
 	}
-	if hand := c.shapeOf(field.Type()).hand; hand.calls {
-		c.do(op{code: opEscape, args: []register{c.value(v)}, methods: hand.methods, site: c.siteOf(at)})
-	} else if hand.each {
-		c.do(op{code: opEscape, args: []register{c.entry(c.value(v), elements, field.Type().Underlying().(*types.Slice).Elem())}, methods: hand.methods, site: c.siteOf(at)})
+	if hand := c.shapeOf(field.Type()).hand; hand.Calls {
+		c.do(op{Code: opEscape, Args: []register{c.value(v)}, Methods: hand.Methods, Site: c.siteOf(at), Foreign: hand.Methods == nil && !kube.IsAPI(kube.PathOf(field))})
+	} else if hand.Each {
+		c.do(op{Code: opEscape, Args: []register{c.entry(c.value(v), elements, field.Type().Underlying().(*types.Slice).Elem())}, Methods: hand.Methods, Site: c.siteOf(at)})
 	}
 }
 
 func (c *compiler) siteOf(instr ir.Instruction, hands ...handover) *site {
-	at := &site{span: c.span, hands: hands, steered: c.steered[c.block.Index]}
+	at := &site{Span: c.Span, Hands: hands, Steered: c.steered[c.block.Index]}
 	if syntax := program.SiteSyntax(instr); syntax != nil {
-		at.span = project.SpanOf(c.pkg.Fset, syntax)
+		at.Span = project.SpanOf(c.pkg.Fset, syntax)
 	}
 	return at
 }
 
 func (c *compiler) call(instr ir.CallInstruction) {
 	common := instr.Common()
-	call, operands := op{code: opCall}, common.Args
+	call, operands := op{Code: opCall}, common.Args
 	switch fn := common.Value.(type) {
 	case *ir.Builtin:
 		return
@@ -192,7 +192,7 @@ func (c *compiler) call(instr ir.CallInstruction) {
 		}
 		call.callee = c.calleeOf(common.Method, common.Value.Type())
 	}
-	if call.callee != nil && call.callee.idle {
+	if call.callee != nil && call.callee.Idle {
 		if value := instr.Value(); value != nil {
 			c.outcomes[value] = slices.Repeat([]register{anything}, common.Signature().Results().Len())
 		}
@@ -204,12 +204,12 @@ func (c *compiler) call(instr ir.CallInstruction) {
 	var hands []handover
 	for _, operand := range operands {
 		hand := c.shapeOf(operand.Type()).hand
-		hand.relayed = hand.relayed && c.shapeOf(program.Unwrap(operand).Type()).kind == ""
-		hands, call.args = append(hands, hand), append(call.args, c.value(operand))
+		hand.Relayed = hand.Relayed && c.shapeOf(program.Unwrap(operand).Type()).kind == ""
+		hands, call.Args = append(hands, hand), append(call.Args, c.value(operand))
 	}
-	call.site = c.siteOf(instr, hands...)
+	call.Site = c.siteOf(instr, hands...)
 	if value := instr.Value(); value != nil {
-		call.site.results = c.outcome(value)
+		call.Site.Results = c.outcome(value)
 	}
 	c.do(call)
 }
@@ -242,7 +242,7 @@ func (c *compiler) value(v ir.Value) register {
 func (c *compiler) refine(t types.Type, r register) register {
 	switch shape := c.shapeOf(t); {
 	case shape.kind != "":
-		return c.emit(op{code: opTyped, typ: typeRef{name: shape.kind}})
+		return c.emit(op{Code: opTyped, Typ: typeRef{Name: shape.kind}})
 	case shape.ignored:
 		return anything
 	}
@@ -250,7 +250,7 @@ func (c *compiler) refine(t types.Type, r register) register {
 		t = pointer.Elem()
 	}
 	if _, ok := t.(*types.TypeParam); ok {
-		return c.emit(op{code: opTyped, typ: c.refTo(t), args: []register{r}, onlyKinds: true})
+		return c.emit(op{Code: opTyped, Typ: c.refTo(t), Args: []register{r}, OnlyKinds: true})
 	}
 	return r
 }
@@ -263,13 +263,13 @@ func (c *compiler) compute(v ir.Value) register {
 		} else if v.Value == nil {
 			return nothing
 		}
-		return c.emit(op{code: opText, name: textOf(v)})
+		return c.emit(op{Code: opText, Name: textOf(v)})
 	case *ir.AggregateConst:
 		return c.composite(v.Type(), v.Values)
 	case *ir.Global:
-		return c.emit(op{code: opGlobal, name: kube.DeclaredName(v.Object()), foreign: !c.isOwn(v.Object())})
+		return c.emit(op{Code: opGlobal, Name: kube.DeclaredName(v.Object()), Foreign: !c.isOwn(v.Object())})
 	case *ir.FreeVar:
-		return c.emit(op{code: opLoad, args: []register{c.part(ownClosure, strconv.Itoa(slices.Index(c.source.FreeVars, v)), "")}, class: captured(v)})
+		return c.emit(op{Code: opLoad, Args: []register{c.part(ownClosure, strconv.Itoa(slices.Index(c.source.FreeVars, v)), "")}, Class: captured(v)})
 	case *ir.Function:
 		return c.closure(v, nil)
 	case *ir.MakeClosure:
@@ -286,16 +286,16 @@ func (c *compiler) compute(v ir.Value) register {
 		return c.extract(v)
 	case *ir.BinOp:
 		if v.Op == token.ADD {
-			return c.emit(op{code: opJoin, args: []register{c.value(v.X), c.value(v.Y)}})
+			return c.emit(op{Code: opJoin, Args: []register{c.value(v.X), c.value(v.Y)}})
 		}
 	case *ir.MakeInterface:
-		if typ := c.refTo(v.X.Type()); (typ.name != "" || typ.param > 0) && c.shapeOf(v.X.Type()).kind == "" {
-			return c.emit(op{code: opTyped, typ: typ, args: []register{c.value(v.X)}})
+		if typ := c.refTo(v.X.Type()); (typ.Name != "" || typ.Param > 0) && c.shapeOf(v.X.Type()).kind == "" {
+			return c.emit(op{Code: opTyped, Typ: typ, Args: []register{c.value(v.X)}})
 		}
 		return c.value(v.X)
 	case *ir.ChangeType:
-		if typ := c.refTo(v.X.Type()); typ.param > 0 && types.IsInterface(v.Type()) {
-			return c.emit(op{code: opTyped, typ: typ, args: []register{c.value(v.X)}})
+		if typ := c.refTo(v.X.Type()); typ.Param > 0 && types.IsInterface(v.Type()) {
+			return c.emit(op{Code: opTyped, Typ: typ, Args: []register{c.value(v.X)}})
 		}
 		return c.value(v.X)
 	case *ir.ChangeInterface, *ir.Convert, *ir.MultiConvert, *ir.Slice:
@@ -331,10 +331,10 @@ func textOf(c *ir.Const) string {
 }
 
 func (c *compiler) allocate(t types.Type) register {
-	made := c.emit(op{code: opNew, name: kube.Name(typeName(t))})
+	made := c.emit(op{Code: opNew, Name: kube.Name(typeName(t))})
 	if kube.HoldsAnyKind(t) && !kube.IsObject(t) { // the items of a list are of its kind
 		for _, part := range []string{"Items", elements} {
-			c.ops = append(c.ops, &op{code: opStore, class: wiring, args: []register{c.part(made, part, ""), made}})
+			c.Ops = append(c.Ops, &op{Code: opStore, Class: wiring, Args: []register{c.part(made, part, ""), made}})
 		}
 	}
 	return made
@@ -351,7 +351,7 @@ func (c *compiler) composite(t types.Type, values []ir.Value) register {
 			part, class = field.Name(), c.fieldClass(t, i)
 		}
 		value := c.value(element)
-		c.ops = append(c.ops, &op{code: opStore, class: class, name: c.shapeOf(element.Type()).hand.class, args: []register{c.part(made, part, ""), value}})
+		c.Ops = append(c.Ops, &op{Code: opStore, Class: class, Name: c.shapeOf(element.Type()).hand.Class, Args: []register{c.part(made, part, ""), value}})
 	}
 	return made
 }
@@ -366,16 +366,17 @@ func (c *compiler) closure(fn *ir.Function, bindings []ir.Value) register {
 	if fn.Parent() == nil {
 		to = c.functionOf(fn)
 	} else {
-		to.body = c.compile(fn)
+		to.Closure = len(c.Functions) + 1
+		c.compile(fn)
 	}
-	made := c.emit(op{code: opFunction, callee: to})
+	made := c.emit(op{Code: opFunction, callee: to})
 	for i, binding := range bindings {
 		class := captured(fn.FreeVars[i])
-		if to.bound {
+		if to.Bound {
 			class = wiring
 		}
 		value := c.value(binding)
-		c.ops = append(c.ops, &op{code: opStore, class: class, args: []register{c.part(made, strconv.Itoa(i), ""), value}})
+		c.Ops = append(c.Ops, &op{Code: opStore, Class: class, Args: []register{c.part(made, strconv.Itoa(i), ""), value}})
 	}
 	return made
 }
@@ -387,9 +388,9 @@ func (c *compiler) phi(v *ir.Phi) register {
 	c.values[v] = r
 	for i, edge := range v.Edges {
 		from := v.Block().Preds[i]
-		c.loops = c.loops || v.Block().Dominates(from)
+		c.Loops = c.Loops || v.Block().Dominates(from)
 		value := c.value(edge)
-		c.ops = append(c.ops, &op{code: opCopy, to: r, args: []register{value}, when: c.guard(from)})
+		c.Ops = append(c.Ops, &op{Code: opCopy, To: r, Args: []register{value}, When: c.guard(from)})
 	}
 	return r
 }
@@ -402,7 +403,7 @@ func (c *compiler) result(call *ir.Call) register {
 	case builtin.Name() != "append":
 		return anything
 	}
-	return c.emit(op{code: opCopy, args: []register{c.value(call.Call.Args[0]), c.value(call.Call.Args[1])}})
+	return c.emit(op{Code: opCopy, Args: []register{c.value(call.Call.Args[0]), c.value(call.Call.Args[1])}})
 }
 
 func (c *compiler) extract(v *ir.Extract) register {
@@ -431,12 +432,12 @@ func (c *compiler) extract(v *ir.Extract) register {
 }
 
 func (c *compiler) assert(x register, t types.Type, negated bool) register {
-	test := op{code: opAssert, args: []register{x}, negated: negated}
+	test := op{Code: opAssert, Args: []register{x}, Negated: negated}
 	if _, isParam := t.(*types.TypeParam); !isParam && types.IsInterface(t) {
-		test.methods = append([]string{}, methodNames(t.Underlying().(*types.Interface))...)
-		test.ofObjects = !c.isOwn(typeName(t)) && kube.IsObjectLike(t)
+		test.ToInterface, test.Methods = true, methodNames(t.Underlying().(*types.Interface))
+		test.OfObjects = !c.isOwn(typeName(t)) && kube.IsObjectLike(t)
 	} else {
-		test.typ = c.refTo(t)
+		test.Typ = c.refTo(t)
 	}
 	return c.emit(test)
 }
@@ -445,7 +446,7 @@ func (c *compiler) part(x register, name, class string) register {
 	if x == anything || x == nothing {
 		return x
 	}
-	return c.emit(op{code: opPart, args: []register{x}, name: name, class: class})
+	return c.emit(op{Code: opPart, Args: []register{x}, Name: name, Class: class})
 }
 
 func (c *compiler) field(x ir.Value, i int) register {
@@ -460,7 +461,7 @@ func (c *compiler) load(addr register, class string, t types.Type) register {
 	if addr == anything || c.shapeOf(t).compound {
 		return addr
 	}
-	return c.emit(op{code: opLoad, args: []register{addr}, class: class, basic: c.shapeOf(t).basic})
+	return c.emit(op{Code: opLoad, Args: []register{addr}, Class: class, Basic: c.shapeOf(t).basic})
 }
 
 func (c *compiler) entry(container register, part string, t types.Type) register {

@@ -45,18 +45,19 @@ func link(surveys []*survey) *linked {
 	l := &linked{map[string]*function{}, map[string]*namedType{}, map[*function]*slice{}, map[string]*callee{}}
 	values := map[string]bool{"": true}
 	for _, s := range surveys {
-		for name, t := range s.types {
-			if known := l.types[name]; known == nil || known.methods == nil {
-				l.types[name] = t
+		s.connect()
+		for _, t := range s.Types {
+			if l.types[t.Name] == nil { // the package that declares it comes first
+				l.types[t.Name] = t
 			}
 		}
-		for _, fn := range s.functions {
-			if fn.name != "" {
-				l.functions[fn.name] = fn
+		for _, fn := range s.Functions {
+			if fn.Name != "" {
+				l.functions[fn.Name] = fn
 			}
-			l.slices[fn] = &slice{function: fn, needed: make([]bool, fn.registers), writers: make([][]*op, fn.registers)}
-			for _, o := range fn.ops {
-				if o.code == opFunction {
+			l.slices[fn] = &slice{function: fn, needed: make([]bool, fn.Registers), writers: make([][]*op, fn.Registers)}
+			for _, o := range fn.Ops {
+				if o.Code == opFunction {
 					values[o.callee.link()] = true
 				}
 			}
@@ -64,7 +65,7 @@ func link(surveys []*survey) *linked {
 	}
 	d := &demand{linked: l, waiting: map[want][]slot{}, wanted: map[want]bool{{name: wiring}: true, {name: anyClass}: true}}
 	for _, s := range l.slices {
-		if s.links = []string{s.name, s.short}; values[s.name] || values[s.short] {
+		if s.links = []string{s.Name, s.Short}; values[s.Name] || values[s.Short] {
 			s.links = append(s.links, anyFunction)
 		}
 		d.index(s)
@@ -75,8 +76,8 @@ func link(surveys []*survey) *linked {
 		d.follow(next.in, next.at)
 	}
 	for _, s := range l.slices {
-		for _, o := range s.ops {
-			if o.site != nil || s.needed[o.to] && o.to != nothing || o.code == opStore && d.wanted[want{name: o.class}] {
+		for _, o := range s.Ops {
+			if o.Site != nil || s.needed[o.To] && o.To != nothing || o.Code == opStore && d.wanted[want{name: o.Class}] {
 				s.kept = append(s.kept, o)
 			}
 		}
@@ -89,10 +90,10 @@ func (c *callee) link() string {
 	switch {
 	case c == nil:
 		return anyFunction
-	case c.dynamic:
-		return c.short
+	case c.Dynamic:
+		return c.Short
 	}
-	return c.name
+	return c.Name
 }
 
 func (d *demand) need(s *slice, registers ...register) {
@@ -127,47 +128,47 @@ func (d *demand) raise(w want) {
 
 // index notes what each operation of a function needs, and when.
 func (d *demand) index(s *slice) {
-	d.need(s, s.boxes...)
-	for i, returned := range s.results {
+	d.need(s, s.Boxes...)
+	for i, returned := range s.Results {
 		for _, link := range s.links {
 			d.needIf(want{link, i + 1}, s, returned...)
 		}
 	}
-	for _, o := range s.ops {
-		switch o.code {
+	for _, o := range s.Ops {
+		switch o.Code {
 		case opStore:
-			d.needIf(want{name: o.class}, s, o.args[0], o.args[1], o.when)
-			if o.class == wiring { // queries also look into the lists among the options
-				d.raise(want{name: o.name})
+			d.needIf(want{name: o.Class}, s, o.Args[0], o.Args[1], o.When)
+			if o.Class == wiring { // queries also look into the lists among the options
+				d.raise(want{name: o.Name})
 			}
 		case opEscape:
-			d.need(s, o.args[0], o.when)
+			d.need(s, o.Args[0], o.When)
 		case opCall:
 			d.indexCall(s, o)
 		default:
-			s.writers[o.to] = append(s.writers[o.to], o)
+			s.writers[o.To] = append(s.writers[o.To], o)
 		}
 	}
 }
 
 func (d *demand) indexCall(s *slice, o *op) {
 	to := o.callee
-	d.need(s, o.when)
-	for _, r := range o.site.results {
+	d.need(s, o.When)
+	for _, r := range o.Site.Results {
 		if r >= firstRegister {
 			s.writers[r] = append(s.writers[r], o)
 		}
 	}
-	if to == nil || to.dynamic {
-		d.need(s, o.args[0])
+	if to == nil || to.Dynamic {
+		d.need(s, o.Args[0])
 	}
-	mayBeLibrary := to == nil || d.functions[to.name] == nil
-	for i, arg := range o.args {
-		d.needIf(want{to.link(), i - len(o.args)}, s, arg)
-		if hand := o.site.hands[i]; mayBeLibrary {
-			if hand.calls || hand.each || !hand.basic && (to == nil || to.isNoted()) || to != nil && (to.making.Product == kube.SetsField || to.making.Product == kube.FeedsItems) {
+	mayBeLibrary := to == nil || d.functions[to.Name] == nil
+	for i, arg := range o.Args {
+		d.needIf(want{to.link(), i - len(o.Args)}, s, arg)
+		if hand := o.Site.Hands[i]; mayBeLibrary {
+			if hand.Calls || hand.Each || !hand.Basic && (to == nil || to.isNoted()) || to != nil && (to.Making.Product == kube.SetsField || to.Making.Product == kube.FeedsItems) {
 				d.need(s, arg)
-				d.raise(want{name: hand.class})
+				d.raise(want{name: hand.Class})
 			}
 		}
 	}
@@ -175,28 +176,28 @@ func (d *demand) indexCall(s *slice, o *op) {
 
 // follow needs what a register is computed from.
 func (d *demand) follow(s *slice, r register) {
-	for i, param := range s.params {
+	for i, param := range s.Params {
 		if param == r {
 			for _, link := range s.links {
-				d.raise(want{link, i - len(s.params)})
+				d.raise(want{link, i - len(s.Params)})
 			}
 		}
 	}
 	for _, o := range s.writers[r] {
-		if o.code != opCall {
-			d.need(s, o.when)
-			d.need(s, o.args...)
-			d.raise(want{name: o.class})
+		if o.Code != opCall {
+			d.need(s, o.When)
+			d.need(s, o.Args...)
+			d.raise(want{name: o.Class})
 			continue
 		}
-		for i, result := range o.site.results {
+		for i, result := range o.Site.Results {
 			if result == r {
 				d.raise(want{o.callee.link(), i + 1})
 			}
 		}
-		if to := o.callee; to != nil && to.making.Product != 0 && d.functions[to.name] == nil {
-			for i, arg := range o.args {
-				if !o.site.hands[i].basic || takesNames(to.making.Product) {
+		if to := o.callee; to != nil && to.Making.Product != 0 && d.functions[to.Name] == nil {
+			for i, arg := range o.Args {
+				if !o.Site.Hands[i].Basic || takesNames(to.Making.Product) {
 					d.need(s, arg)
 				}
 			}

@@ -1,10 +1,14 @@
 package inventory_test
 
 import (
+	"bytes"
+	"encoding/gob"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,7 +66,7 @@ func TestFlows(t *testing.T) {
 	for _, step := range calls[i].Route() {
 		route = append(route, step.Note)
 	}
-	want := "the binary operator starts here; this calls setUp; this hands Reconcile to a library, which calls it; this calls verbs"
+	want := "the binary starts here; this calls setUp; this hands Reconcile to a library, which calls it; this calls verbs"
 	if got := strings.Join(route, "; "); got != want {
 		t.Errorf("route: %s", got)
 	}
@@ -91,6 +95,14 @@ func load(t *testing.T) (string, []*inventory.Binary) {
 	result, err := code.Check(nil, nil, func(workspace.Progress) {})
 	if err != nil || len(result.Failures) > 0 {
 		t.Fatal(err, result.Failures)
+	}
+	for _, pkg := range result.Projects[0].Packages { // as if the surveys came from an earlier run
+		var stored bytes.Buffer
+		decoded := reflect.New(inventory.Analyzer.ResultType)
+		if err := errors.Join(gob.NewEncoder(&stored).Encode(pkg.Surveys[inventory.Analyzer]), gob.NewDecoder(&stored).DecodeValue(decoded)); err != nil {
+			t.Fatal(err)
+		}
+		pkg.Surveys[inventory.Analyzer] = decoded.Elem().Interface()
 	}
 	return dir, inventory.Binaries(result.Projects[0])
 }

@@ -26,6 +26,11 @@ type Kind struct {
 	Declared     project.Span // of Type
 }
 
+// HasCertainName reports whether a role can be written for the kind: its group is known, and its plural is or leaves no choice.
+func (k Kind) HasCertainName() bool {
+	return k.HasGroup && (k.ExactPlural || k.Own || k.Plurals[0] == kube.PluralOf(k.Name))
+}
+
 // Kinds returns the kinds that objects, lists, sources or GroupVersionKinds may have, and whether that is all of them.
 func (vs Values) Kinds() (kinds []Kind, all bool) {
 	q := kindQuery{seen: map[Value]bool{}, all: true}
@@ -93,7 +98,7 @@ func (q *kindQuery) add(kind Kind, holder holder) {
 func (q *kindQuery) visitResult(c *Call, holder holder) {
 	switch c.Product() {
 	case kube.SameKind:
-		q.visit(c.Arg(c.to.making.Operand), holder)
+		q.visit(c.Arg(c.to.Making.Operand), holder)
 	case kube.NamedKind, kube.NamedResource:
 		q.combine(c.run, c.Arg(0).groupVersions(), c.Arg(1), c.Product() == kube.NamedResource, holder)
 	case kube.ParsedKind:

@@ -92,16 +92,16 @@ func (r *run) execute(f *frame) {
 		f.calls, f.edges = f.calls[:0], f.edges[:0]
 		r.steps += len(f.kept)
 		for _, o := range f.kept {
-			if o.when == nothing || len(f.regs[o.when]) > 0 {
+			if o.When == nothing || len(f.regs[o.When]) > 0 {
 				r.step(f, o)
 			}
 		}
 		before := size
-		if size = f.size(); !f.loops || size == before {
+		if size = f.size(); !f.Loops || size == before {
 			break
 		}
 	}
-	for i, returned := range f.results {
+	for i, returned := range f.Results {
 		for _, reg := range returned {
 			r.add(&f.returns[i], f.regs[reg])
 		}
@@ -123,52 +123,52 @@ func (f *frame) put(to register, values set) {
 
 func (r *run) step(f *frame, o *op) {
 	var x set
-	if len(o.args) > 0 {
-		x = f.regs[o.args[0]]
+	if len(o.Args) > 0 {
+		x = f.regs[o.Args[0]]
 	}
-	switch o.code {
+	switch o.Code {
 	case opCopy:
-		for _, arg := range o.args {
-			f.put(o.to, f.regs[arg])
+		for _, arg := range o.Args {
+			f.put(o.To, f.regs[arg])
 		}
 	case opText:
-		f.put(o.to, set{r.intern(value{sort: isText, name: o.name})})
+		f.put(o.To, set{r.intern(value{sort: isText, name: o.Name})})
 	case opJoin:
-		f.put(o.to, r.joined(x, f.regs[o.args[1]]))
+		f.put(o.To, r.joined(x, f.regs[o.Args[1]]))
 	case opGlobal:
-		f.put(o.to, set{r.intern(value{sort: isGlobal, name: o.name, foreign: o.foreign})})
+		f.put(o.To, set{r.intern(value{sort: isGlobal, name: o.Name, foreign: o.Foreign})})
 	case opNew:
-		f.put(o.to, set{r.intern(value{sort: isNew, frame: f, op: o, name: o.name})})
+		f.put(o.To, set{r.intern(value{sort: isNew, frame: f, op: o, name: o.Name})})
 	case opFunction:
-		f.put(o.to, set{r.intern(value{sort: isFunction, frame: f, op: o})})
+		f.put(o.To, set{r.intern(value{sort: isFunction, frame: f, op: o})})
 	case opPart:
-		f.put(o.to, r.parts(x, o.name))
+		f.put(o.To, r.parts(x, o.Name))
 	case opLoad:
-		if f.put(o.to, r.load(x, f)); o.basic {
-			f.put(o.to, set{unset})
+		if f.put(o.To, r.load(x, f)); o.Basic {
+			f.put(o.To, set{unset})
 		}
 	case opStore:
-		r.store(x, f.regs[o.args[1]])
+		r.store(x, f.regs[o.Args[1]])
 	case opTyped:
-		f.put(o.to, r.typed(x, r.resolve(o.typ, f.env), o.onlyKinds))
+		f.put(o.To, r.typed(x, r.resolve(o.Typ, f.env), o.OnlyKinds))
 	case opAssert:
-		f.put(o.to, slices.DeleteFunc(slices.Clone(x), func(v id) bool {
+		f.put(o.To, slices.DeleteFunc(slices.Clone(x), func(v id) bool {
 			passes, certain := r.passes(v, o, f.env)
-			return certain && passes == o.negated
+			return certain && passes == o.Negated
 		}))
 	case opEquals:
-		f.put(o.to, slices.DeleteFunc(slices.Clone(x), func(v id) bool {
+		f.put(o.To, slices.DeleteFunc(slices.Clone(x), func(v id) bool {
 			text := r.values[r.unboxed(v)]
-			return text.sort == isText && (text.name == o.name) == o.negated
+			return text.sort == isText && (text.name == o.Name) == o.Negated
 		}))
 	case opMissing:
 		if len(x) == 0 {
-			f.put(o.to, onlyUnknown)
+			f.put(o.To, onlyUnknown)
 		}
 	case opCall:
 		r.call(f, o)
 	case opEscape:
-		r.escape(edge{from: f, op: o}, x, o.methods)
+		r.escape(edge{from: f, op: o}, x, o.Methods)
 	}
 }
 
@@ -201,14 +201,14 @@ func (r *run) joined(left, right set) (texts set) {
 // resolve returns a kind, or a typed value with no content that stands for its type, or none.
 func (r *run) resolve(t typeRef, env *typeArgs) id {
 	switch {
-	case t.param > 0 && env != nil && t.param <= len(*env):
-		return (*env)[t.param-1]
-	case t.name == "":
+	case t.Param > 0 && env != nil && t.Param <= len(*env):
+		return (*env)[t.Param-1]
+	case t.Name == "":
 		return none
-	case r.types[t.name].kind != nil:
-		return r.intern(value{sort: isKind, name: t.name})
+	case r.types[t.Name].Kind != nil:
+		return r.intern(value{sort: isKind, name: t.Name})
 	}
-	return r.intern(value{sort: isTyped, name: t.name, env: r.resolveAll(t.args, env)})
+	return r.intern(value{sort: isTyped, name: t.Name, env: r.resolveAll(t.Args, env)})
 }
 
 func (r *run) resolveAll(refs []typeRef, env *typeArgs) *typeArgs {
@@ -251,19 +251,19 @@ func (r *run) passes(v id, test *op, env *typeArgs) (passes, certain bool) {
 	held := r.values[v]
 	hasType := held.sort == isKind || held.sort == isTyped
 	switch {
-	case test.methods == nil:
-		wanted := r.resolve(test.typ, env)
+	case !test.ToInterface:
+		wanted := r.resolve(test.Typ, env)
 		if wanted == none { // a library's type, or any that a type parameter stands for
-			return false, hasType && test.typ.param == 0
+			return false, hasType && test.Typ.Param == 0
 		}
 		return hasType && held.name == r.values[wanted].name, hasType || held.sort == isNew
 	case !hasType:
 		return false, false
-	case len(test.methods) == 0 || held.sort == isKind && test.ofObjects:
+	case len(test.Methods) == 0 || held.sort == isKind && test.OfObjects:
 		return true, true
 	}
 	methods := r.types[held.name].methods
-	return hasMethods(methods, test.methods), methods != nil
+	return hasMethods(methods, test.Methods), methods != nil
 }
 
 func hasMethods(methods map[string]method, names []string) bool {

@@ -4,6 +4,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -31,17 +32,23 @@ var Analyzer = &analysis.Analyzer{
 // A surveyor holds what the functions of a package share while they are compiled.
 type surveyor struct {
 	*survey
-	pkg     *program.Package
-	shapes  map[types.Type]*shape
-	callees map[calleeKey]*callee
+	pkg       *program.Package
+	shapes    map[types.Type]*shape
+	described map[calleeKey]*callee
+	named     map[string]*namedType
 }
 
 func surveyOf(pkg *program.Package) *survey {
-	s := &surveyor{&survey{types: map[string]*namedType{}}, pkg, map[types.Type]*shape{}, map[calleeKey]*callee{}}
+	s := &surveyor{&survey{}, pkg, map[types.Type]*shape{}, map[calleeKey]*callee{}, map[string]*namedType{}}
 	if pkg.Initializer == nil {
 		return s.survey
 	}
-	s.start = append(s.start, s.compile(pkg.Initializer))
+	s.compile(pkg.Initializer).Starts = true
+	for _, name := range pkg.Types.Scope().Names() {
+		if declared, ok := pkg.Types.Scope().Lookup(name).(*types.TypeName); ok && !s.inTest(declared.Pos()) {
+			s.noteKind(declared.Type())
+		}
+	}
 	for _, f := range pkg.Funcs {
 		if f.IR.Parent() != nil || s.inTest(f.IR.Pos()) {
 			continue
@@ -49,14 +56,31 @@ func surveyOf(pkg *program.Package) *survey {
 		compiled := s.compile(f.IR)
 		switch {
 		case strings.HasPrefix(f.IR.Name(), "init#"):
-			s.start = append(s.start, compiled)
+			compiled.Starts = true
 		case f.Object() != nil:
-			if compiled.name = kube.Name(f.Object()); compiled.name == pkg.Types.Path()+".main" {
-				s.main = compiled
-			}
+			compiled.Name = kube.Name(f.Object())
+			compiled.IsMain = compiled.Name == pkg.Types.Path()+".main"
 		}
 	}
+	s.disconnect()
 	return s.survey
+}
+
+// disconnect is the reverse of [survey.connect].
+func (s *surveyor) disconnect() {
+	numbers := map[*callee]int{}
+	for _, fn := range s.Functions {
+		for _, o := range fn.Ops {
+			if o.callee != nil && numbers[o.callee] == 0 {
+				s.Callees = append(s.Callees, o.callee)
+				numbers[o.callee] = len(s.Callees)
+			}
+			o.Target, o.callee = numbers[o.callee], nil
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.named)) {
+		s.Types = append(s.Types, s.named[name])
+	}
 }
 
 func (s *surveyor) inTest(pos token.Pos) bool {
@@ -84,17 +108,17 @@ func (s *surveyor) shapeOf(t types.Type) *shape {
 	sh := &shape{class: types.TypeString(types.Unalias(t), nil)}
 	s.shapes[t] = sh
 	if _, ok := types.Unalias(t).(*types.TypeParam); ok {
-		sh.class, sh.hand.relayed = anyClass, true
+		sh.class, sh.hand.Relayed = anyClass, true
 		return sh
 	}
 	if sh.kind = s.noteKind(t); sh.kind != "" {
 		return sh
 	}
 	sh.ignored = kube.IsPlainData(t)
-	sh.hand.relayed = kube.IsObjectLike(t)
+	sh.hand.Relayed = kube.IsObjectLike(t)
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
-		sh.basic, sh.hand.basic = true, true
+		sh.basic, sh.hand.Basic = true, true
 		sh.ignored = sh.ignored || u.Info()&(types.IsString|types.IsBoolean) == 0 && !s.isOwn(typeName(t))
 	case *types.Struct:
 		if sh.compound = true; kube.Named(t) != nil {
@@ -103,14 +127,14 @@ func (s *surveyor) shapeOf(t types.Type) *shape {
 	case *types.Array:
 		sh.compound, sh.ignored = true, s.shapeOf(u.Elem()).ignored
 	case *types.Signature:
-		sh.hand.calls = true
+		sh.hand.Calls = true
 	case *types.Interface:
 		if !sh.ignored && !u.Empty() && !kube.IsClientOrObject(t) {
-			sh.hand = handover{calls: true, methods: methodNames(u)}
+			sh.hand = handover{Calls: true, Methods: methodNames(u)}
 		}
 	case *types.Slice:
 		element := s.shapeOf(u.Elem())
-		sh.ignored, sh.hand = element.ignored, handover{each: element.hand.calls, methods: element.hand.methods, class: element.class}
+		sh.ignored, sh.hand = element.ignored, handover{Each: element.hand.Calls, Methods: element.hand.Methods, Class: element.class}
 	case *types.Map:
 		element := s.shapeOf(u.Elem())
 		sh.ignored = element.ignored && s.shapeOf(u.Key()).ignored || element.basic && s.shapeOf(u.Key()).basic
@@ -142,25 +166,27 @@ func (s *surveyor) noteKind(t types.Type) string {
 		return ""
 	}
 	name := kube.Name(obj)
-	if known := s.types[name]; known != nil && known.kind != nil {
+	if known := s.named[name]; known != nil && known.Kind != nil {
 		return name
 	}
-	kind := &declaredKind{path: obj.Pkg().Path(), name: obj.Name(), own: s.isOwn(obj)}
+	kind := &declaredKind{Path: obj.Pkg().Path(), Name: obj.Name(), Own: s.isOwn(obj)}
 	if item := kube.ItemOf(t); item != nil {
-		kind.item = s.noteKind(item)
+		kind.Item = s.noteKind(item)
 	} else if applied := kube.AppliedKind(t); applied != "" {
-		kind.name, kind.applied = applied, true
+		kind.Name, kind.Applied = applied, true
 	} else if !kube.IsObject(t) {
 		return ""
 	}
 	at := s.pkg.Fset.PositionFor(obj.Pos(), false)
-	kind.declared = project.Span{File: at.Filename, Start: at.Offset, End: at.Offset + len(obj.Name()), Line: at.Line, Column: at.Column}
-	if group, ok := obj.Pkg().Scope().Lookup("GroupName").(*types.Const); ok && group.Val().Kind() == constant.String {
-		kind.groupName = new(constant.StringVal(group.Val()))
+	if kind.Declared.File = at.Filename; obj.Pkg() == s.pkg.Types {
+		kind.Declared = project.Span{File: at.Filename, Start: at.Offset, End: at.Offset + len(obj.Name()), Line: at.Line, Column: at.Column}
 	}
-	s.types[name] = &namedType{kind: kind}
-	if kind.own {
-		s.types[name].methods = s.methodsOf(obj)
+	if group, ok := obj.Pkg().Scope().Lookup("GroupName").(*types.Const); ok && group.Val().Kind() == constant.String {
+		kind.GroupName = constant.StringVal(group.Val())
+	}
+	s.named[name] = &namedType{Name: name, Own: kind.Own, Kind: kind}
+	if kind.Own {
+		s.named[name].MethodList = s.methodsOf(obj)
 	}
 	return name
 }
@@ -172,18 +198,18 @@ func (s *surveyor) refTo(t types.Type) typeRef {
 	}
 	switch t := types.Unalias(t).(type) {
 	case *types.TypeParam:
-		return typeRef{param: t.Index() + 1}
+		return typeRef{Param: t.Index() + 1}
 	case *types.Named:
 		if kind := s.shapeOf(t).kind; kind != "" {
-			return typeRef{name: kind}
+			return typeRef{Name: kind}
 		}
 		if obj := t.Origin().Obj(); s.isOwn(obj) && !types.IsInterface(t) {
 			name := kube.Name(obj)
-			if s.types[name] == nil {
-				s.types[name] = &namedType{}
-				s.types[name].methods = s.methodsOf(obj)
+			if s.named[name] == nil {
+				s.named[name] = &namedType{Name: name, Own: true}
+				s.named[name].MethodList = s.methodsOf(obj)
 			}
-			return typeRef{name: name, args: s.typeArgsOf(t)}
+			return typeRef{Name: name, Args: s.typeArgsOf(t)}
 		}
 	}
 	return typeRef{}
@@ -201,20 +227,19 @@ func (s *surveyor) typeArgsOf(t types.Type) (refs []typeRef) {
 	return refs
 }
 
-func (s *surveyor) methodsOf(obj *types.TypeName) map[string]method {
-	methods := map[string]method{}
+func (s *surveyor) methodsOf(obj *types.TypeName) (methods []method) {
 	for selection := range types.NewMethodSet(types.NewPointer(obj.Type())).Methods() {
-		var m method
+		m := method{Short: selection.Obj().Name()}
 		holder, path := obj.Type(), selection.Index()
 		for _, i := range path[:len(path)-1] {
 			field := program.FieldOf(holder, i)
 			holder = field.Type()
-			m.via = append(m.via, embedding{field.Name(), program.IsReference(holder)})
+			m.Via = append(m.Via, embedding{field.Name(), program.IsReference(holder)})
 		}
 		if !types.IsInterface(holder) {
-			m.name, m.typeArgs = kube.Name(selection.Obj()), s.typeArgsOf(holder)
+			m.Name, m.TypeArgs = kube.Name(selection.Obj()), s.typeArgsOf(holder)
 		}
-		methods[selection.Obj().Name()] = m
+		methods = append(methods, m)
 	}
 	return methods
 }
@@ -227,34 +252,34 @@ type calleeKey struct {
 // calleeOf describes a function, a method with the type of its operand, or a dependency's variable that holds a function.
 func (s *surveyor) calleeOf(fn types.Object, recv types.Type) *callee {
 	key := calleeKey{fn, recv}
-	if known := s.callees[key]; known != nil {
+	if known := s.described[key]; known != nil {
 		return known
 	}
-	c := &callee{name: kube.DeclaredName(fn), short: fn.Name(), admits: kube.AdmitsByMethods(fn)}
-	s.callees[key] = c
+	c := &callee{Name: kube.DeclaredName(fn), Short: fn.Name(), Admits: kube.AdmitsByMethods(fn)}
+	s.described[key] = c
 	if fn.Pkg() == nil {
 		return c
 	}
 	sig := fn.Type().Underlying().(*types.Signature)
 	if recv != nil {
-		c.typeArgs = s.typeArgsOf(recv)
+		c.TypeArgs = s.typeArgsOf(recv)
 		if methods, ok := recv.Underlying().(*types.Interface); ok {
-			if c.dynamic = true; s.isOwn(fn) {
-				c.siblings = methodNames(methods)
+			if c.Dynamic = true; s.isOwn(fn) {
+				c.Siblings = methodNames(methods)
 			}
 		}
 	}
 	var kind types.Type
-	if c.request, kind = kube.RequestOf(fn, sig, recv); kind != nil {
-		c.kind = s.shapeOf(kind).kind
+	if c.Request, kind = kube.RequestOf(fn, sig, recv); kind != nil {
+		c.Kind = s.shapeOf(kind).kind
 	}
-	c.making, c.wires = kube.MakingOf(fn, sig, recv), kube.Wires(fn, sig, recv)
-	c.lends = c.request.Channel == 0 && kube.MayRequestUnseen(fn, sig, c.making)
-	c.leases = c.making.Product == kube.Manager && kube.ElectsByLease(sig)
-	c.idle = !s.isOwn(fn) && !c.dynamic && !c.isNoted() && c.making.Product == 0 && !s.matters(sig.Results()) &&
+	c.Making, c.Wires = kube.MakingOf(fn, sig, recv), kube.Wires(fn, sig, recv)
+	c.Lends = c.Request.Channel == 0 && kube.MayRequestUnseen(fn, sig, c.Making)
+	c.Leases = c.Making.Product == kube.Manager && kube.ElectsByLease(sig)
+	c.Idle = !s.isOwn(fn) && !c.Dynamic && !c.isNoted() && c.Making.Product == 0 && !s.matters(sig.Results()) &&
 		!slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(p *types.Var) bool {
 			hand := s.shapeOf(p.Type()).hand
-			return hand.calls || hand.each || s.shapeOf(p.Type()).class == anyClass
+			return hand.Calls || hand.Each || s.shapeOf(p.Type()).class == anyClass
 		})
 	return c
 }
@@ -284,9 +309,9 @@ func (s *surveyor) functionOf(fn *ir.Function) *callee {
 		return c
 	}
 	special := *c
-	if special.bound = len(fn.FreeVars) > 0; recv == nil {
+	if special.Bound = len(fn.FreeVars) > 0; recv == nil {
 		for _, arg := range fn.TypeArgs() {
-			special.typeArgs = append(special.typeArgs, s.refTo(arg))
+			special.TypeArgs = append(special.TypeArgs, s.refTo(arg))
 		}
 	}
 	return &special

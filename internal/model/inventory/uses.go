@@ -47,13 +47,13 @@ const (
 func (b *Binary) findUses() {
 	hasClient := map[*op]bool{}
 	for _, c := range b.Calls {
-		hasClient[c.op] = hasClient[c.op] || len(c.Arg(c.to.request.Client)) > 0
+		hasClient[c.op] = hasClient[c.op] || len(c.Arg(c.to.Request.Client)) > 0
 	}
 	for _, c := range b.Calls {
-		request := c.to.request
+		request := c.to.Request
 		clients := c.Arg(request.Client).Clients()
 		switch {
-		case c.to.lends:
+		case c.to.Lends:
 			b.gap(c, "it gives a client to "+c.Method()+", whose requests are out of sight")
 		case c.Product() == kube.Manager:
 			b.addManager(c)
@@ -80,7 +80,7 @@ func (b *Binary) findUses() {
 func (b *Binary) gap(c *Call, why string) { b.Gaps = append(b.Gaps, Gap{c.Span, why}) }
 
 func (b *Binary) addRequest(c *Call, client Client, mixed bool) {
-	request := c.to.request
+	request := c.to.Request
 	kinds, subresource, known := c.target(client)
 	if !known && client.Cluster != Elsewhere {
 		b.gap(c, "the resource of this "+c.Method()+" is not known")
@@ -126,11 +126,11 @@ func (b *Binary) addRequest(c *Call, client Client, mixed bool) {
 
 // target returns what a request goes to, and whether that is all.
 func (c *Call) target(client Client) (kinds []Kind, subresource string, known bool) {
-	request, catalogue := c.to.request, c.run.kinds
+	request, catalogue := c.to.Request, c.run.kinds
 	names := client.subresource
 	switch request.Channel {
 	case kube.ByType:
-		kinds, known = []Kind{catalogue.ofType(c.to.kind)}, true
+		kinds, known = []Kind{catalogue.ofType(c.to.Kind)}, true
 		kinds[0].List = false
 	case kube.ByResource:
 		kinds, known = client.resource.Kinds()
@@ -188,7 +188,7 @@ func (b *Binary) addManager(c *Call) {
 	switch {
 	case len(options.Field("LeaderElectionResourceLockInterface"))+len(options.Field("LeaderElectionConfig")) > 0, !all:
 		b.gap(c, "the lock for leader election is not known")
-	case slices.Equal(locks, []string{"leases"}) || len(locks) == 0 && c.to.leases:
+	case slices.Equal(locks, []string{"leases"}) || len(locks) == 0 && c.to.Leases:
 		add(cause, "coordination.k8s.io", "Lease", "get", "create", "update")
 		add(cause, "", "Event", "create", "patch")
 	default:
@@ -205,9 +205,9 @@ func (b *Binary) markShared() {
 	}
 	for i, use := range b.Uses {
 		if c := use.Call; shared[c.op] && c.Product() != kube.Manager {
-			steered := max(c.frame.steered, c.op.site.steered)
+			steered := max(c.frame.steered, c.op.Site.Steered)
 			b.Uses[i].Steered = steered != unsteered
-			b.Uses[i].Unsure = use.Unsure || steered == byKind || steered == byType && len(c.Arg(c.to.request.Object)) > 1
+			b.Uses[i].Unsure = use.Unsure || steered == byKind || steered == byType && len(c.Arg(c.to.Request.Object)) > 1
 		}
 	}
 }

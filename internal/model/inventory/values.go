@@ -41,7 +41,7 @@ func (v Value) Global() string {
 // Function returns the name of the declared function or the method that v is, or "".
 func (v Value) Function() string {
 	if d := v.described(); d.sort == isFunction {
-		return d.op.callee.name
+		return d.op.callee.Name
 	}
 	return ""
 }
@@ -91,7 +91,7 @@ func (vs Values) Calls(method string) []*Call {
 	}
 	r, asker := vs[0].run, &frame{}
 	for _, v := range vs {
-		r.escape(edge{from: asker, op: &op{site: &site{}}}, set{v.id}, slices.DeleteFunc([]string{method}, func(name string) bool { return name == "" }))
+		r.escape(edge{from: asker, op: &op{Site: &site{}}}, set{v.id}, slices.DeleteFunc([]string{method}, func(name string) bool { return name == "" }))
 	}
 	r.settle()
 	reached, seen := []*frame{asker}, map[*frame]bool{}
@@ -109,7 +109,7 @@ func (vs Values) Calls(method string) []*Call {
 func (vs Values) madeFrom() (sources Values) {
 	for _, v := range vs {
 		if maker := v.Maker(); maker != nil {
-			sources = append(sources, maker.Arg(maker.to.making.Operand)...)
+			sources = append(sources, maker.Arg(maker.to.Making.Operand)...)
 		}
 	}
 	return sources
