@@ -331,3 +331,8 @@ func DefaultRoleMayAllow(role, verb, group, resource string) bool {
 	}
 	return !strings.HasPrefix(role, "system:openshift:scc:")
 }
+
+// PlatformLetsRead reports whether the only platform that serves a group lets all who are authenticated use a verb on it.
+func PlatformLetsRead(group, verb string) bool {
+	return (group == "console.openshift.io" || group == "project.openshift.io") && (verb == "get" || verb == "list" || verb == "watch")
+}

@@ -21,6 +21,7 @@ type Binary struct {
 	Gaps        []Gap
 	Managers    []*Call
 	Controllers []*Controller
+	TooLarge    bool // it has passed a bound, so nothing is known of it
 
 	name string
 }
@@ -90,9 +91,10 @@ func (r *run) binary(of *project.Binary) *Binary {
 	r.settle()
 	r.add(&r.guessing, onlyUnknown)
 	if r.settle(); r.steps >= maxSteps {
-		b.Gaps = []Gap{{b.Span, "the binary is too large to follow"}}
+		b.TooLarge, b.Gaps = true, []Gap{{b.Span, "the binary is too large to follow"}}
 		return b
 	}
+	r.steps = 0                      // queries have a budget of their own
 	slices.Reverse(start.from.edges) // routes start at main where they can
 	b.Calls = callsOf(findRoutes(start.from))
 	for _, c := range b.Calls {

@@ -263,7 +263,9 @@ func (r *run) library(e edge, to *callee, args []set) {
 		}
 	}
 	wanted := len(at.Results) > 0 && f.needed[at.Results[0]] && !e.callback
-	if to.isNoted() || wanted && made == nil {
+	if !to.isNoted() && to.Making.Product == 0 {
+		made = onlyUnknown
+	} else if to.isNoted() || wanted && made == nil {
 		c := r.note(f, callKey{e.op, to}, args)
 		if to.Making.Product != kube.SameValue && to.Making.Product != kube.SetsField {
 			made = set{c.result}

@@ -92,6 +92,7 @@ type heap struct {
 	envs    map[string]*typeArgs
 	reads   map[reading]bool
 	queries int
+	steps   int // see maxSteps
 }
 
 type reading struct {
@@ -146,8 +147,11 @@ func (h *heap) unboxed(v id) id {
 	return v
 }
 
-// maxDepth ends a walk through the fields of a library's value, such as a linked list. What lies beyond is unknown.
-const maxDepth = 8
+// These end a walk through nested fields, and through those of a library's value, which may be a linked list. What lies beyond is unknown.
+const (
+	maxDepth        = 8
+	maxForeignDepth = 2
+)
 
 // part returns the address of a field.
 func (h *heap) part(of id, name string) id {
@@ -155,7 +159,7 @@ func (h *heap) part(of id, name string) id {
 	switch v := h.values[of]; {
 	case v.sort == isKind && (name == kube.TypeMeta || name == elements):
 		return of
-	case v.sort == isUnknown || v.sort == isText || v.sort == isKind || v.depth == maxDepth:
+	case v.sort == isUnknown || v.sort == isText || v.sort == isKind || v.depth == maxDepth || v.foreign && v.depth == maxForeignDepth:
 		return unknown
 	default:
 		return h.intern(value{sort: isPart, base: of, name: name, foreign: v.foreign, depth: v.depth + 1})
@@ -174,6 +178,9 @@ func (h *heap) load(addrs set, by *frame) (loaded set) {
 // content is what has been stored at addr, or at the same field of a struct that has been copied over the one around it.
 func (h *heap) content(addr id, by *frame) set {
 	v := h.values[addr]
+	if h.steps >= maxSteps {
+		return onlyUnknown
+	}
 	if v.sort == isUnknown || v.sort == isKind {
 		return set{max(addr, unknown)}
 	}
@@ -182,6 +189,7 @@ func (h *heap) content(addr id, by *frame) set {
 		return c.content
 	}
 	c.query, c.content = h.queries, h.read(c, by)
+	h.steps += 1 + len(c.content)
 	if v.foreign {
 		c.content = c.content.with(addr)
 	}

@@ -15,7 +15,6 @@ type run struct {
 	callbacks []*frame         // to run once the others are at rest, when the structs that they use are filled
 	boxes     map[string]*cell // by method: the values of the project's types that have been put in an interface
 	guessing  cell             // holds something once no more is to be learnt without guesses
-	steps     int
 	kinds     *catalogue
 	loadsOwn  map[*Call]bool // whether a configuration from a file or a library is that of the process
 }
@@ -46,7 +45,7 @@ type edge struct {
 }
 
 // maxSteps bounds the operations for one binary. One that passes it has a gap, and no uses.
-const maxSteps = 50_000_000
+const maxSteps = 20_000_000
 
 func (r *run) settle() {
 	for r.steps < maxSteps {
@@ -94,6 +93,7 @@ func (r *run) execute(f *frame) {
 		for _, o := range f.kept {
 			if o.When == nothing || len(f.regs[o.When]) > 0 {
 				r.step(f, o)
+				r.steps += len(f.regs[o.To])
 			}
 		}
 		before := size

@@ -63,7 +63,7 @@ func (b *Binary) findUses() {
 			b.addRequest(c, Client{}, false)
 		case request.Channel != 0:
 			mixed := slices.ContainsFunc(clients, func(client Client) bool {
-				return client.Cluster == Elsewhere || client.Cluster == Unknown && client.Made != nil
+				return client.Cluster == Elsewhere || client.Cluster == Unknown
 			})
 			for _, client := range clients {
 				if client.Cluster != Fake {

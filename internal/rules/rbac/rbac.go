@@ -29,6 +29,14 @@ type lack struct {
 }
 
 func join(p *project.Project) (found []finding.Conclusion) {
+	for _, b := range inventory.Binaries(p) {
+		if b.TooLarge {
+			found = append(found, finding.Conclusion{
+				At: b.Span, Level: finding.Warning, NoFix: "nothing is known to be wrong",
+				Message: "the permissions of this binary were not checked, because it is too large to follow; check them by other means",
+			})
+		}
+	}
 	var all []lack
 	for _, r := range rolesOf(p) {
 		all = append(all, r.lacks()...)
@@ -74,7 +82,7 @@ func join(p *project.Project) (found []finding.Conclusion) {
 
 func (r *role) lacks() (lacks []lack) {
 	for _, use := range r.uses {
-		if use.Unsure || use.Cause == inventory.CachedIfSo || use.Cause == inventory.StatusChange || kube.EveryoneMay(use.Resource()) {
+		if use.Unsure || use.Cause == inventory.CachedIfSo || use.Cause == inventory.StatusChange || kube.EveryoneMay(use.Resource()) || kube.PlatformLetsRead(use.Kind.Group, use.Verb) {
 			continue
 		}
 		if use.Cause == inventory.LiveIfNot && r.allowsInformer(use) {
