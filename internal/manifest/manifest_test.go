@@ -237,6 +237,7 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: {{ .Release.Name }}
 webhooks:
+{{- if .Values.hooks }}
 - clientConfig: {service: {path: /b}}
   rules: [{operations: [CREATE], apiGroups: [""], resources: [pods]}]
 `)

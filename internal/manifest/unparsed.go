@@ -41,7 +41,7 @@ func (s Sketch) hasOpenResources() bool {
 
 var (
 	openKind = regexp.MustCompile(`\bkind: .*(\{\{|\$)`)
-	openPath = regexp.MustCompile(`\b(path|url|webhooks|clientConfig|service):(.*|\s*)(\{\{|\$)`)
+	openPath = regexp.MustCompile(`\b(path|url):.*(\{\{|\$)|\b(webhooks|clientConfig|service):\s*\{\{`)
 )
 
 func skim(path, reason string, refused bool, text string) *Unparsed {
@@ -57,7 +57,7 @@ func skim(path, reason string, refused bool, text string) *Unparsed {
 		u.Words = wordsOf(strings.ReplaceAll(text, "/subresources", " subresources ")) // as in the path of a patch
 	}
 	u.OpenKind = u.Words.has("CustomResourceDefinition") && openKind.MatchString(text) || u.Words.has("subresources") && !u.Words.has("names")
-	u.OpenPath = strings.Contains(text, "WebhookConfiguration") && openPath.MatchString(text) || strings.Contains(reason, "patches a webhook")
+	u.OpenPath = strings.Contains(text, "WebhookConfiguration") && openPath.MatchString(directive.ReplaceAllString(text, "")) || strings.Contains(reason, "patches a webhook")
 	return u
 }
 

@@ -84,7 +84,7 @@ func endingAfter[N ast.Node](nodes []N, comment ast.Node) ast.Node {
 // A comma ends a value, unless it is in braces, quotes or backquotes.
 var option = regexp.MustCompile(`(\w+)=((?:\{[^}]*\}|"[^"]*"|\x60[^\x60]*\x60|[^,])*)`)
 
-// Options returns the values of each option if m has the given name, or else nil.
+// Options guesses what a marker that controller-gen rejects was meant to say. It returns nil unless m has the given name.
 // For the name kubebuilder:webhook, +kubebuilder:webhook:verbs=create;update has two values of verbs.
 func (m Marker) Options(name string) map[string][]string {
 	rest, ok := strings.CutPrefix(m.Text+":", name+":")

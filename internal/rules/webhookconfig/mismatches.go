@@ -33,7 +33,7 @@ func (p pair) wrongTarget() (faults []fault) {
 		names := of(p.hook.Rules[0])
 		if len(names) > 0 && p.route.All(func(h *serving.Hook) bool { return all(of(h.Rules[0]), isWrong) }) {
 			faults = append(faults, fault{
-				Message: fmt.Sprintf("%s is never called for a %s, because its %s lack %q; name that in place of %q", p.hook, kind.Name, argument, right, names[0]),
+				Message: fmt.Sprintf("%s is never called for the kind %s, because its %s lack %q; name that in place of %q", p.hook, kind.Name, argument, right, names[0]),
 				Says:    fmt.Sprintf("names only %q", strings.Join(names, ";")), Mend: replace(argument, right),
 			})
 		}
