@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -35,7 +36,9 @@ func (f *file) keepUnread(n node, reason string) {
 }
 
 func parse(path string, content []byte) *file {
-	content = toUTF8(content)
+	if content = toUTF8(content); !bytes.Contains(content, []byte("\n")) {
+		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
+	}
 	text := withoutSchemas(content)
 	f := parseText(path, text)
 	templated := containsAny(text, "{{", "{%")

@@ -75,6 +75,7 @@ func TestSpellings(t *testing.T) {
 	}{
 		"plain":     {role, 5},
 		"CRLF":      {strings.ReplaceAll("kind: Service\n---\n"+role, "\n", "\r\n"), 7},
+		"CR":        {strings.ReplaceAll("kind: Service\n---\n"+role, "\n", "\r"), 7},
 		"BOM":       {"\ufeff" + role, 5},
 		"UTF-16":    {string(wide), 5},
 		"documents": {"---\n# verbs\n--- # next\n" + role + "...\n---\n", 8},
