@@ -32,8 +32,8 @@ var Cases = []proof.Case{
 		Scenario: alone, Harm: aftermath{}, Cure: aftermath{CleanedUp: true},
 	},
 	proof.Fault[reconciler, aftermath]{
-		Name: "failure only logged", Reported: "Logged.Reconcile", Says: "left behind",
-		Faulty:   func(c client.Client, d destroy) reconcile.Reconciler { return faulty.Logged{Client: c, Destroy: d} },
+		Name: "failure returned too late", Reported: "Collected.Reconcile", Says: "never retried",
+		Faulty:   func(c client.Client, d destroy) reconcile.Reconciler { return faulty.Collected{Client: c, Destroy: d} },
 		Remedy:   func(c client.Client, d destroy) reconcile.Reconciler { return sound.InOrder{Client: c, Destroy: d} },
 		Scenario: alone, Harm: aftermath{}, Cure: aftermath{CleanedUp: true},
 	},

@@ -47,7 +47,9 @@ func (w Walk) through(f *program.Func, instrs []ir.Instruction, facts Facts) (_ 
 		}
 		facts = After(f, instr, facts)
 		v, _ := instr.(ir.Value)
-		if branch, ok := instr.(*ir.If); ok {
+		if test, ok := instr.(*ir.BinOp); ok {
+			facts = facts.With(test, ZeronessOf(f, test, facts)) // a flag outlives the facts about what it was computed from
+		} else if branch, ok := instr.(*ir.If); ok {
 			v, _ = WithoutNot(branch.Cond, true)
 		}
 		if _, isIterator := v.(*ir.Range); v != nil && !isIterator && w.Decides != nil { // go/types knows no iterator's type

@@ -54,7 +54,7 @@ func (k *checker) gradeFailure(c *program.Call, removal *object.Event) (finding.
 	case err == nil || len(*err.Referrers()) == 0:
 		return finding.Error, "the finalizer is removed although the clean-up at %s may have failed, whose error is never looked at, so what it should undo is left behind for good; return that error first"
 	case !isExplained(c):
-		return finding.Warning, "the finalizer is removed although the clean-up at %s has failed, so what it should undo is left behind for good; unless that is accepted, return the error first"
+		return finding.Strict, "the finalizer is removed although the clean-up at %s has failed, so what it should undo is left behind for good; unless that is accepted, return the error first"
 	}
 	return 0, ""
 }

@@ -94,7 +94,7 @@ func (k *checker) checkStep(c *program.Call) {
 	if err == nil && !discards(c) || err != nil && len(*err.Referrers()) == 0 {
 		if ret := lostAt(f, c.Instr, nil, nil, nil); ret != nil && c.Body != nil && mayFail(c.Body) {
 			trace.AddAt(f, c.Instr, "this returns a result and an error")
-			trace.AddAt(f, ret, "the reconciler reports success whatever they were")
+			trace.AddAt(f, ret, "the answer does not depend on them")
 			k.report(f, c.Instr, finding.Error, trace, "a failure of this call is never retried, because its error is dropped and the reconciler returns an empty result; return its result and its error",
 				"only the author knows whether the code after it may be skipped")
 		}

@@ -16,6 +16,7 @@ import (
 // A digest is what a function does with tombstones and with handlers.
 type digest struct {
 	Reactions []reaction // by parameter; nil if none is an empty interface
+	Idle      bool       // it only computes and logs
 	Registers []int      // the parameters that hold a handler, which it adds to an informer
 }
 
@@ -36,7 +37,7 @@ type reaction struct {
 }
 
 func (k *checker) digest(f *program.Func) *digest {
-	d := new(digest)
+	d := &digest{Idle: !slices.ContainsFunc(slices.Collect(f.Instructions()), func(instr ir.Instruction) bool { return k.isWork(f, instr) })}
 	for i, param := range f.IR.Params {
 		if kube.IsEventHandler(param.Type()) && k.registers(f, param) {
 			d.Registers = append(d.Registers, i)
@@ -75,7 +76,7 @@ func (k *checker) play(f *program.Func, param int) *player {
 	p := &player{checker: k, f: f, param: f.IR.Params[param], decided: map[ir.Value]paths.Zeroness{}, visited: map[ir.Instruction]bool{}}
 	paths.Walk{Decides: func(v ir.Value) paths.Zeroness { return p.decided[v] }, Takes: p.takes, Visit: p.visit}.FromEntry(f)
 	for instr := range f.Instructions() {
-		p.Skips = p.Skips || !p.visited[instr] && isWork(f, instr)
+		p.Skips = p.Skips || !p.visited[instr] && k.isWork(f, instr)
 	}
 	p.Known, p.Works = true, p.Works || p.Unwraps
 	return p
@@ -119,7 +120,7 @@ func (p *player) visit(instr ir.Instruction, facts paths.Facts) bool {
 			return p.passes(c)
 		}
 	}
-	p.Works = p.Works || isWork(p.f, instr)
+	p.Works = p.Works || p.isWork(p.f, instr)
 	return true
 }
 
@@ -155,7 +156,7 @@ func (p *player) passes(c *program.Call) (goesOn bool) {
 		}
 		inner = reaction{Known: true, Rejects: p.pkg.PosOf(c.Instr.Pos()), Results: []paths.Zeroness{paths.Unknown, paths.NonZero}}
 	}
-	p.Unwraps, p.Works, p.Skips = p.Unwraps || inner.Unwraps || !inner.Known, p.Works || inner.Works, p.Skips || inner.Skips
+	p.Unwraps, p.Works, p.Skips = p.Unwraps || inner.Unwraps || !inner.Known && !p.digests.OfCall(c).Idle, p.Works || inner.Works, p.Skips || inner.Skips
 	if inner.Rejects.Line != 0 {
 		p.rejects(c.Instr, inner)
 	}
@@ -213,14 +214,14 @@ func (p *player) takes(from *ir.BasicBlock, i int) bool {
 }
 
 // isWork reports whether an instruction may matter after its function has returned.
-func isWork(f *program.Func, instr ir.Instruction) bool {
+func (k *checker) isWork(f *program.Func, instr ir.Instruction) bool {
 	switch instr := instr.(type) {
 	case *ir.Send, *ir.Select, *ir.MapUpdate:
 		return true
 	case *ir.Store:
 		return slices.ContainsFunc(memory.Locations(f, instr.Addr), func(r memory.Location) bool { return !r.IsLocal() || !f.Contains(r.Root.Node) })
 	case ir.CallInstruction:
-		return !onlyComputes(f.CallOf(instr))
+		return !onlyComputes(f.CallOf(instr)) && !k.digests.OfCall(f.CallOf(instr)).Idle
 	}
 	return false
 }

@@ -3,6 +3,7 @@ package faulty
 
 import (
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -37,24 +38,22 @@ func (r RemovedFirst) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Res
 	return ctrl.Result{}, nil
 }
 
-// Logged only logs a failure of its clean-up.
-type Logged struct {
+// Collected returns a failure of its clean-up at the end.
+type Collected struct {
 	client.Client
 	Destroy func(context.Context) error
 }
 
 // Reconcile implements [reconcile.Reconciler].
-func (r Logged) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+func (r Collected) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	w := &api.Widget{}
 	if err := r.Get(ctx, req.NamespacedName, w); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if w.DeletionTimestamp != nil {
-		if err := r.Destroy(ctx); err != nil {
-			ctrl.LoggerFrom(ctx).Error(err, "cleaning up")
-		}
+		failure := r.Destroy(ctx)
 		controllerutil.RemoveFinalizer(w, Finalizer)
-		return ctrl.Result{}, r.Update(ctx, w)
+		return ctrl.Result{}, errors.Join(failure, r.Update(ctx, w))
 	}
 	return ctrl.Result{}, nil
 }
