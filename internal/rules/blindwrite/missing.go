@@ -23,6 +23,12 @@ func checkNoVersion(pass *finding.Pass, f *program.Func, update *object.Event) {
 	} else if !kube.DemandsVersion(obj.Type()) {
 		return
 	}
+	// Most updates follow a read or another write, which settles it without a look at all events.
+	if slices.ContainsFunc(object.Since(f, obj, update.Instr, (*object.Event).IsRequest), func(e *object.Event) bool {
+		return e != update && e.IsRequest() && !e.Deferred() && !isCreate(e) && e.API.Verb != kube.Delete
+	}) {
+		return
+	}
 	var trace object.Evidence
 	if mayGetVersion(f, update) {
 		return
