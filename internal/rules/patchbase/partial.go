@@ -15,10 +15,6 @@ import (
 
 // checkPartial reports a change that comes before the copy that a later patch is based on.
 func checkPartial(pass *finding.Pass, f *program.Func, snapshot *object.Event) {
-	changes := pending(f, snapshot)
-	if changes == nil {
-		return
-	}
 	// A patch helper is there to patch, also where that call is out of sight.
 	patch := object.Find(f, snapshot.Object, snapshot.MakesBaseOf)
 	if !snapshot.AsBase && patch == nil {
@@ -29,7 +25,7 @@ func checkPartial(pass *finding.Pass, f *program.Func, snapshot *object.Event) {
 	if patch != nil && patch.Instr == snapshot.Instr && (snapshot.Depth > 1 || object.After(f, snapshot, func(e *object.Event) bool { return e.Alters("") }, patch.Is) == nil) {
 		return
 	}
-	for _, change := range changes {
+	for _, change := range pending(f, snapshot) {
 		if change.Instr == snapshot.Instr || change.Unsure || isForMemory(change) || mayBeStoredFirst(f, change, snapshot) ||
 			isSentAnyway(f, change, snapshot, patch) || !snapshot.AsBase && patch.API.Status != change.Field.In(kube.Status) {
 			continue
