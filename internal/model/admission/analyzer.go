@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine"
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/engine/summary"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -51,11 +52,11 @@ type handlerSet struct {
 	pass      *analysis.Pass
 	summaries *summary.Table[*program.Func, *Summary]
 	handlers  map[*program.Func]*Handler
-	stashed   map[string]Deps // by key: what the package puts in contexts
+	stashed   map[memory.Path]Deps // by key: what the package puts in contexts
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	s := &handlerSet{pass, nil, map[*program.Func]*Handler{}, map[string]Deps{}}
+	s := &handlerSet{pass, nil, map[*program.Func]*Handler{}, map[memory.Path]Deps{}}
 	exportResourceNames(pass)
 	// Package.Each keeps the failures, and every rule's own call of engine.Check reports them.
 	engine.Check(&finding.Pass{Pass: pass}, func(pkg *program.Package) {

@@ -1,42 +1,16 @@
 package admission
 
-import (
-	"honnef.co/go/tools/go/ir"
-
-	"github.com/ctrlvet/ctrlvet/internal/engine/program"
-)
+import "github.com/ctrlvet/ctrlvet/internal/engine/memory"
 
 // A Stash is a value that a function puts in a context.
 type Stash struct {
-	Key  string
+	Key  memory.Path
 	Deps Deps
-}
-
-// keyOf identifies the key of a value in a context: a constant with its type, or a global variable. It returns "" for any other.
-func keyOf(key ir.Value) string {
-	switch v := variableOf(program.Unwrap(key)).(type) {
-	case *ir.Global:
-		return v.Object().String()
-	case *ir.Const:
-		if v.Value != nil {
-			return v.Type().String() + " " + v.Value.ExactString()
-		}
-		return v.Type().String()
-	case *ir.AggregateConst:
-		if len(v.Values) == 0 {
-			return v.Type().String()
-		}
-	case *ir.CompositeValue:
-		if len(v.Values) == 0 {
-			return v.Type().String()
-		}
-	}
-	return ""
 }
 
 // stash notes what a context gets under a key. The members of the request mean the same everywhere,
 // so they are noted for the whole package. Only a caller can tell what a parameter is.
-func (e *evaluation) stash(key string, d Deps) {
+func (e *evaluation) stash(key memory.Path, d Deps) {
 	switch {
 	case key == "" || !e.here().requests.Has(Create|updates):
 	case d.besideRequest().inputs() != 0:

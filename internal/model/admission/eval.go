@@ -6,6 +6,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -49,9 +50,9 @@ type evaluation struct {
 	readsPatch bool
 	examined   Inputs // those whose content a handler tests, or hands on, for an update
 
-	gathered  map[ir.Value]Value // by root: the errors of the functions that a group runs
-	stashes   map[string]Deps    // by key: what it puts in a context of its own inputs
-	written   ir.Instruction     // where it writes a denial: the last that compares two inputs, or else the last
+	gathered  map[ir.Value]Value   // by root: the errors of the functions that a group runs
+	stashes   map[memory.Path]Deps // by key: what it puts in a context of its own inputs
+	written   ir.Instruction       // where it writes a denial: the last that compares two inputs, or else the last
 	compared  bool
 	delegates bool   // a callee that returns a response looks at the objects
 	gaveUp    string // why it, or a callee, is not fully evaluated
@@ -110,7 +111,7 @@ func (e *evaluation) run(order [][]*ir.BasicBlock, ends []*ir.BasicBlock) {
 	e.lookups, e.diffs = map[ir.Instruction][]Lookup{}, map[ir.Instruction][]Diff{}
 	e.decoded, e.added = map[ir.Value]Deps{}, map[ir.Value]Deps{}
 	e.rulings, e.answered = map[ir.Value]*ruling{}, map[*ir.Return][]Answer{}
-	e.gathered, e.stashes = map[ir.Value]Value{}, map[string]Deps{}
+	e.gathered, e.stashes = map[ir.Value]Value{}, map[memory.Path]Deps{}
 	for _, stage := range order {
 		if e.visit(stage); paths.InCycle(stage[0]) {
 			e.settle(stage)

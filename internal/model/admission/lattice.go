@@ -3,6 +3,8 @@ package admission
 import (
 	"cmp"
 	"slices"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 )
 
 // RequestKinds is a set of kinds of request.
@@ -82,8 +84,8 @@ type Value struct {
 	Parsed      bool // it comes from a comparison of versions as numbers
 	Reason      Reason
 	Growth      Growth
-	Echo        Inputs // the parameter, a response or a bool, whose verdict it repeats
-	Key         string // under which it was found in a context
+	Echo        Inputs      // the parameter, a response or a bool, whose verdict it repeats
+	Key         memory.Path // under which it was found in a context
 }
 
 func (v Value) isConflict() bool { return v.Conflict && !v.OtherReason }

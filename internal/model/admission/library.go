@@ -6,6 +6,7 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
@@ -25,9 +26,9 @@ func (e *evaluation) library(c *program.Call) []Value {
 		}
 		read = e.readBy(c, role)
 	case role == kube.Stashes:
-		e.stash(keyOf(c.Args[1]), e.valueOf(c.Args[2]).Deps)
+		e.stash(memory.ContextKey(c.Args[1]), e.valueOf(c.Args[2]).Deps)
 	case role == kube.Retrieves:
-		return []Value{{When: eitherWay, Key: keyOf(c.Args[1])}}
+		return []Value{{When: eitherWay, Key: memory.ContextKey(c.Args[1])}}
 	case c.Effect.Action == kube.DeepCopiesInto:
 		e.decodeInto(c.Args[1], e.valueOf(c.Args[0]).Deps)
 	default:
