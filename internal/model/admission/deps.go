@@ -93,6 +93,7 @@ type Deps struct {
 	// due to either the old object or the new one has both in Parts, but no pair.
 	Contents, Versions Pairs
 	PatchText          bool   // it is made from the text of a JSON patch operation
+	FromContext        bool   // it is made from a value in a context
 	BuiltIn            string // the built-in type that all of an object has been held in
 	Witnesses          Witnesses
 }
@@ -137,7 +138,8 @@ func (d Deps) or(e Deps) Deps {
 		d.Parts[i] |= e.Parts[i]
 	}
 	d.Contents, d.Versions = d.Contents.or(e.Contents), d.Versions.or(e.Versions)
-	d.PatchText, d.BuiltIn, d.Witnesses = d.PatchText || e.PatchText, cmp.Or(d.BuiltIn, e.BuiltIn), d.Witnesses.with(e.Witnesses...)
+	d.PatchText, d.FromContext = d.PatchText || e.PatchText, d.FromContext || e.FromContext
+	d.BuiltIn, d.Witnesses = cmp.Or(d.BuiltIn, e.BuiltIn), d.Witnesses.with(e.Witnesses...)
 	return d
 }
 
@@ -189,7 +191,7 @@ func (d Deps) given(call invocation) (result Deps) {
 		}
 	}
 	result.PatchText, result.Witnesses = result.PatchText || d.PatchText, result.Witnesses.with(d.Witnesses.given(call)...)
-	result.BuiltIn = cmp.Or(d.BuiltIn, result.BuiltIn)
+	result.BuiltIn, result.FromContext = cmp.Or(d.BuiltIn, result.BuiltIn), d.FromContext || result.FromContext
 	result.Contents = result.Contents.or(d.Contents.given(func(i int) Inputs { return actual(i).content() }))
 	result.Versions = result.Versions.or(d.Versions.given(func(i int) Inputs { return actual(i).Parts[kube.Whole] }))
 	return result

@@ -28,7 +28,7 @@ func (e *evaluation) library(c *program.Call) []Value {
 	case role == kube.Stashes:
 		e.stash(memory.ContextKey(c.Args[1]), e.valueOf(c.Args[2]).Deps)
 	case role == kube.Retrieves:
-		return []Value{{When: eitherWay, Key: memory.ContextKey(c.Args[1])}}
+		return []Value{{Deps: Deps{FromContext: true}, When: eitherWay, Key: memory.ContextKey(c.Args[1])}}
 	case c.Effect.Action == kube.DeepCopiesInto:
 		e.decodeInto(c.Args[1], e.valueOf(c.Args[0]).Deps)
 	default:

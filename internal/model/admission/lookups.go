@@ -46,14 +46,24 @@ func (e *evaluation) noteLookup(c *program.Call) {
 }
 
 func (e *evaluation) inheritLookups(s *Summary, at ir.Instruction, inputs []ir.Value, call invocation) {
+	var constants Inputs
+	for i, input := range inputs {
+		if is.A[*ir.Const](program.Unwrap(input)) {
+			constants |= parameter(i)
+		}
+	}
 	for _, l := range s.Lookups {
+		if l.Condition.inputs()&constants&^(l.Flags.Set|l.Flags.Unset) != 0 {
+			continue // the caller may have asked for the checks of a create
+		}
 		l.Occurrence, l.Key = e.inherit(l.Occurrence, inputs, call), whole(l.Key).given(call).content()
 		e.addLookup(l, at)
 	}
 }
 
+// addLookup keeps a lookup that a deletion can reach. A value in a context may stand for the operation.
 func (e *evaluation) addLookup(l Lookup, at ir.Instruction) {
-	if l.Occurrence = e.occur(l.Occurrence, at); l.Key != 0 && l.Requests.Has(Deleting) && is.A[*ir.Call](at) {
+	if l.Occurrence = e.occur(l.Occurrence, at); l.Key != 0 && l.Requests.Has(Deleting) && !l.Condition.FromContext && is.A[*ir.Call](at) {
 		l.Condition = Deps{Parts: l.Condition.Parts} // no trace shows it
 		e.lookups[at] = append(e.lookups[at], l)
 	}
@@ -104,6 +114,6 @@ func (h *Handler) findLookups() {
 // on the old object, the finalizers, the deletion, the user, or what code that is out of sight makes of the object.
 func (h *Handler) MaySpare(l Lookup) bool {
 	parts := l.Condition.Parts
-	return h.Conditional || l.Condition.content()&h.old != 0 || l.Key&h.old != 0 || l.Condition.inputs()&requester != 0 ||
+	return h.Conditional || l.Flags.Unset&h.old != 0 || l.Condition.content()&h.old != 0 || l.Key&h.old != 0 || l.Condition.inputs()&requester != 0 ||
 		(parts[kube.FinalizerPart]|parts[kube.DeletionPart]|parts[kube.UnknownPart])&h.new != 0 || parts[kube.DeletionPart]&h.old != 0
 }
