@@ -29,6 +29,7 @@ func (e *evaluation) call(c *program.Call) []Value {
 		}
 	}
 	if results == nil {
+		e.noteExamination(c)
 		e.noteLookup(c)
 		e.noteDiff(c)
 		results = e.library(c)

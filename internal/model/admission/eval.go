@@ -48,7 +48,7 @@ type evaluation struct {
 	bypasses   map[ir.Instruction]Bypass // that of each callee
 	spells     Operations
 	readsPatch bool
-	examined   Inputs // those whose content a handler tests, or hands on, for an update
+	examined   Inputs // those whose content it tests, or hands on, for an update
 
 	gathered  map[ir.Value]Value   // by root: the errors of the functions that a group runs
 	stashes   map[memory.Path]Deps // by key: what it puts in a context of its own inputs
@@ -184,8 +184,17 @@ func (e *evaluation) step(instr ir.Instruction) {
 	}
 	e.noteOperations(instr)
 	e.noteInjection(instr)
-	if e.pkg.isHandler(e.Func) && e.here().requests.Has(updates) {
-		e.examined |= e.examinedBy(instr)
+	switch instr := instr.(type) {
+	case *ir.If, *ir.ConstantSwitch:
+		e.examine(result.Deps)
+	case *ir.Return:
+		for _, v := range e.returned[instr] {
+			e.examine(v.Deps)
+		}
+	case *ir.MakeClosure:
+		for _, v := range e.valuesOf(instr.Bindings) {
+			e.examine(v.Deps)
+		}
 	}
 }
 

@@ -4,34 +4,27 @@ import (
 	"cmp"
 	"slices"
 
-	"honnef.co/go/tools/go/ir"
-
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-// examinedBy returns the inputs whose content instr tests or hands on. A log line, a message or a decoder does neither.
-func (e *evaluation) examinedBy(instr ir.Instruction) (inputs Inputs) {
-	var operands []ir.Value
-	part := kube.UnknownPart
-	switch instr := instr.(type) {
-	case *ir.If, *ir.ConstantSwitch:
-		return e.values[instr.ID()].Deps.content()
-	case *ir.Return:
-		operands = instr.Results
-	case *ir.MakeClosure:
-		operands = instr.Bindings
-	case ir.CallInstruction:
-		c := e.CallOf(instr)
-		if !kube.IsLogging(c.Callee) && kube.ErrorUseOf(c.Callee) == 0 && kube.RoleOf(c.Callee) != kube.Decodes {
-			operands, part = c.Operands(), kube.PartReadBy(c.Callee)
+// noteExamination takes code that is out of sight to test what it is given. A log line, a message or a decoder does not.
+func (e *evaluation) noteExamination(c *program.Call) {
+	if kube.IsLogging(c.Callee) || kube.ErrorUseOf(c.Callee) != 0 || kube.RoleOf(c.Callee) == kube.Decodes {
+		return
+	}
+	part := kube.PartReadBy(c.Callee)
+	for _, operand := range c.Operands() {
+		if e.examine(e.valueOf(operand).Deps.narrow(part)); kube.IsRequest(operand.Type()) {
+			e.examine(whole(bothObjects))
 		}
 	}
-	for _, operand := range operands {
-		if inputs |= e.valueOf(operand).Deps.narrow(part).content(); kube.IsRequest(operand.Type()) {
-			return bothObjects
-		}
+}
+
+func (e *evaluation) examine(d Deps) {
+	if e.here().requests.Has(updates) {
+		e.examined |= d.content()
 	}
-	return inputs
 }
 
 // OldOnlyCheck returns a check of what a client has set in the old object, if the handler takes no look at the new one in an update.

@@ -25,8 +25,9 @@ type Summary struct {
 	Patches     bool
 	PassesPatch []int
 	Spells      Operations
-	ReadsOld    bool // it reads the old object of an update
-	ReadsPatch  bool // it looks at the operations of a patch
+	ReadsOld    bool   // it reads the old object of an update
+	ReadsPatch  bool   // it looks at the operations of a patch
+	Examines    Inputs // those whose content it tests, or hands on, for an update
 	Bypass      Bypass
 	// Judged is set for a handler that has its own findings, which its callers must not repeat.
 	Judged  bool
@@ -89,7 +90,7 @@ func (e *evaluation) summarise() *Summary {
 	for _, key := range slices.Sorted(maps.Keys(e.stashes)) {
 		s.Stashes = append(s.Stashes, Stash{key, e.stashes[key]})
 	}
-	s.GaveUp = e.gaveUp
+	s.Examines, s.GaveUp = e.examined, e.gaveUp
 	return s
 }
 
@@ -120,6 +121,7 @@ func (e *evaluation) apply(s *Summary, at ir.Instruction, inputs []ir.Value, cal
 		e.stash(stash.Key, stash.Deps.given(call))
 	}
 	e.gaveUp = cmp.Or(e.gaveUp, s.GaveUp)
+	e.examine(whole(s.Examines).given(call))
 	e.inheritInjections(s, at, inputs, call)
 	e.inheritLookups(s, at, inputs, call)
 	e.inheritDiffs(s, at, inputs, call)
