@@ -35,6 +35,14 @@ func IsAlwaysFilled(kind, selector string) bool {
 	return slices.Contains(strings.Fields(alwaysFilled[kind]), selector)
 }
 
+// IsMostlyAnnotated reports whether Kubernetes' own controllers annotate the objects of a built-in kind once they are in use.
+func IsMostlyAnnotated(kind string) bool {
+	return kind == "PersistentVolume" || kind == "PersistentVolumeClaim"
+}
+
+// MakesPredicate reports whether fn turns a test of an object into a filter of watch events.
+func MakesPredicate(fn types.Object) bool { return PathOf(fn) == runtimeRoot+"/pkg/predicate" }
+
 // MapTestedBy returns the field of ObjectMeta in which fn looks for a key, or "".
 func MapTestedBy(fn types.Object) string {
 	return map[string]string{MetaPath + ".HasLabel": "Labels", MetaPath + ".HasAnnotation": "Annotations"}[Name(fn)]

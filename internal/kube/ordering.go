@@ -15,6 +15,7 @@ const (
 	SortsCopy                           // returns the entries, sorted
 	KeepsOrder                          // returns the entries of its arguments as they are
 	Spells                              // returns a text or a hash that shows the order of lists, but not that of maps
+	Joins                               // returns such a text of all its arguments, one after the other
 	SpellsInto                          // adds such a text to its first argument
 	StartsOver                          // empties its first argument
 	PutsEntry                           // makes its last argument an entry of its first, or of a field of that
@@ -31,7 +32,7 @@ var orderings = map[string]map[Ordering]string{
 	"encoding/base32": {Spells: "Encoding.EncodeToString"},
 	"encoding/base64": {Spells: "Encoding.EncodeToString"},
 	"encoding/hex":    {Spells: "EncodeToString"},
-	"fmt":             {Spells: "Sprint* Append*", SpellsInto: "Fprint*"},
+	"fmt":             {Joins: "Sprint* Append*", SpellsInto: "Fprint*"},
 	"hash":            {Spells: "Hash.Sum Hash32.Sum32 Hash64.Sum64", StartsOver: "Hash.Reset"},
 	"hash/crc32":      {Spells: "Checksum*"},
 	"io":              {SpellsInto: "WriteString Writer.Write StringWriter.WriteString"},
@@ -39,7 +40,7 @@ var orderings = map[string]map[Ordering]string{
 	"reflect":         {ComparesInOrder: "DeepEqual"},
 	"slices":          {SortsCopy: "Sorted*", KeepsOrder: "Concat AppendSeq", ComparesInOrder: "Equal EqualFunc"},
 	"strconv":         {Spells: "Itoa Format* Quote"},
-	"strings":         {Spells: "Join Trim* Replace* ToLower ToUpper Builder.String", SpellsInto: "Builder.Write*", StartsOver: "Builder.Reset"},
+	"strings":         {Joins: "Join", Spells: "Trim* Replace* ToLower ToUpper Builder.String", SpellsInto: "Builder.Write*", StartsOver: "Builder.Reset"},
 
 	"github.com/google/go-cmp/cmp": {ComparesInOrder: "Equal Diff"},
 	"github.com/samber/lo":         {Scrambles: "Keys Values Entries ToPairs MapToSlice", KeepsOrder: "Uniq"},

@@ -34,7 +34,7 @@ type query struct {
 	f      *program.Func
 	search *paths.Search[subject]
 	ends   program.Set[end]
-	isMade bool // some path makes the map
+	isMade bool // some path makes the map, or has unknown code that may
 	isSafe bool // some path ends without a cause
 }
 
@@ -47,7 +47,7 @@ func (t *tracer) newQuery(f *program.Func) *query {
 	return &query{tracer: t, f: f.Top(), search: paths.NewSearch[subject](f)}
 }
 
-// finish returns the causes. Code that makes the map on some paths has its reasons, so then there are none.
+// finish returns the causes. Code that may make the map on some paths has its reasons, so then there are none.
 func (q *query) finish() []end {
 	for s := range q.search.States() {
 		q.retrace(s)
@@ -337,7 +337,7 @@ func (q *query) calleeLeavesAlone(s state, f *program.Func, c *program.Call) boo
 	for _, e := range eventsAt(f, obj, c.Instr) {
 		switch {
 		case e.Alters(field):
-			isAltered, q.isMade = true, q.isMade || e.Kind == object.Change && field.Within(e.Field)
+			isAltered, q.isMade = true, q.isMade || field.Within(e.Field)
 		case e.Kind == object.Read:
 			read = e
 		case e.Kind == object.Write:

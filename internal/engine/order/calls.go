@@ -67,6 +67,8 @@ func (w *flow) library(c *program.Call) marks {
 	case kube.KeepsOrder:
 		return w.operands(c)
 	case kube.Spells:
+		return w.operands(c).spelt()
+	case kube.Joins:
 		return w.join(c.Instr, Text, c.Operands()...)
 	case kube.SpellsInto:
 		gathered := w.gather(c.Instr, Text, c.Operands()[1:], func(l *loop) bool { return w.outlasts(l, c.Args[0], "", c.Instr) })

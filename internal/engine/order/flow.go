@@ -10,7 +10,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
-	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // A flow works out the marks of a top-level function and its closures.
@@ -158,7 +157,11 @@ func (w *flow) compute(v ir.Value, at ir.Instruction) marks {
 	return nil
 }
 
+// isConstant reports whether v is a constant, or a list of them.
 func isConstant(v ir.Value) bool {
+	if elements := program.Elements(v); elements != nil {
+		return !slices.ContainsFunc(elements, func(element ir.Value) bool { return !isConstant(element) })
+	}
 	_, ok := program.Unwrap(v).(ir.Constant)
 	return ok
 }
@@ -173,7 +176,7 @@ func (w *flow) set(to slot, ms marks) {
 
 // content returns the marks of v, with those that stores have given the memory behind it when at runs.
 func (w *flow) content(v ir.Value, at ir.Instruction) marks {
-	if v == nil || isConstant(v) {
+	if v == nil {
 		return nil
 	} else if !program.IsReference(v.Type()) {
 		return w.own(v)
@@ -266,7 +269,7 @@ func (w *flow) put(at ir.Instruction, target ir.Value, part memory.Path, ms mark
 			into.marked = append(into.marked, s)
 		}
 		w.size -= len(s.marks)
-		s.marks = union(s.marks, ms.gated(key.path.Has(":") && !paths.InCycle(at.Block()) && isGated(w.f, at)))
+		s.marks = union(s.marks, ms.gated(len(ms) > 0 && key.path.Has(":") && (isFirstValue(w.f, at, loc.Plus(part)) || !paths.InCycle(at.Block()) && isGated(w.f, at))))
 		w.size += len(s.marks)
 		w.f.Spend(len(s.marks))
 	}
@@ -295,46 +298,4 @@ func (w *flow) compare(ms marks) {
 	for _, m := range ms.spelt() {
 		w.compared.Add(Mark{Form: Text, Origin: m.Origin, From: m.From, Deep: m.Deep})
 	}
-}
-
-// isGated reports whether a comparison of two values, or a flag that may stand for one, decides whether instr runs.
-func isGated(f *program.Func, instr ir.Instruction) bool {
-	type gate bool
-	f = f.Owner(instr)
-	return f.Site.At != nil && isGated(f, f.Site.At) || bool(paths.Inherited(f, instr.Block(), func(block *ir.BasicBlock, above gate) gate {
-		return above || gate(slices.ContainsFunc(block.Preds, func(from *ir.BasicBlock) bool {
-			branch, ok := from.Control().(*ir.If)
-			return ok && isComparison(f, branch.Cond) && slices.ContainsFunc(from.Succs, func(other *ir.BasicBlock) bool {
-				return other != block && (len(block.Preds) == 1 || !paths.Reaches(other.Control(), block.Control()))
-			})
-		}))
-	}))
-}
-
-func isComparison(f *program.Func, cond ir.Value) bool {
-	cond, _ = paths.WithoutNot(cond, true)
-	if x, _ := paths.ZeroTest(cond); x != nil && program.IsBasic(x.Type()) {
-		cond = x // such as the length of a difference
-		if c := f.CallOf(x); c != nil && c.Builtin == "len" {
-			cond = c.Args[0]
-		}
-	}
-	switch cond := cond.(type) {
-	case *ir.BinOp:
-		return (cond.Op == token.EQL || cond.Op == token.NEQ) && !isConstant(cond.X) && !isConstant(cond.Y) && !kube.IsError(cond.X.Type())
-	case *ir.Phi:
-		return program.IsBasic(cond.Type())
-	case *ir.Load:
-		_, isField := cond.X.(*ir.FieldAddr)
-		return !isField && types.Identical(cond.Type(), types.Typ[types.Bool])
-	case *ir.Extract:
-		return isComparison(f, cond.Tuple)
-	case *ir.Call:
-		return len(slices.DeleteFunc(f.CallOf(cond).Operands(), func(v ir.Value) bool {
-			_, isCollection := program.Unwrap(v).Type().Underlying().(interface{ Key() types.Type })
-			_, isList := program.Unwrap(v).Type().Underlying().(*types.Slice)
-			return isConstant(v) || !isCollection && !isList && !kube.IsData(v.Type())
-		})) > 1
-	}
-	return false
 }

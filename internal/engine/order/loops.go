@@ -181,7 +181,7 @@ func (w *flow) outlasts(l *loop, v ir.Value, part memory.Path, at ir.Instruction
 func (w *flow) isAssignedIn(l *loop, v ir.Value, part memory.Path) bool {
 	return slices.ContainsFunc(memory.Locations(w.f, v), func(loc memory.Location) bool {
 		return w.stores[loc.Root] != nil && slices.ContainsFunc(w.stores[loc.Root].to[plain(loc.Path+part)], func(s *store) bool {
-			return slices.Contains(w.loops[s.at.Block()], l)
+			return w.f.CallOf(s.at) == nil && slices.Contains(w.loops[s.at.Block()], l)
 		})
 	})
 }

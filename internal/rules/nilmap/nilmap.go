@@ -29,7 +29,9 @@ func check(pass *finding.Pass, p *program.Package) {
 	}
 	habits := habitsOf(p)
 	// What a test passes to a helper says nothing about the program.
-	stores = slices.DeleteFunc(stores, func(s nilness.Store) bool { return s.InTest && !p.InTestCode(s.Site().Pos()) })
+	stores = slices.DeleteFunc(stores, func(s nilness.Store) bool {
+		return s.InTest && !p.InTestCode(s.Site().Pos()) || habits.mayBeFiltered(s.Cause)
+	})
 	slices.SortStableFunc(stores, func(a, b nilness.Store) int {
 		return cmp.Or(cmp.Compare(habits.grade(a), habits.grade(b)), cmp.Compare(rank(a.Cause), rank(b.Cause)))
 	})

@@ -3,6 +3,8 @@ package nilmap
 import (
 	"slices"
 
+	"honnef.co/go/tools/go/ir"
+
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
 	"github.com/ctrlvet/ctrlvet/internal/engine/nilness"
 	"github.com/ctrlvet/ctrlvet/internal/engine/object"
@@ -14,7 +16,7 @@ import (
 // habits are the signs in a package that the objects of a kind do have a map.
 type habits struct {
 	built    map[string]*program.Set[memory.Path] // the fields that it gives to objects that it builds
-	lookedUp map[mapOfKind]bool                   // by code that may choose which objects get to a reconciler
+	lookedUp map[mapOfKind][]*program.Func        // the functions that count on a key, or may choose by it which objects get to a reconciler
 }
 
 type mapOfKind struct {
@@ -23,7 +25,7 @@ type mapOfKind struct {
 }
 
 func habitsOf(p *program.Package) habits {
-	h := habits{map[string]*program.Set[memory.Path]{}, map[mapOfKind]bool{}}
+	h := habits{map[string]*program.Set[memory.Path]{}, map[mapOfKind][]*program.Func{}}
 	p.Each(func(f *program.Func) {
 		if p.InTestFile(f.Syntax().Pos()) {
 			return
@@ -43,13 +45,33 @@ func habitsOf(p *program.Package) habits {
 				h.built[kind].Add(e.Field)
 			}
 		}
-		if results := f.IR.Signature.Results(); results.Len() == 1 && !kube.IsError(results.At(0).Type()) {
-			for _, seen := range nilness.LookUps(f) {
-				h.lookedUp[mapOfKind{seen.Kind, seen.Path}] = true
+		results := f.IR.Signature.Results()
+		for _, seen := range nilness.LookUps(f) {
+			if key := (mapOfKind{seen.Kind, seen.Path}); seen.Path.In(kube.Labels) || results.Len() == 1 && !kube.IsError(results.At(0).Type()) {
+				h.lookedUp[key] = append(h.lookedUp[key], f)
 			}
 		}
 	})
 	return h
+}
+
+func (h habits) lookers(cause nilness.Cause) []*program.Func {
+	return slices.Concat(h.lookedUp[mapOfKind{cause.Kind, cause.Path}], h.lookedUp[mapOfKind{"", cause.Path}])
+}
+
+// mayBeFiltered reports whether a predicate of the package may let only objects with the map get to the read.
+// Controllers of a built-in kind mostly pick their objects so.
+func (h habits) mayBeFiltered(cause nilness.Cause) bool {
+	return cause.Reason == nilness.Read && cause.IsBuiltIn && slices.ContainsFunc(h.lookers(cause), isPredicate)
+}
+
+// isPredicate reports whether f is given a watch event or is made a predicate, or is called by such a function.
+func isPredicate(f *program.Func) bool {
+	filters := func(f *program.Func) bool {
+		return slices.ContainsFunc(f.IR.Params, func(param *ir.Parameter) bool { return kube.IsWatchEvent(param.Type()) }) ||
+			slices.ContainsFunc(f.Uses(), func(c *program.Call) bool { return c.PassedTo() != nil && kube.MakesPredicate(c.PassedTo().Callee) })
+	}
+	return filters(f) || slices.ContainsFunc(f.Callers(), func(c *program.Call) bool { return filters(c.In) })
 }
 
 // grade is the table under "Levels" in the rule's page. The first row that fits counts.
@@ -60,9 +82,9 @@ func (h habits) grade(store nilness.Store) finding.Level {
 		return finding.Error
 	case cause.Reason != nilness.Read && cause.Reason != nilness.Admitted,
 		cause.Path.In(kube.Spec) && !cause.IsBuiltIn,
-		store.Field != "Annotations" && (cause.IsBuiltIn || cause.Kind == ""),
+		store.Field != "Annotations" && (cause.IsBuiltIn || cause.Kind == ""), cause.IsBuiltIn && kube.IsMostlyAnnotated(cause.Kind),
 		cause.Reason == nilness.Read && h.built[cause.Kind] != nil && slices.ContainsFunc(h.built[cause.Kind].List, cause.Path.Within),
-		cause.Reason == nilness.Read && (h.lookedUp[mapOfKind{cause.Kind, cause.Path}] || h.lookedUp[mapOfKind{"", cause.Path}]):
+		cause.Reason == nilness.Read && slices.ContainsFunc(h.lookers(cause), func(f *program.Func) bool { return !f.Contains(store.Site()) }):
 		return finding.Warning
 	}
 	return finding.Error
