@@ -17,7 +17,9 @@ import (
 // read ends a search at a request that fills the holder.
 func (q *query) read(s state, pos finding.SourcePos) {
 	cause := inObject(Cause{Reason: Read, Pos: pos}, s.Data.holder)
-	if cause.Path == "" || cause.IsBuiltIn && kube.IsAlwaysFilled(cause.Kind, string(cause.Path[1:])) || q.hasSeenKey(s.At, cause) {
+	obj, _, _ := s.Data.holder.Split()
+	mayBeAnyKind := obj.Type() != nil && kube.IsMetadataOnly(obj.Type())
+	if cause.Path == "" || mayBeAnyKind || cause.IsBuiltIn && kube.IsAlwaysFilled(cause.Kind, string(cause.Path[1:])) || q.hasSeenKey(s.At, cause) {
 		q.isSafe = true
 	} else {
 		q.add(s.Data, cause)

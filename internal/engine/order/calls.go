@@ -114,6 +114,9 @@ func (w *flow) affect(c *program.Call, field memory.Path) marks {
 				w.sort(w.content(v, c.Instr), false)
 			}
 		}
+		if results := c.Signature().Results(); results.Len() > 0 && kube.IsObject(results.At(0).Type()) {
+			return readOf(kube.KindName(results.At(0).Type())) // it may well be
+		}
 	}
 	return nil
 }
@@ -136,9 +139,12 @@ func (w *flow) returned(f *program.Func, i int) marks {
 	return union(all...)
 }
 
+// readOf returns the marks of an object as the server has it.
+func readOf(kind string) marks { return marks{{From: Input{fromServer, memory.Path("." + kind)}}} }
+
 // request applies a call to a Kubernetes client.
 func (w *flow) request(c *program.Call) {
-	stored := marks{{From: Input{fromServer, memory.Path("." + c.Kind())}}}
+	stored := readOf(c.Kind())
 	write := Write{Pos: w.f.Package.PosOf(c.Instr.Pos()), API: c.API, Kind: c.Kind()}
 	switch verb := c.API.Verb; {
 	case verb == kube.Get || verb == kube.List:

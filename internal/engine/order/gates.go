@@ -29,8 +29,11 @@ func isGated(f *program.Func, instr ir.Instruction) bool {
 // decides reports whether a branch goes by the phase of an object, by a comparison of two values, or by a flag that may stand for one.
 func decides(f *program.Func, control ir.Instruction) bool {
 	isPhase := func(v ir.Value) bool {
+		if c := f.CallOf(v); c != nil && c.Builtin == "" && program.IsBasic(v.Type()) {
+			return slices.ContainsFunc(c.Operands(), func(operand ir.Value) bool { return isField(f, operand, kube.Status) })
+		}
 		load, ok := v.(*ir.Load)
-		return ok && program.IsBasic(v.Type()) && !isNumber(v) && isField(f, load.X, kube.Status)
+		return ok && !isNumber(v) && isField(f, load.X, kube.Status)
 	}
 	switch branch := control.(type) {
 	case *ir.ConstantSwitch:

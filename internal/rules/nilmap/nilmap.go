@@ -18,16 +18,12 @@ import (
 
 // Rule is the nilmap rule.
 var Rule = &finding.Rule{
-	Name: "nilmap", Requires: []*analysis.Analyzer{engine.Analyzer}, FactTypes: []analysis.Fact{new(nilness.Summary)},
+	Name: "nilmap", Requires: []*analysis.Analyzer{engine.Analyzer}, FactTypes: []analysis.Fact{new(nilness.Summary), new(builtFields)},
 	Check: func(pass *finding.Pass) { engine.Check(pass, func(p *program.Package) { check(pass, p) }) },
 }
 
 func check(pass *finding.Pass, p *program.Package) {
-	stores := nilness.Stores(pass.Pass, p)
-	if len(stores) == 0 {
-		return
-	}
-	habits := habitsOf(p)
+	stores, habits := nilness.Stores(pass.Pass, p), habitsOf(pass, p)
 	// What a test passes to a helper says nothing about the program.
 	stores = slices.DeleteFunc(stores, func(s nilness.Store) bool {
 		return s.InTest && !p.InTestCode(s.Site().Pos()) || habits.mayBeFiltered(s.Cause)

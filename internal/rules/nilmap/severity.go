@@ -15,17 +15,29 @@ import (
 
 // habits are the signs in a package that the objects of a kind do have a map.
 type habits struct {
-	built    map[string]*program.Set[memory.Path] // the fields that it gives to objects that it builds
-	lookedUp map[mapOfKind][]*program.Func        // the functions that count on a key, or may choose by it which objects get to a reconciler
+	built    builtFields
+	lookedUp map[kindField][]*program.Func // the functions that count on a key, or may choose by it which objects get to a reconciler
 }
 
-type mapOfKind struct {
-	kind string // "" for any
-	path memory.Path
+type kindField struct {
+	Kind string // "" for any
+	Path memory.Path
 }
 
-func habitsOf(p *program.Package) habits {
-	h := habits{map[string]*program.Set[memory.Path]{}, map[mapOfKind][]*program.Func{}}
+// builtFields lists what a package, or one that it imports, gives to the objects that it builds.
+type builtFields struct{ Fields []kindField }
+
+func (*builtFields) AFact()         {}
+func (*builtFields) String() string { return "built fields" }
+
+func habitsOf(pass *finding.Pass, p *program.Package) habits {
+	h := habits{lookedUp: map[kindField][]*program.Func{}}
+	var built program.Set[kindField]
+	for _, imported := range p.Types.Imports() {
+		if fact := new(builtFields); pass.ImportPackageFact(imported, fact) {
+			built.Add(fact.Fields...)
+		}
+	}
 	p.Each(func(f *program.Func) {
 		if p.InTestFile(f.Syntax().Pos()) {
 			return
@@ -39,24 +51,24 @@ func habitsOf(p *program.Package) habits {
 			for _, e := range object.Select(f, obj, func(e *object.Event) bool {
 				return e.Kind == object.Change && e.Field != "" && !e.Empties && !e.Field.Has(memory.Entry) && (e.Initial || !isRead)
 			}) {
-				if h.built[kind] == nil {
-					h.built[kind] = new(program.Set[memory.Path])
-				}
-				h.built[kind].Add(e.Field)
+				built.Add(kindField{kind, e.Field})
 			}
 		}
 		results := f.IR.Signature.Results()
 		for _, seen := range nilness.LookUps(f) {
-			if key := (mapOfKind{seen.Kind, seen.Path}); seen.Path.In(kube.Labels) || results.Len() == 1 && !kube.IsError(results.At(0).Type()) {
+			if key := (kindField{seen.Kind, seen.Path}); seen.Path.In(kube.Labels) || results.Len() == 1 && !kube.IsError(results.At(0).Type()) {
 				h.lookedUp[key] = append(h.lookedUp[key], f)
 			}
 		}
 	})
+	if h.built.Fields = built.List; built.List != nil {
+		pass.ExportPackageFact(&builtFields{built.List})
+	}
 	return h
 }
 
 func (h habits) lookers(cause nilness.Cause) []*program.Func {
-	return slices.Concat(h.lookedUp[mapOfKind{cause.Kind, cause.Path}], h.lookedUp[mapOfKind{"", cause.Path}])
+	return slices.Concat(h.lookedUp[kindField{cause.Kind, cause.Path}], h.lookedUp[kindField{"", cause.Path}])
 }
 
 // mayBeFiltered reports whether a predicate of the package may let only objects with the map get to the read.
@@ -82,8 +94,9 @@ func (h habits) grade(store nilness.Store) finding.Level {
 		return finding.Error
 	case cause.Reason != nilness.Read && cause.Reason != nilness.Admitted,
 		cause.Path.In(kube.Spec) && !cause.IsBuiltIn,
-		store.Field != "Annotations" && (cause.IsBuiltIn || cause.Kind == ""), cause.IsBuiltIn && kube.IsMostlyAnnotated(cause.Kind),
-		cause.Reason == nilness.Read && h.built[cause.Kind] != nil && slices.ContainsFunc(h.built[cause.Kind].List, cause.Path.Within),
+		cause.IsBuiltIn && (store.Field != "Annotations" || kube.IsMostlyAnnotated(cause.Kind)),
+		cause.Kind == "" && (store.Field != "Annotations" || cause.Reason == nilness.Read),
+		cause.Reason == nilness.Read && slices.ContainsFunc(h.built.Fields, func(b kindField) bool { return b.Kind == cause.Kind && cause.Path.Within(b.Path) }),
 		cause.Reason == nilness.Read && slices.ContainsFunc(h.lookers(cause), func(f *program.Func) bool { return !f.Contains(store.Site()) }):
 		return finding.Warning
 	}
