@@ -217,7 +217,13 @@ func (w *flow) splice(c *program.Call, s *Summary) {
 			return nil
 		}
 		w.f.Spend(len(args[in.Param-1]))
-		return args[in.Param-1].part(in.Path)
+		ms := args[in.Param-1].part(in.Path)
+		if locs := memory.Locations(w.f, c.Args[in.Param-1]); in.Path != "" && len(locs) == 1 && w.lastReplacement(locs[0].Plus(in.Path), c.Instr) != nil {
+			// The part no longer has what the whole came with.
+			inherited := w.own(c.Args[in.Param-1]).part(in.Path)
+			return ms.mapped(func(m *Mark) bool { return m.Form != Same || !slices.Contains(inherited, *m) })
+		}
+		return ms
 	}
 	translate := func(links []Mark, slot int) marks {
 		all := make([]marks, len(links))
@@ -240,6 +246,11 @@ func (w *flow) splice(c *program.Call, s *Summary) {
 	}
 	for i, links := range s.Results {
 		w.result(c, i, translate(links, i))
+	}
+	for _, in := range s.Replaces {
+		if in.Param <= len(c.Args) && c.Args[in.Param-1] != nil {
+			w.put(c.Instr, c.Args[in.Param-1], in.Path, nil, true)
+		}
 	}
 	for i, links := range s.Params[:min(len(s.Params), len(c.Args))] {
 		if c.Args[i] != nil {
@@ -265,7 +276,7 @@ func (w *flow) translate(c *program.Call, link Mark, input marks, slot int) (ms 
 		i := link.From.Param - 1
 		ms = w.gather(c.Instr, link.Form, slices.Delete(slices.Clone(c.Args), i, i+1), func(l *loop) bool {
 			if slot < 0 {
-				return link.At == link.From.Path && !strings.HasSuffix(string(link.At), string(memory.Entry)) && w.outlasts(l, c.Args[i], link.At, c.Instr)
+				return -1-slot == i && link.At == link.From.Path && !strings.HasSuffix(string(link.At), string(memory.Entry)) && w.outlasts(l, c.Args[i], link.At, c.Instr)
 			}
 			return w.isCarried(l, c.Args[i], new(program.Set[ir.Value]))
 		})

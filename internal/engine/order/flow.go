@@ -269,7 +269,11 @@ func (w *flow) put(at ir.Instruction, target ir.Value, part memory.Path, ms mark
 			into.marked = append(into.marked, s)
 		}
 		w.size -= len(s.marks)
-		s.marks = union(s.marks, ms.gated(len(ms) > 0 && key.path.Has(":") && (isFirstValue(w.f, at, loc.Plus(part)) || !paths.InCycle(at.Block()) && isGated(w.f, at))))
+		s.marks = union(s.marks, ms.mapped(func(m *Mark) bool {
+			field := loc.Plus(part + m.At)
+			m.Gated = m.Gated || field.Path.Has(":") && (isFirstValue(w.f, at, field) || !paths.InCycle(at.Block()) && isGated(w.f, at))
+			return true
+		}))
 		w.size += len(s.marks)
 		w.f.Spend(len(s.marks))
 	}

@@ -55,14 +55,15 @@ func isField(f *program.Func, v ir.Value, selector string) bool {
 // isFirstValue reports whether instr fills a location only if that is empty, or its object is new.
 func isFirstValue(f *program.Func, instr ir.Instruction, loc memory.Location) bool {
 	f = f.Owner(instr)
-	for cond, holds := range paths.Conditions(instr) {
-		if c := f.CallOf(cond); holds && c != nil && kube.IsZeroTime(c.Callee) && !isField(f, c.Args[0], kube.DeletionTimestamp) && isField(f, c.Args[0], kube.Metadata) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(memory.EmptyAt(f, instr), func(empty memory.Location) bool {
+	type onCreation bool
+	isNew := paths.Inherited(f, instr.Block(), func(block *ir.BasicBlock, above onCreation) onCreation {
+		cond, holds := paths.ConditionOf(block)
+		c := f.CallOf(cond)
+		return above || onCreation(holds && c != nil && kube.IsZeroTime(c.Callee) && isField(f, c.Args[0], kube.Metadata+".CreationTimestamp"))
+	})
+	return bool(isNew) || slices.ContainsFunc(memory.EmptyAt(f, instr), func(empty memory.Location) bool {
 		object, field, _ := empty.Split()
-		return empty == loc || field.In(kube.ResourceVersion, kube.UID) && loc.Within(object)
+		return loc.Within(empty) && field != "" || field.In(kube.ResourceVersion, kube.UID) && loc.Within(object)
 	})
 }
 

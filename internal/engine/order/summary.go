@@ -2,6 +2,7 @@ package order
 
 import (
 	"go/types"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -45,7 +46,8 @@ type Summary struct {
 	Writes          []Write
 	Compares        []Mark
 	Sorts           []Input
-	Small           []int // the results that are maps with one key at most
+	Replaces        []Input // what it always assigns
+	Small           []int   // the results that are maps with one key at most
 }
 
 // AFact marks a Summary as a fact.
@@ -126,11 +128,17 @@ func (t *tracer) summarise(f *program.Func) *Summary {
 			s.Small = append(s.Small, i)
 		}
 	}
-	for _, param := range f.IR.Params {
+	for i, param := range f.IR.Params {
 		var all []marks
 		if into := w.stores[memory.Root{Node: param}]; into != nil {
 			for _, stored := range into.marked {
 				all = append(all, stored.marks.under(stored.path))
+			}
+			for _, path := range slices.Sorted(maps.Keys(into.to)) {
+				isKept := func(ret *ir.Return) bool { return w.lastReplacement(memory.RootOf(param, 0).Plus(path), ret) == nil }
+				if !slices.ContainsFunc(slices.Collect(f.Returns()), isKept) {
+					s.Replaces = append(s.Replaces, Input{i + 1, path})
+				}
 			}
 		}
 		s.Params = append(s.Params, union(all...).mapped(unborn))

@@ -39,7 +39,7 @@ func habitsOf(pass *finding.Pass, p *program.Package) habits {
 		}
 	}
 	p.Each(func(f *program.Func) {
-		if p.InTestFile(f.Syntax().Pos()) {
+		if p.InTestFile(f.Syntax().Pos()) || makesCopy(f) {
 			return
 		}
 		for _, obj := range object.Objects(f) {
@@ -65,6 +65,15 @@ func habitsOf(pass *finding.Pass, p *program.Package) habits {
 		pass.ExportPackageFact(&builtFields{built.List})
 	}
 	return h
+}
+
+// makesCopy reports whether f is the DeepCopy of a kind, which builds nothing new.
+func makesCopy(f *program.Func) bool {
+	if f.Object() == nil || f.IR.Signature.Recv() == nil {
+		return false
+	}
+	effect, _ := kube.Accessor(f.Object(), f.IR.Signature, f.IR.Signature.Recv().Type())
+	return effect.Action == kube.DeepCopies
 }
 
 func (h habits) lookers(cause nilness.Cause) []*program.Func {
