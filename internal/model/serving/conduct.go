@@ -182,13 +182,16 @@ func callThatGave(f *program.Func, v ir.Value) *program.Call {
 	return f.CallOf(v)
 }
 
-// isUnusual reports whether a return needs an object of the wrong type, an error from a helper that has none, or an entry in an empty list.
+// isUnusual reports whether a return needs no object or one of the wrong type, an error from a helper that has none, or an entry in an empty list.
 func (s *surveyor) isUnusual(f *program.Func, ret *ir.Return) bool {
 	for cond, holds := range paths.Conditions(ret) {
 		if extract, ok := cond.(*ir.Extract); ok && !holds && is.A[*ir.TypeAssert](extract.Tuple) && kube.IsObject(extract.Tuple.(*ir.TypeAssert).AssertedType) {
 			return true
 		}
 		tested, ifNonZero := paths.ZeroTest(cond)
+		if is.A[*ir.Parameter](tested) && holds != ifNonZero && f.Object() != nil && kube.IsHandlerName(f.Object().Name()) {
+			return true
+		}
 		if comparison, ok := cond.(*ir.BinOp); ok && tested == nil && comparison.Op.String() == ">" {
 			tested, ifNonZero = comparison.X, true
 		}
