@@ -190,7 +190,7 @@ func (w *flow) content(v ir.Value, at ir.Instruction) marks {
 	locs, isReplaced := memory.Locations(w.f, v), false
 	for _, loc := range locs {
 		into, path := w.stores[loc.Root], plain(loc.Path)
-		if into == nil || !w.f.Spend(len(into.marked)) {
+		if into == nil || len(into.marked)+len(w.own(v)) == 0 || !w.f.Spend(len(into.marked)) {
 			continue
 		}
 		var barrier ir.Instruction

@@ -9,6 +9,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/engine/memory"
+	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/engine/summary"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
@@ -118,13 +119,13 @@ func (t *tracer) summarise(f *program.Func) *Summary {
 	if w.solve(); !f.IsChecked() {
 		return nil
 	}
-	compared := marks(w.compared.List)
+	compared, returns := marks(w.compared.List), slices.Collect(f.Returns())
 	unborn := func(m *Mark) bool { m.birth, m.Gated = birth{}, m.Gated && !compared.shares(*m); return true }
 	s := &Summary{Compares: compared.mapped(func(m *Mark) bool { return m.Origin == nil }), Sorts: w.sorts.List}
 	for i := range f.IR.Signature.Results().Len() {
 		s.Results = append(s.Results, w.returned(f, i).mapped(unborn))
 		if _, isMap := f.IR.Signature.Results().At(i).Type().Underlying().(*types.Map); isMap &&
-			!slices.ContainsFunc(slices.Collect(f.Returns()), func(ret *ir.Return) bool { return !t.hasOneKey(f, ret.Results[i]) }) {
+			!slices.ContainsFunc(returns, func(ret *ir.Return) bool { return !t.hasOneKey(f, ret.Results[i]) }) {
 			s.Small = append(s.Small, i)
 		}
 	}
@@ -135,8 +136,8 @@ func (t *tracer) summarise(f *program.Func) *Summary {
 				all = append(all, stored.marks.under(stored.path))
 			}
 			for _, path := range slices.Sorted(maps.Keys(into.to)) {
-				isKept := func(ret *ir.Return) bool { return w.lastReplacement(memory.RootOf(param, 0).Plus(path), ret) == nil }
-				if !slices.ContainsFunc(slices.Collect(f.Returns()), isKept) {
+				first := into.to[path][0]
+				if first.replaces && f.Spend(len(returns)) && !slices.ContainsFunc(returns, func(ret *ir.Return) bool { return !paths.Precedes(f, first.at, ret) }) {
 					s.Replaces = append(s.Replaces, Input{i + 1, path})
 				}
 			}
