@@ -18,12 +18,12 @@ import (
 // A sighting is an order that leaves a package in an object, or is sent in one. The finding
 // belongs to the package that builds the object, and only those that import it know what becomes of that.
 type sighting struct {
-	write order.Write
-	at    project.Span
-	here  finding.SourcePos
-	level finding.Level // the highest that its place allows
-	isOwn bool          // the origin is in the package
-	trace []finding.Step
+	Write order.Write
+	At    project.Span
+	Here  finding.SourcePos
+	Level finding.Level // the highest that its place allows
+	IsOwn bool          // the origin is in the package
+	Trace []finding.Step
 }
 
 var survey = &analysis.Analyzer{
@@ -47,25 +47,25 @@ func join(p *project.Project) (found []finding.Conclusion) {
 	for _, pkg := range p.Packages {
 		all := project.Noted[[]sighting](pkg, survey)
 		for _, s := range all {
-			isSettled := func(other sighting) bool { return other.at == s.at && other.write.Overwrites() }
-			if s.write.IsSeen() {
-				sent[s.write.Origin.Pos] = append(sent[s.write.Origin.Pos], s)
-			} else if !slices.ContainsFunc(all, isSettled) && !slices.ContainsFunc(built, func(other sighting) bool { return other.at == s.at }) {
+			isSettled := func(other sighting) bool { return other.At == s.At && other.Write.Overwrites() }
+			if s.Write.IsSeen() {
+				sent[s.Write.Origin.Pos] = append(sent[s.Write.Origin.Pos], s)
+			} else if !slices.ContainsFunc(all, isSettled) && !slices.ContainsFunc(built, func(other sighting) bool { return other.At == s.At }) {
 				built = append(built, s)
 			}
 		}
 	}
 	for _, s := range built {
-		writes := sent[s.write.Origin.Pos]
-		if i := slices.IndexFunc(writes, func(w sighting) bool { return w.write.Overwrites() && w.write.At == s.write.At }); i >= 0 {
-			s.write.Pos, s.write.API = writes[i].write.Pos, writes[i].write.API
-			s.trace = append(s.trace, writes[i].trace[0], writes[i].trace[len(writes[i].trace)-1])
+		writes := sent[s.Write.Origin.Pos]
+		if i := slices.IndexFunc(writes, func(w sighting) bool { return w.Write.Overwrites() && w.Write.At == s.Write.At }); i >= 0 {
+			s.Write.Pos, s.Write.API = writes[i].Write.Pos, writes[i].Write.API
+			s.Trace = append(s.Trace, writes[i].Trace[0], writes[i].Trace[len(writes[i].Trace)-1])
 		} else if writes != nil {
 			continue // the object is only created, or is updated for reasons of its own
 		}
-		c := finding.Conclusion{At: s.at, Level: max(grade(s.write), s.level), Message: message(s.write, s.here), Trace: s.trace, NoFix: elsewhere}
-		if s.isOwn {
-			c.NoFix, c.CodeFix = "", &finding.CodeFix{At: s.at, Fixer: func(w *rewrite.Rewriter, at ast.Node) (string, error) { return fix(w, at, s.write.Origin.Source) }}
+		c := finding.Conclusion{At: s.At, Level: max(grade(s.Write), s.Level), Message: message(s.Write, s.Here), Trace: s.Trace, NoFix: elsewhere}
+		if s.IsOwn {
+			c.NoFix, c.CodeFix = "", &finding.CodeFix{At: s.At, Fixer: func(w *rewrite.Rewriter, at ast.Node) (string, error) { return fix(w, at, s.Write.Origin.Source) }}
 		}
 		found = append(found, c)
 	}

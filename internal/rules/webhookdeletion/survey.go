@@ -21,15 +21,15 @@ var survey = &analysis.Analyzer{
 	ResultType: reflect.TypeFor[notes](),
 	Run: func(analysed *analysis.Pass) (any, error) {
 		pass := &finding.Pass{Pass: analysed} // whose failures the rule's own check reports
-		n := notes{finalizers: finalizersIn(pass)}
-		eachBlockade(pass, func(_ ast.Node, b blockade) { n.blockades = append(n.blockades, b) })
+		n := notes{Finalizers: finalizersIn(pass)}
+		eachBlockade(pass, func(_ ast.Node, b blockade) { n.Blockades = append(n.Blockades, b) })
 		return n, nil
 	},
 }
 
 type notes struct {
-	blockades  []blockade
-	finalizers finalizers
+	Blockades  []blockade
+	Finalizers finalizers
 }
 
 // finalizers holds, for each kind, a place that adds or removes one.

@@ -29,11 +29,11 @@ var Rule = &finding.Rule{
 
 // A blockade is a handler's demand that another object exists. It is plain data.
 type blockade struct {
-	at      project.Span
-	handler string
-	needs   string   // the kind that it looks up
-	admits  []string // as [kube.Name] spells them
-	trace   []finding.Step
+	At      project.Span
+	Handler string
+	Needs   string   // the kind that it looks up
+	Admits  []string // as [kube.Name] spells them
+	Trace   []finding.Step
 }
 
 // eachBlockade visits the first of each handler, as one allowance for deletion mends them all.
@@ -45,9 +45,9 @@ func eachBlockade(pass *finding.Pass, visit func(ast.Node, blockade)) {
 		}
 		lookup := h.Lookups[i]
 		at := program.SiteSyntax(lookup.Call())
-		b := blockade{at: project.SpanOf(pass.Fset, at), handler: h.Name(), needs: lookup.Kind, trace: h.TraceOfLookup(lookup)}
+		b := blockade{At: project.SpanOf(pass.Fset, at), Handler: h.Name(), Needs: lookup.Kind, Trace: h.TraceOfLookup(lookup)}
 		for _, kind := range h.Admits() {
-			b.admits = append(b.admits, kube.Name(kind))
+			b.Admits = append(b.Admits, kube.Name(kind))
 		}
 		visit(at, b)
 	})
@@ -71,12 +71,12 @@ func check(pass *finding.Pass) {
 func join(p *project.Project) (raised []finding.Conclusion) {
 	all := finalizers{}
 	for _, pkg := range slices.Backward(p.Packages) {
-		maps.Copy(all, project.Noted[notes](pkg, survey).finalizers)
+		maps.Copy(all, project.Noted[notes](pkg, survey).Finalizers)
 	}
 	for _, pkg := range p.Packages {
 		noted := project.Noted[notes](pkg, survey)
-		for _, b := range noted.blockades {
-			if c := b.conclude(all); c.Level != b.conclude(noted.finalizers).Level {
+		for _, b := range noted.Blockades {
+			if c := b.conclude(all); c.Level != b.conclude(noted.Finalizers).Level {
 				raised = append(raised, c)
 			}
 		}
@@ -87,14 +87,14 @@ func join(p *project.Project) (raised []finding.Conclusion) {
 // conclude grades b by whether its kind is known to get a finalizer.
 func (b blockade) conclude(known finalizers) finding.Conclusion {
 	const form = "%s denies every update once the %s that the object names is gone, so %s stays Terminating; skip the lookup while DeletionTimestamp is set"
-	c := finding.Conclusion{At: b.at, Level: finding.Warning, Trace: b.trace, NoFix: noFix}
+	c := finding.Conclusion{At: b.At, Level: finding.Warning, Trace: b.Trace, NoFix: noFix}
 	victim := "if the object has a finalizer when it is deleted, it"
-	for _, kind := range b.admits {
+	for _, kind := range b.Admits {
 		if pos, ok := known[kind]; ok {
 			c.Level, victim = finding.Error, "its finalizer cannot come off, and a deleted object"
-			c.Trace = append([]finding.Step{{Pos: pos, Note: "objects of this kind have a finalizer, as this shows"}}, b.trace...)
+			c.Trace = append([]finding.Step{{Pos: pos, Note: "objects of this kind have a finalizer, as this shows"}}, b.Trace...)
 		}
 	}
-	c.Message = fmt.Sprintf(form, b.handler, b.needs, victim)
+	c.Message = fmt.Sprintf(form, b.Handler, b.Needs, victim)
 	return c
 }
