@@ -75,7 +75,7 @@ func TestPages(t *testing.T) {
 	pages, faulty, mended := map[string]string{}, map[string][]byte{}, map[string][]byte{}
 	readme := string(readFile(t, "../README.md"))
 	for _, rule := range analyzers.All() {
-		if rule.Name == "ctrlvet" || strings.Contains(rule.Doc, "UNBUILT") {
+		if rule.Name == "ctrlvet" {
 			continue
 		}
 		pages[rule.Name] = rule.Doc
