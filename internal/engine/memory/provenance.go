@@ -60,6 +60,19 @@ func Versions(f *program.Func, objects []Location, at ir.Instruction) []Provenan
 	return ProvenanceOf(f, Extend(objects, versionPath), at)
 }
 
+// VersionsCopiedBy returns where the resourceVersion came from that an instruction, such as a call to a helper, copies into an object.
+// Unlike [Versions] after it, that leaves out the one which the object keeps if the helper does not get that far.
+func VersionsCopiedBy(f *program.Func, object Location, instr ir.Instruction) (sources []Provenance) {
+	assignments := AssignmentsInto(f, object.Root)
+	f.Spend(len(assignments))
+	for _, a := range assignments {
+		if a.at == instr && a.To == object.Plus(versionPath) && a.Read == nil && !a.fresh {
+			sources = append(sources, ProvenanceOf(f, a.Sources(), instr)...)
+		}
+	}
+	return sources
+}
+
 // MayHaveVersion reports whether the object may have a resourceVersion when at runs. One that the code builds itself has none.
 func MayHaveVersion(f *program.Func, object Location, at ir.Instruction) bool {
 	return slices.ContainsFunc(Versions(f, []Location{object}, at), func(s Provenance) bool {

@@ -50,6 +50,8 @@ func checkNewVersion(pass *finding.Pass, f *program.Func, stamp *object.Event) {
 		newer := slices.DeleteFunc(memory.Versions(f, obj, update.Instr), func(s memory.Provenance) bool { return s.Is(kube.Update) && s.Via.Instr == update.Instr })
 		if value := valueOf(f, stamp); value != nil && stamp.Direct() {
 			newer = memory.ProvenanceOf(f, memory.Locations(f, value), stamp.Instr)
+		} else if copied := memory.VersionsCopiedBy(f, stamp.Object, stamp.Instr); copied != nil {
+			newer = copied
 		}
 		switch kind := stamp.Object.Type(); {
 		case clears && kube.DemandsVersion(kind):

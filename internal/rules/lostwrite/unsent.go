@@ -101,10 +101,32 @@ func (c checker) mayBeUsed(change *object.Event) bool {
 			_, isDeferred := look.Instr.(*ir.Defer)
 			call := look.Call
 			return f != c.f || (isDeferred || paths.Reaches(change.Instr, look.Instr)) &&
-				(call == nil || call.API.Verb == 0 && !kube.IsEvent(call.Callee) && call.Effect.Looks != kube.ObjectName &&
+				(call == nil || call.API.Verb == 0 && !onlyRecordsEvents(look) && call.Effect.Looks != kube.ObjectName &&
 					(call.Effect.Field == "" || memory.FieldPath(call.Effect.Field).Overlaps(change.Field)) && (object.At(f, look.Instr) == nil || !isSetter(call)))
 		})
 	})
+}
+
+// onlyRecordsEvents reports whether a call is given an object just to record events about it, by itself or through helpers.
+func onlyRecordsEvents(first memory.Look) bool {
+	var looks program.Set[memory.Look]
+	looks.Add(first)
+	for i := 0; i < len(looks.List); i++ {
+		call, arg := looks.List[i].Call, looks.List[i].Arg
+		if call != nil && kube.IsEvent(call.Callee) {
+			continue
+		}
+		if call == nil || call.Body == nil || len(call.Body.Group()) > 1 || arg < 0 || arg >= len(call.Body.IR.Params) {
+			return false
+		}
+		given := memory.Location{Root: memory.Root{Node: call.Body.IR.Params[arg]}}
+		inner := memory.Looks(call.Body, given)
+		if len(inner) == 0 || memory.IsKept(call.Body, given) {
+			return false
+		}
+		looks.Add(inner...)
+	}
+	return true
 }
 
 // mayBeSentOtherwise reports whether the function may store the same by another way, and only keep its object in step.
