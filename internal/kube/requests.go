@@ -278,6 +278,7 @@ func EveryoneMay(resource string) bool {
 // API groups.
 const (
 	EventsGroup = "events.k8s.io" // the newer API for events
+	LeaseGroup  = "coordination.k8s.io"
 	RBACGroup   = "rbac.authorization.k8s.io"
 )
 

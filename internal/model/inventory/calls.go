@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/kube"
@@ -158,7 +159,7 @@ func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set)
 	}
 	f, isNew := r.frames[key], false
 	if f == nil {
-		f = e.from.recursion(fn)
+		f = cmp.Or(e.from.recursion(fn), r.rewrapping(fn, given))
 	}
 	if f == nil {
 		f, isNew = &frame{slice: code, env: key.env, regs: make([]set, fn.Registers), returns: make([]cell, len(fn.Results)), creator: e.from}, true
@@ -214,6 +215,21 @@ func (f *frame) recursion(fn *function) *frame {
 			nearest = f
 		} else if times == 3 {
 			return nearest
+		}
+	}
+	return nil
+}
+
+// manyFrames is more than a chain of calls in the source gives.
+const manyFrames = 30
+
+// rewrapping returns the frame that is to take some arguments too, if fn keeps getting what it has made itself, as when it wraps a shared value.
+func (r *run) rewrapping(fn *function, args []set) *frame {
+	for _, arg := range args {
+		for _, v := range arg {
+			if maker := r.values[r.unboxed(v)].frame; maker != nil && maker.function == fn && r.counts[fn] > manyFrames {
+				return maker
+			}
 		}
 	}
 	return nil

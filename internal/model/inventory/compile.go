@@ -98,6 +98,9 @@ func (c *compiler) effect(instr ir.Instruction) {
 		if key := program.StringOf(instr.Key); key == "kind" || key == "apiVersion" { // the content of an unstructured object
 			c.store(c.part(c.value(instr.Map), key, ""), wiring, instr.Value)
 		}
+		if isTree(instr.Map.Type()) {
+			return
+		}
 		c.storeEntry(instr.Map, elements, instr.Value)
 		if !c.shapeOf(instr.Key.Type()).basic {
 			c.storeEntry(instr.Map, keys, instr.Key)
@@ -122,6 +125,12 @@ func (c *compiler) effect(instr ir.Instruction) {
 			}
 		}
 	}
+}
+
+// isTree reports whether t is a map as decoded JSON has them. Code walks and merges these recursively, so their entries are not followed.
+func isTree(t types.Type) bool {
+	entries, ok := t.Underlying().(*types.Map)
+	return ok && program.IsBasic(entries.Key()) && types.Identical(entries.Elem().Underlying(), types.NewInterfaceType(nil, nil))
 }
 
 // keys is to the keys of a map what elements is to its values.
@@ -313,7 +322,9 @@ func (c *compiler) compute(v ir.Value) register {
 	case *ir.Index:
 		return c.load(c.part(c.value(v.X), elements, c.wholeClass(v.X.Type())), c.shapeOf(v.Type()).class, v.Type())
 	case *ir.MapLookup:
-		return c.entry(c.value(v.X), elements, v.Type())
+		if !isTree(v.X.Type()) {
+			return c.entry(c.value(v.X), elements, v.Type())
+		}
 	case *ir.Recv:
 		return c.entry(c.value(v.Chan), elements, v.Type())
 	}
@@ -416,7 +427,7 @@ func (c *compiler) extract(v *ir.Extract) register {
 		}
 		return c.assert(c.value(tuple.Tag), tuple.Conds[v.Index-1], false)
 	case *ir.Next:
-		if !tuple.IsString && (v.Index == 2 || !c.shapeOf(v.Type()).basic) {
+		if !tuple.IsString && !isTree(tuple.Iter.(*ir.Range).X.Type()) && (v.Index == 2 || !c.shapeOf(v.Type()).basic) {
 			return c.entry(c.value(tuple.Iter.(*ir.Range).X), []string{1: keys, 2: elements}[v.Index], v.Type())
 		}
 	case *ir.TypeAssert:
@@ -424,7 +435,7 @@ func (c *compiler) extract(v *ir.Extract) register {
 			return c.assert(c.value(tuple.X), tuple.AssertedType, false)
 		}
 	case *ir.MapLookup:
-		if v.Index == 0 {
+		if v.Index == 0 && !isTree(tuple.X.Type()) {
 			return c.entry(c.value(tuple.X), elements, v.Type())
 		}
 	}

@@ -189,7 +189,7 @@ func (b *Binary) addManager(c *Call) {
 	case len(options.Field("LeaderElectionResourceLockInterface"))+len(options.Field("LeaderElectionConfig")) > 0, !all:
 		b.gap(c, "the lock for leader election is not known")
 	case slices.Equal(locks, []string{"leases"}) || len(locks) == 0 && c.to.Leases:
-		add(cause, "coordination.k8s.io", "Lease", "get", "create", "update")
+		add(cause, kube.LeaseGroup, "Lease", "get", "create", "update")
 		add(cause, "", "Event", "create", "patch")
 	default:
 		b.gap(c, "the lock for leader election is not a Lease alone")

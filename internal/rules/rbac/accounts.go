@@ -70,11 +70,16 @@ func accountsOf(set *manifest.Set) (accounts []*account, loose []grant) {
 	return accounts, loose
 }
 
-// isPartOf reports whether a may be more of the same account as other: it has that name, and defines none of its roles anew.
-func (a *account) isPartOf(other *account) bool {
-	return a.name == other.name && !slices.ContainsFunc(a.grants, func(g grant) bool {
-		return slices.ContainsFunc(other.grants, func(h grant) bool { return g.role.Name == h.role.Name })
-	})
+// addsTo reports whether a may be more of one of the accounts: it has its name, and defines none of their roles anew.
+func (a *account) addsTo(accounts []*account) bool {
+	named, roles := false, map[string]bool{}
+	for _, other := range accounts {
+		named = named || other.name == a.name
+		for _, g := range other.grants {
+			roles[g.role.Name] = true
+		}
+	}
+	return named && !slices.ContainsFunc(a.grants, func(g grant) bool { return roles[g.role.Name] })
 }
 
 func grantsOf(set *manifest.Set, role *manifest.Role) (grants []grant) {

@@ -77,7 +77,7 @@ func rolesOf(p *project.Project) (roles []*role) {
 		}
 		r.grants = slices.Clone(loose)
 		for _, a := range accounts {
-			if len(own) > 0 && !fits(a) && best[a] >= convincing && !slices.ContainsFunc(own, a.isPartOf) {
+			if len(own) > 0 && !fits(a) && best[a] >= convincing && !a.addsTo(own) {
 				r.identity = own[0].name + " " + own[0].dir
 				continue
 			}

@@ -33,7 +33,7 @@ func (r *role) judge(use inventory.Use) (v verdict, lacking bool) {
 	case len(grants) == 0:
 	case !slices.ContainsFunc(grants, func(g grant) bool { return g.marker == nil || g.marker.Flaw.What == "" }) && use.Cause != inventory.Blocking:
 		v.fault, v.flaw = flawed, &grants[0].marker.Flaw
-	case r.needsEveryNamespace(use) && !slices.ContainsFunc(grants, grant.isWide):
+	case !slices.ContainsFunc(grants, grant.isWide) && (r.needsEveryNamespace(use) || r.isGrantedByChance(use, grants)):
 		v.fault = tooNarrow
 	case r.mirror != nil && !slices.ContainsFunc(grants, func(g grant) bool { return g.marker == nil || g.marker.Flawed || g.marker.Special || g.namespaced }):
 		v.fault, v.level = lagging, finding.Warning
@@ -48,7 +48,7 @@ func (r *role) judge(use inventory.Use) (v verdict, lacking bool) {
 		return v, false // options and subcommands usually have roles of their own, as that may be
 	case use.Cause == inventory.Blocking:
 		v.level = finding.Strict
-	case v.unless != "", use.Steered, v.fault == tooNarrow && use.Cause == inventory.Recording,
+	case v.unless != "", use.Steered, v.fault == tooNarrow && use.Cause != inventory.CachedRead && use.Cause != inventory.Watching,
 		use.Cause == inventory.Applying, use.Cause == inventory.MayElect, use.Cause == inventory.Authorising:
 		v.level = finding.Warning
 	}
@@ -64,6 +64,14 @@ func (r *role) needsEveryNamespace(use inventory.Use) bool {
 		slices.ContainsFunc(r.uses, func(other inventory.Use) bool {
 			return other.Cause == inventory.Watching && slices.ContainsFunc(r.granting(other), grant.isWide)
 		})
+}
+
+// isGrantedByChance reports whether only the Role for leader election allows a request, on a resource that the binary otherwise handles in all namespaces.
+func (r *role) isGrantedByChance(use inventory.Use, grants []grant) bool {
+	elects := func(rule manifest.Rule) bool { return rule.Covers(kube.LeaseGroup, "leases") }
+	return use.Cause == inventory.Request && use.Kind.Name == "ConfigMap" && use.Client.WatchesEverywhere() &&
+		!slices.ContainsFunc(grants, func(g grant) bool { return g.role == nil || !slices.ContainsFunc(g.role.Rules, elects) }) &&
+		slices.ContainsFunc(r.grants, func(g grant) bool { return g.isWide() && g.covers(use) })
 }
 
 // mightGrant names what may allow a use although it is not seen to, or returns "".

@@ -35,6 +35,8 @@ func (l *lack) harm() string {
 		return "the cache behind this call fills only where the server streams lists"
 	case l.Kind.Name == "Event" && (l.Cause == inventory.Electing || l.Cause == inventory.MayElect):
 		return "the events of leader election are dropped"
+	case l.Cause == inventory.Request && l.fault == tooNarrow:
+		return "this request is refused for objects in other namespaces"
 	case l.Cause == inventory.Recording && l.fault == tooNarrow:
 		return "events about objects in other namespaces are dropped"
 	case l.Cause == inventory.Recording && !slices.Contains(l.verbs, "create"):

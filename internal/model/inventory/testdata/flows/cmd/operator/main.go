@@ -58,6 +58,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	r.verbs(ctx, req.NamespacedName)
 	r.clusters(ctx)
 	r.helpers(ctx)
+	r.rewrap(ctx)
 	r.untyped(ctx, req.Name)
 	return ctrl.Result{}, nil
 }
@@ -133,6 +134,19 @@ func (r *reconciler) ensure(ctx context.Context, obj client.Object, wanted bool)
 	}
 }
 
+// A value that is wrapped over and over comes to rest.
+type layer struct{ client.Client }
+
+func wrap(c client.Client) client.Client { return &layer{c} }
+
+func (r *reconciler) rewrap(ctx context.Context) {
+	c := r.Client
+	for range 3 {
+		c = wrap(c)
+	}
+	_ = c.Create(ctx, &corev1.Namespace{}) // needs create namespaces
+}
+
 type cleaner interface{ clean(context.Context) }
 
 type claims struct{ client.Client }
@@ -178,6 +192,7 @@ func (r *reconciler) untyped(ctx context.Context, text string) {
 	}
 
 	_ = r.Create(ctx, &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ResourceQuota"}}) // needs create resourcequotas
+	_ = r.Create(ctx, map[string]any{"pod": &corev1.Pod{}}[text].(client.Object))                                      // needs gap
 	var decoded unstructured.Unstructured
 	_ = json.Unmarshal([]byte(text), &decoded)
 	_ = r.Create(ctx, &decoded) // needs gap
