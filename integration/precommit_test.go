@@ -17,6 +17,17 @@ const preCommitConfig = `repos:
       - id: ctrlvet-fix
 `
 
+// operatorRole grants the update that the example operator's markers forget.
+const operatorRole = `apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: manager-role
+rules:
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch, patch, update]
+`
+
 func TestPreCommit(t *testing.T) {
 	hooks := t.TempDir()
 	snapshot(t, hooks)
@@ -30,6 +41,8 @@ func TestPreCommit(t *testing.T) {
 	repo := t.TempDir()
 	testmodule.Copy(t, filepath.Join(repo, "operator"), operator(t))
 	testmodule.Copy(t, filepath.Join(repo, "operator", "nested module"), filepath.Join(checkout, "examples", "operator"))
+	role := filepath.Join(repo, "operator", "nested module", "config", "role.yaml")
+	testmodule.Write(t, role, operatorRole)
 	testmodule.Write(t, filepath.Join(repo, ".pre-commit-config.yaml"), fmt.Sprintf(preCommitConfig, hooks, strings.TrimSpace(rev)))
 	commitAll(t, repo)
 	before := testmodule.GoFiles(t, repo)
@@ -57,4 +70,11 @@ func TestPreCommit(t *testing.T) {
 
 	run(t, repo, 0, "git", "add", "--all")
 	run(t, repo, 0, "pre-commit", "run")
+
+	// A YAML file alone wakes the hook, which then reports on code that is not staged.
+	commitAll(t, repo)
+	edit(t, role, ", update]", "]")
+	run(t, repo, 0, "git", "add", "--all")
+	stdout, _ = run(t, repo, 1, "pre-commit", "run", "ctrlvet")
+	mustContain(t, stdout, "nested module/", "(rbac)", "1 error in")
 }

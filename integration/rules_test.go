@@ -9,10 +9,10 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/testmodule"
 )
 
-// everyRule returns a module with a package for each rule.
-func everyRule(t *testing.T) string {
+// extractModule returns the files of an archive in testdata, with the dependencies of the example operator.
+func extractModule(t *testing.T, archive string) string {
 	t.Helper()
-	dir := testmodule.Extract(t, testmodule.Read(t, "testdata", "rules.txtar"))
+	dir := testmodule.Extract(t, testmodule.Read(t, "testdata", archive))
 	testmodule.Copy(t, dir, filepath.Join(checkout, "examples", "golangci-lint"))
 	for _, name := range []string{"go.mod", "go.sum"} {
 		testmodule.Write(t, filepath.Join(dir, name), testmodule.Read(t, checkout, "examples", "operator", name))
@@ -20,30 +20,78 @@ func everyRule(t *testing.T) string {
 	return dir
 }
 
-func TestEveryRuleHasAFixableInput(t *testing.T) {
-	stdout, _ := run(t, everyRule(t), 1, ctrlvet, "-json")
+// everyRule returns a module with a package for each rule.
+func everyRule(t *testing.T) string {
+	t.Helper()
+	return extractModule(t, "rules.txtar")
+}
+
+// A part is something that a rule gives.
+type part string
+
+const (
+	itsFindings part = "findings"
+	itsFixes    part = "fixes"
+)
+
+// needsABinary says on what the drivers cannot be compared. TestOnlyTheCommandSeesBinaries checks that.
+var needsABinary = map[string]part{
+	"scheme":   itsFindings, // any package of a binary may register a kind
+	"ownerref": itsFixes,    // both turn on what the binary watches
+}
+
+// ownFindings returns a function that counts the findings of a rule in the package of its name, and those with a fix.
+func ownFindings(t *testing.T, dir string) func(rule string) (all, fixable int) {
+	t.Helper()
+	stdout, _ := run(t, dir, 1, ctrlvet, "-json")
 	var found map[string]map[string][]struct {
-		NoFix string `json:"no_fix"`
+		Fixes []any `json:"suggested_fixes"`
 	}
 	if err := json.Unmarshal([]byte(stdout), &found); err != nil {
 		t.Fatal(err)
 	}
+	return func(rule string) (all, fixable int) {
+		own := found["example.com/operator/"+rule][rule]
+		for _, finding := range own {
+			fixable += min(len(finding.Fixes), 1)
+		}
+		return len(own), fixable
+	}
+}
+
+func TestEveryRuleHasAnInput(t *testing.T) {
+	count := ownFindings(t, everyRule(t))
 	pages, _ := filepath.Glob(filepath.Join(checkout, "docs", "rules", "*.md")) // the pattern is valid
 	if len(pages) == 0 {
 		t.Fatal("no rule has a page")
 	}
 	for _, page := range pages {
 		rule := strings.TrimSuffix(filepath.Base(page), ".md")
-		own := found["example.com/operator/"+rule][rule]
-		if len(own) == 0 {
-			t.Errorf("rules.txtar has no finding of %s", rule)
+		all, fixable := count(rule)
+		if wanted := needsABinary[rule] != itsFindings; wanted != (all > 0) {
+			t.Errorf("rules.txtar has %d findings of %s", all, rule)
 		}
-		for _, finding := range own {
-			if finding.NoFix != "" {
-				t.Errorf("%s has no fix: %s", rule, finding.NoFix)
-			}
+		wantFixable := all
+		if needsABinary[rule] == itsFixes || strings.Contains(testmodule.Read(t, page), "## When the fix is withheld\n\nAlways") {
+			wantFixable = 0
+		}
+		if fixable != wantFixable {
+			t.Errorf("%d findings of %s have a fix, want %d", fixable, rule, wantFixable)
 		}
 	}
+}
+
+func TestOnlyTheCommandSeesBinaries(t *testing.T) {
+	dir := extractModule(t, "binaries.txtar")
+	count := ownFindings(t, dir)
+	for rule := range needsABinary {
+		if _, fixable := count(rule); fixable == 0 {
+			t.Errorf("binaries.txtar has no fixable finding of %s", rule)
+		}
+	}
+	run(t, dir, 0, "go", "vet", "-vettool="+ctrlvet, "./...")
+	run(t, dir, 0, golangciLint, lintArgs()...)
+	run(t, dir, 0, ctrlvet, "-fix")
 }
 
 func TestDriversAgreeOnEveryRule(t *testing.T) {
@@ -53,7 +101,7 @@ func TestDriversAgreeOnEveryRule(t *testing.T) {
 	mustMatch(t, "go vet", findings(run(t, dir, 1, "go", "vet", "-vettool="+ctrlvet, "./...")), want)
 	mustMatch(t, "golangci-lint", findings(run(t, dir, 1, golangciLint, lintArgs()...)), want)
 
-	run(t, dir, 1, ctrlvet, "-fix") // a finalizer that is added at admission stays a warning
+	run(t, dir, 1, ctrlvet, "-fix") // some rules have no fix
 	run(t, dir, 0, "go", "build", "./...")
 	fixed := testmodule.GoFiles(t, dir)
 	// Each driver shows an analyzer another part of a package that is not imported yet.
@@ -61,6 +109,8 @@ func TestDriversAgreeOnEveryRule(t *testing.T) {
 		"listupdate/a.go":            {"k8s.io/client-go/util/retry"},
 		"listupdate/typed/a.go":      {"k8s.io/apimachinery/pkg/api/errors", "k8s.io/apimachinery/pkg/labels"},
 		"defaulterfinalizer/a.go":    {"slices"},
+		"maporder/a.go":              {"maps", "slices"},
+		"nilmap/a.go":                {"k8s.io/apimachinery/pkg/apis/meta/v1"},
 		"webhookconflict/a.go":       {"encoding/json", "net/http", "k8s.io/apimachinery/pkg/apis/meta/v1"},
 		"webhookconflict/typed/a.go": {"errors", "k8s.io/api/admission/v1", "k8s.io/apimachinery/pkg/api/errors", "k8s.io/apimachinery/pkg/runtime/schema"},
 	} {
@@ -72,7 +122,7 @@ func TestDriversAgreeOnEveryRule(t *testing.T) {
 	}
 	for driver, fix := range map[string]func(dir string){
 		"go vet":        func(dir string) { run(t, dir, 0, "go", "vet", "-vettool="+ctrlvet, "-fix", "./...") },
-		"golangci-lint": func(dir string) { run(t, dir, 0, golangciLint, lintArgs("--fix")...) },
+		"golangci-lint": func(dir string) { run(t, dir, 1, golangciLint, lintArgs("--fix")...) },
 	} {
 		dir := everyRule(t)
 		fix(dir)
