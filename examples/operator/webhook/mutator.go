@@ -29,10 +29,22 @@ func (m *Mutator) Handle(_ context.Context, req admission.Request) admission.Res
 			return admission.Denied("the service account cannot change")
 		}
 	}
+	if deployment.Spec.Template.Labels == nil {
+		deployment.Spec.Template.Labels = map[string]string{}
+	}
 	deployment.Spec.Template.Labels["example.com/proxy"] = "true"
 	mutated, err := json.Marshal(deployment)
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
-	return admission.PatchResponseFromRaw(req.Object.Raw, mutated)
+	// Pass the request through the same type, so that the patch leaves alone the fields which that type lacks.
+	var sent appsv1.Deployment
+	if err := json.Unmarshal(req.Object.Raw, &sent); err != nil {
+		return admission.Errored(http.StatusInternalServerError, err)
+	}
+	original, err := json.Marshal(&sent)
+	if err != nil {
+		return admission.Errored(http.StatusInternalServerError, err)
+	}
+	return admission.PatchResponseFromRaw(original, mutated)
 }
