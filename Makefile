@@ -3,6 +3,7 @@ COMMIT ?= $(shell git describe --always --dirty --abbrev=12 --exclude='*')
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 DIST ?= dist
 DIR ?= examples/operator
+BENCH ?= Fill Warm Editor Cold
 MODULES = $(dir $(shell git ls-files '*go.mod' ':!:*testdata/*'))
 
 .PHONY: build install demo test race integration e2e differential lint fuzz bench bench-growth golangci-lint dist clean
@@ -24,10 +25,11 @@ test:
 
 # Watches the parts that run concurrently. Needs a C compiler.
 race:
-	go test -race ./internal/check ./cmd/ctrlvet/internal/output
+	go test -race ./internal/check ./internal/lsp ./internal/workspace ./cmd/ctrlvet/internal/output
 	go test -race ./analyzers -run=TestRulesInParallel
+	go test -race ./cmd/ctrlvet -run=TestParallelRunsShareACache
 
-# Runs the real go vet, golangci-lint and pre-commit. Needs git, pre-commit and a C compiler.
+# Runs the real go vet, golangci-lint, pre-commit and Neovim. Needs git, pre-commit, nvim 0.11 or later and a C compiler.
 integration: build golangci-lint
 	go -C integration test -count=1 -timeout=30m ./...
 
@@ -47,12 +49,16 @@ fuzz:
 	go test ./internal/load -run='^$$' -fuzz=Outline -fuzztime=1m -fuzzminimizetime=100x
 	go test ./internal/engine/errflow -run='^$$' -fuzz=FormatVerbs -fuzztime=20s
 
+# BENCH selects some: Fill, Warm, Editor or Cold. RELEASE names an earlier binary to compare with.
 bench: build
-	go test ./internal/bench -run='^$$' -bench=Warm -benchtime=3x -timeout=0 -dir="$$(cd "$(DIR)" && pwd)"
-	go test ./internal/bench -run='^$$' -bench=Cold -benchtime=1x -timeout=0 -dir="$$(cd "$(DIR)" && pwd)"
+	GOBIN="$(CURDIR)/bin" go install honnef.co/go/tools/cmd/staticcheck@$$(go list -m -f '{{.Version}}' honnef.co/go/tools)
+	set -e; for name in $(BENCH); do \
+		go test ./internal/bench -v -run='^$$' -bench="$$name" -benchtime=$$([ $$name = Cold ] && echo 1x || echo 5x) -timeout=0 -dir="$$(cd "$(DIR)" && pwd)" -release="$(RELEASE)"; \
+	done
 
 bench-growth: build
 	go test ./internal/bench -run='^$$' -bench=Growth -benchtime=3x -timeout=0
+	go test ./internal/bench -run='^$$' -bench=ManyEdits -benchtime=1x -timeout=0
 
 golangci-lint:
 	go -C plugin/golangci-lint build -o "$(CURDIR)/bin/" .

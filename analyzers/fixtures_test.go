@@ -79,26 +79,31 @@ var projectFolder = regexp.MustCompile(`^.*[/\\]projects[/\\][^/\\]+`)
 // lintProjects is like lintPackages, but also judges each project as a whole, as the command does.
 func lintProjects(t *testing.T, dir, pattern string, strict []string, overlay map[string][]byte) *check.Result {
 	t.Helper()
+	rules, phase := projectSuite(t, dir, strict)
+	rules = withEncodedFacts(t, rules, map[*analysis.Analyzer]*analysis.Analyzer{manifest.Analyzer: manifest.Analyzer})
+	return runPhase(t, load.Config{Dir: dir, Patterns: []string{pattern}, Tests: true, Overlay: overlay}, rules, phase)
+}
+
+func projectSuite(t *testing.T, dir string, strict []string) ([]*analysis.Analyzer, *check.Phase) {
+	t.Helper()
 	project, err := suite.Open(config.Settings{Strict: strict})
 	if err != nil {
 		t.Fatal(err)
 	}
-	phase := &check.Phase{Joiner: suite.Joiner(project), RootOf: func(pkgDir string) string {
+	return suite.Analyzers(project), &check.Phase{Joiner: suite.Joiner(project), RootOf: func(pkgDir string) string {
 		below := strings.TrimPrefix(pkgDir, dir)
 		return dir + cmp.Or(projectFolder.FindString(below), below)
 	}}
-	rules := withEncodedFacts(t, suite.Analyzers(project), map[*analysis.Analyzer]*analysis.Analyzer{manifest.Analyzer: manifest.Analyzer})
-	return runPhase(t, dir, pattern, rules, phase, overlay)
 }
 
 func runSuite(t *testing.T, dir, pattern string, rules []*analysis.Analyzer, overlay map[string][]byte) *check.Result {
 	t.Helper()
-	return runPhase(t, dir, pattern, rules, nil, overlay)
+	return runPhase(t, load.Config{Dir: dir, Patterns: []string{pattern}, Tests: true, Overlay: overlay}, rules, nil)
 }
 
-func runPhase(t *testing.T, dir, pattern string, rules []*analysis.Analyzer, phase *check.Phase, overlay map[string][]byte) *check.Result {
+func runPhase(t *testing.T, cfg load.Config, rules []*analysis.Analyzer, phase *check.Phase) *check.Result {
 	t.Helper()
-	result, err := check.RunProject(load.Config{Dir: dir, Patterns: []string{pattern}, Tests: true, Overlay: overlay}, rules, phase, nil)
+	result, err := check.RunProject(cfg, rules, phase, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

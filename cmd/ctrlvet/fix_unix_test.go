@@ -16,16 +16,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/testmodule"
 )
 
-const asCommand = "CTRLVET_TEST_AS_COMMAND"
-
 // TestMain lets a test run this binary as the command, with the toy suite.
-func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
-		os.Exit(int(run(os.Args[1:], toySuite, os.Stdout, os.Stderr)))
-	}
-	m.Run()
-}
-
 func toyCommand(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
 	self, err := os.Executable()
@@ -84,7 +75,7 @@ func mustDieOf(t *testing.T, cmd *exec.Cmd, sig syscall.Signal) {
 func TestInterruptWhileFixesAreCheckedLeavesNothing(t *testing.T) {
 	dir, temp := testmodule.Extract(t, fixable), t.TempDir()
 	beforeGo(t, `case "$*" in *-overlay*) kill -TERM $PPID; esac`)
-	cmd := toyCommand(t, "-C", dir, "-fix")
+	cmd := toyCommand(t, "-C", dir, "-cache=false", "-fix") // so that the go command is asked again
 	cmd.Env = append(cmd.Env, "TMPDIR="+temp)
 	_ = cmd.Run() // its state is checked next
 	mustDieOf(t, cmd, syscall.SIGTERM)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/output"
+	"github.com/ctrlvet/ctrlvet/internal/cache"
 	"github.com/ctrlvet/ctrlvet/internal/config"
 	"github.com/ctrlvet/ctrlvet/internal/suite"
 )
@@ -17,7 +19,8 @@ import (
 // options is the standalone command line.
 type options struct {
 	dir                string
-	tests, hook        bool
+	tests, hook, cache bool
+	editor             bool // "ctrlvet lsp"
 	settings           config.Settings
 	record, prune      bool // "ctrlvet baseline", and its flag
 	roles, why         bool // "ctrlvet rbac", and its flag
@@ -32,6 +35,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	flags.StringVar(&o.dir, "C", ".", "run in `dir`")
 	flags.BoolVar(&o.tests, "test", true, "check test files too")
 	flags.BoolVar(&o.hook, "hook", false, "for commit hooks: skip the named files that a run with no arguments passes over")
+	flags.BoolVar(&o.cache, "cache", true, "keep results between runs, in $"+cache.Variable+" or the user's cache folder")
 	suite.Parser().AddFlags(flags, config.CommandFlags, &o.settings)
 	flags.BoolVar(&o.prune, "prune", false, `with "ctrlvet baseline": remove the stale entries, and add none`)
 	flags.BoolVar(&o.why, "why", false, `with "ctrlvet rbac": name the call behind each verb`)
@@ -51,7 +55,8 @@ func parseOptions(args []string) (*options, error) {
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
-	if o.record, o.roles = flags.Arg(0) == "baseline", flags.Arg(0) == "rbac"; o.record || o.roles {
+	o.record, o.roles, o.editor = flags.Arg(0) == "baseline", flags.Arg(0) == "rbac", flags.Arg(0) == "lsp"
+	if o.record || o.roles || o.editor {
 		args = flags.Args()[1:]
 		if err := flags.Parse(args); err != nil {
 			return nil, err
@@ -64,7 +69,7 @@ func parseOptions(args []string) (*options, error) {
 		}
 		o.format = "json"
 	}
-	if err := o.checkRBACCall(); err != nil {
+	if err := cmp.Or(o.checkRBACCall(), o.checkEditorCall()); err != nil {
 		return nil, err
 	}
 	if output.Formats[o.format] == nil && !o.roles {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"text/tabwriter"
 
 	"golang.org/x/tools/go/analysis"
@@ -22,6 +23,8 @@ Usage:
   ctrlvet baseline [flags]     record today's findings, so that only new ones are reported
   ctrlvet baseline -prune      remove the recorded findings that are gone
   ctrlvet rbac [flags] [pkgs]  print the least permissions that each binary needs
+  ctrlvet lsp [flags]          serve an editor, on standard input and output
+  ctrlvet clean                empty the cache
   ctrlvet help [rule]          print this text, or explain a rule
 
 Settings are also read from .ctrlvet.yaml, at or above the code. Flags win.
@@ -49,7 +52,7 @@ func printHelp(w io.Writer, topics []string) error {
 	if len(topics) > 1 {
 		return errors.New("help takes one rule at most")
 	}
-	if len(topics) == 1 && topics[0] != "baseline" { // which the general text explains
+	if len(topics) == 1 && !slices.Contains([]string{"baseline", "lsp", "clean"}, topics[0]) { // which the general text explains
 		for _, analyzer := range analyzers.All() {
 			if analyzer.Name == topics[0] {
 				_, err := fmt.Fprintf(w, "# %s\n\n%s\n", analyzer.Name, analyzer.Doc)

@@ -6,6 +6,9 @@
 //	ctrlvet [flags] [packages | files]
 //	ctrlvet baseline [-prune] [flags] [packages | files]
 //	ctrlvet rbac [-format=markers|yaml] [-why] [flags] [packages]
+//	ctrlvet rbac [flags] [packages]
+//	ctrlvet lsp [flags]
+//	ctrlvet clean
 //	ctrlvet help [rule]
 //	go vet -vettool=$(which ctrlvet) [flags] [packages]
 //	go fix -fixtool=$(which ctrlvet) [flags] [packages]

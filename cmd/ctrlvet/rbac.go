@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -80,6 +81,7 @@ func takeInventory(opts *options, stderr io.Writer) (*output.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	request.KeepProjects = true
 	request.Joiner = finding.NewJoiner([]*finding.Rule{{
 		Name: "rbac", Surveys: []*analysis.Analyzer{inventory.Analyzer}, Join: func(*project.Project) []finding.Conclusion { return nil },
 	}}, settings)
@@ -89,6 +91,6 @@ func takeInventory(opts *options, stderr io.Writer) (*output.Report, error) {
 	}
 	progress := output.StartProgress(stderr, "")
 	defer progress.Stop()
-	result, err := code.Check(nil, nil, progress.Update)
+	result, err := code.Check(context.Background(), nil, nil, progress.Update)
 	return &output.Report{Result: result, Dir: request.Dir}, cmp.Or(settings.Err(), err)
 }

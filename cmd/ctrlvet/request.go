@@ -24,8 +24,13 @@ func newRequest(opts *options, project finding.Project) (workspace.Request, erro
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return workspace.Request{}, fmt.Errorf("-C: %s is not a directory", opts.dir)
 	}
+	store, err := openCache(opts)
+	if err != nil {
+		return workspace.Request{}, err
+	}
 	return workspace.Request{
 		Dir: dir, Args: opts.args, Tests: opts.tests, Hook: opts.hook, Joiner: suite.Joiner(project),
+		Cache: store, Settings: project.Describe,
 		Tags: func(dir string) (string, error) {
 			tags, err := project.Config.Tags(dir)
 			return strings.Join(tags, ","), cmp.Or(err, project.Read(dir))

@@ -2,10 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -42,6 +44,10 @@ func run(args []string, newSuite suiteMaker, stdout, stderr io.Writer) exitCode 
 		err = printVersion(stdout)
 	case len(opts.args) > 0 && opts.args[0] == "help":
 		err = printHelp(stdout, opts.args[1:])
+	case len(opts.args) > 0 && opts.args[0] == "clean" && !opts.record && !opts.roles:
+		err = clearCache(opts.args[1:])
+	case opts.editor:
+		err = serveEditor(opts, newSuite, os.Stdin, stdout)
 	case opts.roles:
 		code, err = printRoles(opts, stdout, stderr)
 	default:
@@ -79,7 +85,7 @@ func lint(opts *options, newSuite suiteMaker, stdout, stderr io.Writer) (exitCod
 		}
 		progress := output.StartProgress(stderr, purpose)
 		defer progress.Stop()
-		result, err := code.Check(rules, overlay, progress.Update)
+		result, err := code.Check(context.Background(), rules, overlay, progress.Update)
 		return result, cmp.Or(project.Err(), err)
 	}
 	result, err := checkWith(nil)

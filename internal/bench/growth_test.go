@@ -23,7 +23,7 @@ func BenchmarkGrowth(b *testing.B) {
 			b.Run(fmt.Sprintf("%s-%d", shape, copies), func(b *testing.B) {
 				dir := generate(b, copies, shape == "chain")
 				warmUp(b, dir)
-				if c := measure(b, func() *exec.Cmd { return ctrlvet(b, dir) }, 1); copies == small {
+				if c := measure(b, func() *exec.Cmd { return ctrlvet(b, dir, uncached) }, 1); copies == small {
 					base = c
 				} else {
 					c.reportRatios(b, base)

@@ -55,17 +55,22 @@ func inDir(dir string, env []string, name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func ctrlvet(b *testing.B, dir string, env ...string) *exec.Cmd {
-	binary, err := filepath.Abs("../../bin/ctrlvet")
+// built returns the path of a program that make has built.
+func built(b *testing.B, name string) string {
+	path, err := filepath.Abs(filepath.Join("../../bin", name))
 	if err != nil {
 		b.Fatal(err)
 	}
-	return inDir(dir, env, binary, "./...")
+	return path
 }
 
-// warmUp downloads the module's dependencies and fills the caches.
+func ctrlvet(b *testing.B, dir string, env ...string) *exec.Cmd {
+	return inDir(dir, env, built(b, "ctrlvet"), "./...")
+}
+
+// warmUp downloads the module's dependencies.
 func warmUp(b *testing.B, dir string) {
-	cmd := ctrlvet(b, dir)
+	cmd := ctrlvet(b, dir, uncached)
 	if out, err := cmd.CombinedOutput(); !slices.Contains([]int{0, 1}, cmd.ProcessState.ExitCode()) {
 		b.Fatalf("%s: %v\n%s", cmd, err, out)
 	}

@@ -31,7 +31,7 @@ func RunProject(cfg load.Config, analyzers []*analysis.Analyzer, phase *Phase, p
 		return nil, err
 	}
 	var (
-		facts   = newFactStore()
+		facts   = new(factStore)
 		whole   = phase.start(program, cfg, facts)
 		mu      sync.Mutex
 		result  Result
@@ -43,9 +43,9 @@ func RunProject(cfg load.Config, analyzers []*analysis.Analyzer, phase *Phase, p
 	if progress != nil {
 		progress(0, total)
 	}
-	program.Visit(func(unit *load.Unit) {
-		run := newUnitRun(unit, facts, whole)
-		errs := whole.survey(run, run.check(analyzers))
+	add := func(unit *load.Unit, o *outcome, errs []Error) {
+		facts.publish(unit, o)
+		whole.admit(unit, o, len(errs) > 0)
 
 		mu.Lock()
 		defer mu.Unlock()
@@ -57,8 +57,8 @@ func RunProject(cfg load.Config, analyzers []*analysis.Analyzer, phase *Phase, p
 		case len(errs) > 0:
 			result.Failures = append(result.Failures, Failure{Package: unit.ID, Dir: unit.Dir, Files: unit.GoFiles, Errors: errs, Missing: unit.Missing})
 		case unit.Root:
-			result.Findings = append(result.Findings, run.resolve(run.diagnostics)...)
-			result.Matches = append(result.Matches, run.matches...)
+			result.Findings = append(result.Findings, o.Findings...)
+			result.Matches = append(result.Matches, o.Matches...)
 			result.Files = append(result.Files, unit.GoFiles...)
 			checked = append(checked, unit.Package)
 		}
@@ -66,8 +66,26 @@ func RunProject(cfg load.Config, analyzers []*analysis.Analyzer, phase *Phase, p
 			done[unit.Dir] = true
 			progress(len(done), total)
 		}
+	}
+	memory := newMemory(cfg.Cache, analyzers, whole, facts)
+	err = program.Visit(load.Visitor{
+		Recall: func(unit *load.Unit) bool {
+			o := memory.recall(unit)
+			if o != nil {
+				add(unit, o, nil)
+			}
+			return o != nil
+		},
+		Visit: func(unit *load.Unit) {
+			o, errs := newUnitRun(unit, facts, whole).run(analyzers)
+			memory.remember(unit, o, len(errs) == 0)
+			add(unit, o, errs)
+		},
 	})
-	if err := whole.join(&result, loaded); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := whole.join(&result, loaded, memory); err != nil {
 		return nil, err
 	}
 	attachSources(result.Findings, loaded, program.ReadFile)

@@ -9,7 +9,7 @@ import (
 // A File is a source file as it was when it was checked.
 type File struct {
 	Name        string
-	Content     []byte
+	Content     []byte            `cbor:"-"` // the cache has it under a key that stands for the content
 	ImportNames map[string]string // the names of the packages that it imports, by path
 
 	index      sync.Once

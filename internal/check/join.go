@@ -14,18 +14,22 @@ import (
 )
 
 // join adds what the projects show as wholes to the result, and their manifests to the loaded files.
-func (w *wholeRun) join(result *Result, loaded map[string]bool) error {
+func (w *wholeRun) join(result *Result, loaded map[string]bool, memory *memory) error {
 	if w == nil {
 		return nil
 	}
 	if w.Joiner != nil {
-		h := &hearing{wholeRun: w, result: result, byFile: map[string]*member{}, reopened: map[*member]*reopened{}}
-		if err := h.judge(); err != nil {
-			return err
+		h := newHearing(w, result.Findings)
+		if !memory.recallHearing(h) {
+			if err := h.judge(); err != nil {
+				return err
+			}
+			memory.rememberHearing(h)
 		}
+		result.Add(h.result)
 	}
 	for _, root := range slices.Sorted(maps.Keys(w.manifests)) {
-		manifests := w.manifestsBelow(root)
+		manifests := w.manifestsBelow(root).Set
 		for _, name := range manifests.Files {
 			loaded[name] = true
 		}
@@ -42,11 +46,13 @@ func (w *wholeRun) projects() (projects []*project.Project) {
 	all, byRoot := map[string]*project.Package{}, map[string][]*project.Package{}
 	for path, m := range w.members {
 		if m.unit.Primary {
+			m.Surveys = m.outcome.surveysOf(w.surveys)
 			all[path], byRoot[w.RootOf(m.Dir)] = m.Package, append(byRoot[w.RootOf(m.Dir)], m.Package)
 		}
 	}
 	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
-		projects = append(projects, project.New(root, byRoot[root], all, w.manifestsBelow(root)))
+		p := project.New(root, byRoot[root], all, w.manifestsBelow(root).Set)
+		p.Source, projects = w.program.Source, append(projects, p)
 	}
 	return projects
 }
@@ -54,6 +60,7 @@ func (w *wholeRun) projects() (projects []*project.Project) {
 // A hearing takes conclusions back to the syntax of their packages, for ignore comments, baselines and fixes.
 type hearing struct {
 	*wholeRun
+	earlier  []Finding // of single packages
 	result   *Result
 	byFile   map[string]*member
 	reopened map[*member]*reopened
@@ -68,17 +75,23 @@ type reopened struct {
 	fixes *finding.Fixes // nil until one is needed
 }
 
-func (h *hearing) judge() error {
-	h.everywhere = true
+func newHearing(w *wholeRun, earlier []Finding) *hearing {
+	h := &hearing{wholeRun: w, earlier: earlier, result: new(Result), byFile: map[string]*member{}, reopened: map[*member]*reopened{}, everywhere: true}
 	for _, m := range h.members {
 		h.everywhere = h.Everywhere || h.everywhere && !m.unit.Context
 		for name := range m.unit.Sources {
 			h.byFile[name] = m
 		}
 	}
+	return h
+}
+
+func (h *hearing) judge() error {
 	byMember, inBinary, complete := map[*member][]*finding.Conclusion{}, map[*project.Package]bool{}, true
-	h.result.Projects = h.projects()
-	for _, p := range h.result.Projects {
+	for _, p := range h.projects() {
+		if h.KeepProjects {
+			h.result.Projects = append(h.result.Projects, p)
+		}
 		conclusions, err := h.Joiner.Join(p)
 		if err != nil {
 			h.result.Failures = append(h.result.Failures, Failure{Package: p.Root, Dir: p.Root, Errors: []Error{{Message: err.Error()}}})
@@ -101,9 +114,9 @@ func (h *hearing) judge() error {
 				return err
 			}
 		}
-		for _, d := range m.doubtful {
+		for _, d := range m.outcome.Doubts {
 			// A library's ignore comment may be for the binary of another module.
-			if complete && (inBinary[m.Package] || d.kind == finding.ForAnyRule) {
+			if complete && (inBinary[m.Package] || d.Kind == finding.ForAnyRule) {
 				h.result.Findings = append(h.result.Findings, d.Finding)
 			}
 		}
@@ -137,9 +150,9 @@ func (h *hearing) settle(m *member, conclusions []*finding.Conclusion) error {
 	if err != nil {
 		return err
 	}
-	m.doubtful = slices.DeleteFunc(m.doubtful, func(d doubt) bool {
+	m.outcome.Doubts = slices.DeleteFunc(m.outcome.Doubts, func(d doubt) bool {
 		return slices.ContainsFunc(ruling.Used, func(used analysis.Diagnostic) bool {
-			return d.Start == m.unit.Fset.Position(used.Pos) && d.Message == used.Message
+			return d.Finding.Start == m.unit.Fset.Position(used.Pos) && d.Finding.Message == used.Message
 		})
 	})
 	for _, rule := range slices.Sorted(maps.Keys(ruling.Reports)) {
@@ -177,7 +190,7 @@ func (h *hearing) fix(report finding.Report, file string) (fix *Fix, none string
 		return nil, none
 	}
 	edits := fix.Edits
-	for _, earlier := range h.result.Findings {
+	for _, earlier := range slices.Concat(h.earlier, h.result.Findings) {
 		if earlier.Fix != nil && earlier.Fix.File.Name == file {
 			edits = slices.Concat(edits, earlier.Fix.Edits)
 		}

@@ -15,7 +15,7 @@ import (
 // A unitRun runs each analyzer at most once on one package.
 type unitRun struct {
 	unit        *load.Unit
-	facts       *factStore
+	facts       *unitFacts
 	results     map[*analysis.Analyzer]any
 	diagnostics []diagnostic
 	doubtful    []diagnostic // unused ignore comments that the project phase may still use
@@ -25,7 +25,19 @@ type unitRun struct {
 }
 
 func newUnitRun(unit *load.Unit, facts *factStore, whole *wholeRun) *unitRun {
-	return &unitRun{unit: unit, facts: facts, whole: whole, results: map[*analysis.Analyzer]any{}, files: map[string]*File{}}
+	return &unitRun{unit: unit, facts: facts.of(unit), whole: whole, results: map[*analysis.Analyzer]any{}, files: map[string]*File{}}
+}
+
+// run returns all that outlives the unit. If there are errors, that is only its facts and some surveys.
+func (r *unitRun) run(analyzers []*analysis.Analyzer) (*outcome, []Error) {
+	o := &outcome{API: r.unit.API, Imports: importsOf(withoutTests(r.unit))}
+	errs := r.check(analyzers)
+	errs = r.survey(o, errs)
+	o.Findings, o.Matches, o.Facts, o.Reads = r.resolve(r.diagnostics), r.matches, r.facts.exported(), r.facts.read()
+	for _, d := range r.doubtful {
+		o.Doubts = append(o.Doubts, doubt{r.place(d), d.Doubt})
+	}
+	return o, errs
 }
 
 // check runs the analyzers on a root, and on any other unit as much of them as a root needs.
@@ -76,7 +88,7 @@ func (r *unitRun) analyze(analyzer *analysis.Analyzer) (err error) {
 		return nil
 	}
 	if analyzer == manifest.Analyzer && r.whole != nil {
-		r.results[analyzer] = r.whole.manifestsOf(r.unit)
+		r.results[analyzer] = r.whole.manifestsOf(r.unit).forPackages
 		return nil
 	}
 	pass := r.newPass(analyzer)

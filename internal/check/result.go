@@ -20,8 +20,8 @@ type Result struct {
 	Findings  []Finding
 	Failures  []Failure
 	Omissions []Omission
-	Matches   []baseline.Match // the findings that a baseline records, which are not among the others
-	Projects  []*project.Project
+	Matches   []baseline.Match   // the findings that a baseline records, which are not among the others
+	Projects  []*project.Project `cbor:"-"` // if the phase keeps them
 }
 
 // A Finding is a diagnostic of an analyzer.

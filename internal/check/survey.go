@@ -27,31 +27,30 @@ type Phase struct {
 	// RootOf, if set, divides the code into projects. It returns the folder of the one that holds a package's folder.
 	// Without it there is one, whose folder is that of the repository.
 	RootOf func(dir string) string
+	// Settings is [finding.Project.Describe]. Without it, no finding is cached.
+	Settings func(files []string) string
+	// KeepProjects asks for [Result.Projects].
+	KeepProjects bool
 }
 
 // A wholeRun collects what the packages of a run say about their project.
 type wholeRun struct {
 	Phase
+	program *load.Program
 	facts   *factStore
 	surveys []*analysis.Analyzer
 	read    func(root string) *manifest.Set
 
 	mu        sync.Mutex
-	manifests map[string]func() *manifest.Set // by root
-	members   map[string]*member              // by import path
+	manifests map[string]func() *manifests // by root
+	members   map[string]*member           // by import path
 }
 
 // A member is a package of a project, once its syntax is gone.
 type member struct {
 	*project.Package
-	unit     *load.Unit
-	doubtful []doubt
-}
-
-// A doubt is the complaint about an ignore comment that no rule has used so far.
-type doubt struct {
-	Finding
-	kind finding.Doubt
+	unit    *load.Unit
+	outcome *outcome
 }
 
 // start returns nil for a nil phase.
@@ -59,7 +58,7 @@ func (p *Phase) start(program *load.Program, cfg load.Config, facts *factStore) 
 	if p == nil {
 		return nil
 	}
-	w := &wholeRun{Phase: *p, facts: facts, manifests: map[string]func() *manifest.Set{}, members: map[string]*member{}}
+	w := &wholeRun{Phase: *p, program: program, facts: facts, manifests: map[string]func() *manifests{}, members: map[string]*member{}}
 	if p.Joiner != nil {
 		w.surveys = p.Joiner.Surveys()
 	}
@@ -72,57 +71,43 @@ func (p *Phase) start(program *load.Program, cfg load.Config, facts *factStore) 
 	if p.RootOf == nil {
 		root := paths.Enclosing(paths.Enclosing(cfg.Dir, "go.mod"), ".git")
 		w.RootOf = func(string) string { return root }
+		go w.manifestsBelow(root) // while the dependencies are loaded
 	}
 	return w
 }
 
-func (w *wholeRun) manifestsOf(unit *load.Unit) *manifest.Set {
-	return w.manifestsBelow(w.RootOf(unit.Dir))
-}
-
-func (w *wholeRun) manifestsBelow(root string) *manifest.Set {
-	w.mu.Lock()
-	if w.manifests[root] == nil {
-		w.manifests[root] = sync.OnceValue(func() *manifest.Set { return w.read(root) })
-	}
-	read := w.manifests[root]
-	w.mu.Unlock()
-	return read()
-}
-
 // survey notes what the project needs of a unit. It returns the unit's errors so far, or else its own.
-func (w *wholeRun) survey(run *unitRun, errs []Error) []Error {
-	if w == nil || w.Joiner == nil {
+func (r *unitRun) survey(o *outcome, errs []Error) []Error {
+	if r.whole == nil {
 		return errs
 	}
-	unit := run.unit
-	m := &member{unit: unit, Package: &project.Package{
-		Path: unit.PkgPath, Name: unit.Name, Dir: unit.Dir, Imports: importsOf(withoutTests(unit)), Surveys: map[*analysis.Analyzer]any{},
-	}}
-	for _, survey := range w.surveys {
+	o.surveys = map[*analysis.Analyzer]any{}
+	for _, survey := range r.whole.surveys {
 		var err error
 		switch {
 		case len(errs) > 0 && !survey.RunDespiteErrors:
-		case unit.Primary:
-			err = run.analyze(survey)
-			m.Surveys[survey] = run.results[survey]
+		case r.unit.Primary:
+			err = r.analyze(survey)
+			o.surveys[survey] = r.results[survey]
 		default:
-			err = run.exportFacts(survey)
+			err = r.exportFacts(survey)
 		}
 		if err != nil && len(errs) == 0 {
 			errs = []Error{{Message: err.Error()}}
 		}
 	}
-	m.Broken = len(errs) > 0
-	for _, d := range run.doubtful {
-		m.doubtful = append(m.doubtful, doubt{run.place(d), d.Doubt})
+	return errs
+}
+
+// admit makes a unit a member of its project.
+func (w *wholeRun) admit(unit *load.Unit, o *outcome, broken bool) {
+	if w == nil || !unit.Primary && !unit.Root {
+		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if unit.Primary || unit.Root { // where a test file is broken, the package comes again without it
-		w.members[unit.PkgPath] = m
-	}
-	return errs
+	// Where a test file is broken, the package comes again without it.
+	w.members[unit.PkgPath] = &member{&project.Package{Path: unit.PkgPath, Name: unit.Name, Dir: unit.Dir, Imports: o.Imports, Broken: broken}, unit, o}
 }
 
 func withoutTests(unit *load.Unit) []*ast.File {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -63,6 +64,12 @@ func (r *Resolver) Tags(dir string) ([]string, error) {
 		return r.Given.Tags, err
 	}
 	return f.Tags, nil
+}
+
+// Describe returns text that differs whenever the settings for the code in a folder do.
+func (r *Resolver) Describe(dir string) string {
+	given, _ := json.Marshal(r.Given) // they are plain data
+	return fmt.Sprintf("%s %x", given, r.files.Hash(dir))
 }
 
 // Err returns an error that one of the files has given so far.

@@ -1,8 +1,12 @@
 package finding
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,6 +32,25 @@ func (p Project) Read(dir string) error {
 		_, err = p.Baselines.For(dir)
 	}
 	return err
+}
+
+// Describe returns text that differs whenever the same candidates in some files of one folder may get another verdict.
+// It reads what the arbiter would, so the project's files are known also to a run that recalls all verdicts.
+func (p Project) Describe(files []string) (text string) {
+	if len(files) == 0 {
+		return ""
+	}
+	dir := filepath.Dir(files[0])
+	text = p.Config.Describe(dir)
+	isReported := func(file string) bool {
+		policy, _ := p.Config.For(file) // Err keeps the error
+		return !policy.Excluded
+	}
+	if p.Config.Given.UsesBaseline() && slices.ContainsFunc(files, isReported) {
+		siblings, _ := fs.Glob(os.DirFS(dir), "*.go") // an entry can pass from a file that is gone to another
+		text += fmt.Sprintf(" %x %q", p.Baselines.Hash(dir), siblings)
+	}
+	return text
 }
 
 // Err returns an error that one of the project's files has given so far.

@@ -17,7 +17,14 @@ const (
 	CategoryIgnore    = "ignore"
 )
 
-const manual = "https://github.com/ctrlvet/ctrlvet/blob/main/docs/"
+// PageURL returns the address of the page that explains the findings of a rule, or of SelfName.
+func PageURL(rule string) string {
+	const manual = "https://github.com/ctrlvet/ctrlvet/blob/main/docs/"
+	if rule == SelfName {
+		return manual + "usage.md"
+	}
+	return manual + "rules/" + rule + ".md"
+}
 
 // A Report is a diagnostic with what go/analysis has no field for. Each named analyzer returns
 // its reports as its result, in the order in which it gave their diagnostics to the driver.
@@ -80,11 +87,11 @@ func Analyzers(rules []*Rule, project Project) []*analysis.Analyzer {
 		if project.Config.Given.Switches(rule.Name, true) {
 			finders[rule] = finder(rule)
 			arbiter.Requires = append(arbiter.Requires, finders[rule])
-			named = append(named, reporter(arbiter, rule.Name, page(rule.Name), "rules/"+rule.Name+".md"))
+			named = append(named, reporter(arbiter, rule.Name, page(rule.Name)))
 		}
 	}
 	const selfDoc = "Reports faulty or unused ignore comments and functions that could not be checked."
-	return append(named, reporter(arbiter, SelfName, selfDoc, "usage.md"))
+	return append(named, reporter(arbiter, SelfName, selfDoc))
 }
 
 func finder(rule *Rule) *analysis.Analyzer {
@@ -104,11 +111,11 @@ func finder(rule *Rule) *analysis.Analyzer {
 	}
 }
 
-func reporter(arbiter *analysis.Analyzer, name, doc, manualPage string) *analysis.Analyzer {
+func reporter(arbiter *analysis.Analyzer, name, doc string) *analysis.Analyzer {
 	return &analysis.Analyzer{
 		Name:       name,
 		Doc:        doc,
-		URL:        manual + manualPage,
+		URL:        PageURL(name),
 		Requires:   []*analysis.Analyzer{arbiter},
 		ResultType: reflect.TypeFor[[]Report](),
 		Run: func(pass *analysis.Pass) (any, error) {

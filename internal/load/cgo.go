@@ -24,7 +24,8 @@ func (p *Program) translateCgo(n *node, unit *Unit) {
 		return
 	}
 	unit.CompiledGoFiles = files
-	p.parse(unit, p.ReadFile)
+	p.readSources(unit)
+	p.parse(unit)
 }
 
 // runCgo returns the Go files that the compiler would get, and adds to n the imports that only they have.

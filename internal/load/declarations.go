@@ -8,18 +8,16 @@ import (
 	"go/types"
 	"slices"
 	"strconv"
-
-	"golang.org/x/tools/go/packages"
 )
 
-// loadDeclarations type-checks the declarations of a third-party package.
+// loadDeclarations type-checks the declarations of a third-party package, or of a unit that was not loaded from source.
 // Its errors matter only to a unit that uses what they left without a type.
 func (p *Program) loadDeclarations(n *node) {
 	if n.flaw = n.absence(); n.flaw != "" || n.listed.ID == "unsafe" {
 		return
 	}
 	// cgo is slow and needs C headers, so it runs only for an API that is defined by C.
-	if usesC := p.checkOutlines(n, n.listed.GoFiles); usesC && exportsInvalidType(n.result.Types) {
+	if usesC := p.checkOutlines(n, n.listed.GoFiles); usesC && exportsInvalidType(n.result) {
 		files, err := p.runCgo(n)
 		if err != nil {
 			n.flaw = "package " + n.listed.PkgPath + ": " + err.Error()
@@ -54,10 +52,10 @@ func (p *Program) checkOutlines(n *node, names []string) (usesC bool) {
 	})
 	p.requireImports(n, imports)
 
-	n.result = &packages.Package{Types: types.NewPackage(n.listed.PkgPath, n.listed.Name)}
+	n.result = types.NewPackage(n.listed.PkgPath, n.listed.Name)
 	p.compute(func() {
 		config := types.Config{Importer: n, Sizes: p.sizes, IgnoreFuncBodies: true, FakeImportC: true, Error: note}
-		_ = types.NewChecker(&config, p.fset, n.result.Types, nil).Files(files) // Error has seen them all
+		_ = types.NewChecker(&config, p.fset, n.result, nil).Files(files) // Error has seen them all
 	})
 	return slices.ContainsFunc(files, importsC)
 }

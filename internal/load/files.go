@@ -1,6 +1,7 @@
 package load
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/ctrlvet/ctrlvet/internal/cache"
 )
 
 // ReadFile returns one of the unit's files, also one that the build ignores.
@@ -20,6 +23,53 @@ func (u *Unit) ReadFile(name string) ([]byte, error) {
 	}
 	src, err := u.program.ReadFile(name)
 	return slices.Clip(src), err
+}
+
+// ReadFile returns a file from the overlay, or else from disk. With a cache it fails for a file
+// that has changed during the run, so that no result is stored under the hash of another content.
+func (p *Program) ReadFile(name string) ([]byte, error) {
+	src, err := p.cfg.read(name)
+	if err == nil && p.cfg.Cache != nil && p.env.isEditable(name) {
+		hash := cache.Key(sha256.Sum256(src))
+		if first, _ := p.hashes.LoadOrStore(name, hash); first != hash {
+			return nil, fmt.Errorf("%s has changed while it was being checked", name)
+		}
+	}
+	return src, err
+}
+
+func (cfg Config) read(name string) ([]byte, error) {
+	if src, isReplaced := cfg.Overlay[name]; isReplaced {
+		return src, nil
+	}
+	return os.ReadFile(name)
+}
+
+// Source returns the Go files of any package of the program, without tests and those that cannot be read.
+func (p *Program) Source(importPath string) (files [][]byte) {
+	for _, n := range p.variants[importPath] {
+		if n.listed.ForTest != "" {
+			continue
+		}
+		for _, name := range n.listed.GoFiles {
+			if src, err := p.ReadFile(name); err == nil {
+				files = append(files, src)
+			}
+		}
+	}
+	return files
+}
+
+// hashOf returns zero for a file that cannot be read.
+func (p *Program) hashOf(name string) cache.Key {
+	if _, known := p.hashes.Load(name); !known {
+		if src, err := p.ReadFile(name); err == nil {
+			p.hashes.LoadOrStore(name, cache.Key(sha256.Sum256(src)))
+		}
+	}
+	hash, _ := p.hashes.Load(name)
+	key, _ := hash.(cache.Key)
+	return key
 }
 
 // unlistedTests returns the test files in the folder of pkg that may share its scope, and

@@ -23,7 +23,7 @@ func (n *node) blameDependency(unit *Unit) {
 	}
 	flaw := n.flaw
 	for _, imported := range n.imports {
-		if imported.flaw != "" && imported.result != nil && imported.result.Types == from {
+		if imported.flaw != "" && imported.result != nil && imported.result == from {
 			flaw = imported.flaw
 		}
 	}

@@ -1,15 +1,12 @@
 package load
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"go/token"
 	"go/types"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,15 +21,52 @@ import (
 const metadata = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
 	packages.NeedModule | packages.NeedForTest
 
-// List asks the go command for the import graph.
+// List returns the import graph.
 func List(cfg Config) (*Program, error) {
 	env, err := cfg.readGoEnv()
 	if err != nil {
 		return nil, err
 	}
-	listed, err := cfg.listMatches(cfg.query(metadata), slices.Concat(cfg.Patterns, cfg.Context)...)
+	p := &Program{cfg: cfg, env: env, fset: token.NewFileSet(), sizes: types.SizesFor("gc", env["GOARCH"]), variants: map[string][]*node{}}
+	p.envKey = env.toolchainKey()
+	found, err := p.listOnce()
 	if err != nil {
 		return nil, err
+	}
+	nodes := link(found.all)
+	p.chooseRoots(found.named, nodes)
+	for _, pkg := range found.all {
+		if n := nodes[pkg.ID]; n.full && !n.root && !n.twin && pkg.ForTest == "" && !isTestMain(pkg) {
+			p.context = append(p.context, n)
+		}
+	}
+	for pkg := range packages.Postorder(found.all) {
+		p.prepare(nodes[pkg.ID])
+	}
+	return p, nil
+}
+
+// prepare notes what the graph says about a node. Its imports come first.
+func (p *Program) prepare(n *node) {
+	n.aboveFull = n.full
+	for _, imported := range n.imports {
+		n.aboveFull = n.aboveFull || imported.aboveFull
+		imported.imported = imported.imported || !isTestMain(n.listed)
+	}
+	p.variants[n.listed.PkgPath] = append(p.variants[n.listed.PkgPath], n)
+	if !n.aboveFull && p.cfg.Cache != nil {
+		n.digest = n.digestOf(p.describeDependency(n))
+	}
+	if isFirstParty(n.listed) && !slices.Contains(p.moduleDirs, n.listed.Module.Dir) {
+		p.moduleDirs = append(p.moduleDirs, n.listed.Module.Dir)
+	}
+}
+
+// list asks the go command.
+func (cfg Config) list(useIndex bool) (found listing, err error) {
+	cfg.useIndex = useIndex
+	if found.all, err = cfg.listMatches(cfg.query(metadata), slices.Concat(cfg.Patterns, cfg.Context)...); err != nil {
+		return found, err
 	}
 	// Among other patterns, a misspelt wildcard would match nothing and pass for clean.
 	for _, pattern := range cfg.Patterns {
@@ -40,28 +74,12 @@ func List(cfg Config) (*Program, error) {
 			query := cfg.query(packages.NeedName)
 			query.Tests = false
 			if _, err := cfg.listMatches(query, pattern); err != nil {
-				return nil, err
+				return found, err
 			}
 		}
 	}
-	p := &Program{cfg: cfg, fset: token.NewFileSet(), sizes: types.SizesFor("gc", env.GOARCH)}
-	named, err := cfg.named(listed)
-	if err != nil {
-		return nil, err
-	}
-	nodes := link(listed)
-	p.chooseRoots(named, nodes)
-	for _, pkg := range listed {
-		if n := nodes[pkg.ID]; n.full && !n.root && !n.twin && pkg.ForTest == "" && !isTestMain(pkg) {
-			p.context = append(p.context, n)
-		}
-	}
-	for _, n := range nodes {
-		if isFirstParty(n.listed) && !slices.Contains(p.moduleDirs, n.listed.Module.Dir) {
-			p.moduleDirs = append(p.moduleDirs, n.listed.Module.Dir)
-		}
-	}
-	return p, nil
+	found.named, err = cfg.named(found.all)
+	return found, err
 }
 
 // named returns those of the listed packages that match the patterns, and not only the context.
@@ -107,45 +125,16 @@ func runQuery(query *packages.Config, patterns ...string) ([]*packages.Package, 
 }
 
 func (cfg Config) query(mode packages.LoadMode) *packages.Config {
-	query := &packages.Config{Mode: mode, Dir: cfg.Dir, Tests: cfg.Tests, Overlay: cfg.Overlay}
+	query := &packages.Config{Context: cfg.context(), Mode: mode, Dir: cfg.Dir, Tests: cfg.Tests, Overlay: cfg.Overlay}
 	// On an empty build cache, the go command would first index every file of every
 	// module in use, which doubles the time of a run. The user's own setting comes last, and wins.
-	query.Env = append(cfg.environ(), "GODEBUG=goindex=0,"+os.Getenv("GODEBUG"))
+	if query.Env = cfg.environ(); !cfg.useIndex {
+		query.Env = append(query.Env, "GODEBUG=goindex=0,"+os.Getenv("GODEBUG"))
+	}
 	if cfg.Tags != "" { // an empty flag would override the tags in GOFLAGS
 		query.BuildFlags = []string{"-tags=" + cfg.Tags}
 	}
 	return query
-}
-
-func (cfg Config) environ() []string {
-	if cfg.Alone {
-		return append(os.Environ(), "GOWORK=off")
-	}
-	return os.Environ()
-}
-
-type goEnv struct{ GOARCH, GOMOD, GOWORK string }
-
-// readGoEnv fails outside a module.
-func (cfg Config) readGoEnv() (goEnv, error) {
-	var env goEnv
-	var stderr bytes.Buffer
-	cmd := exec.Command("go", "env", "-json", "GOARCH", "GOMOD", "GOWORK")
-	cmd.Dir, cmd.Env, cmd.Stderr = cfg.Dir, cfg.environ(), &stderr
-	out, err := cmd.Output()
-	if stderr.Len() > 0 && err != nil {
-		return env, errors.New(strings.TrimSpace(stderr.String()))
-	} else if err != nil {
-		return env, err
-	}
-	if err := json.Unmarshal(out, &env); err != nil {
-		return env, fmt.Errorf("reading the output of go env: %w", err)
-	}
-	if (env.GOMOD == "" || env.GOMOD == os.DevNull) && (env.GOWORK == "" || env.GOWORK == "off") {
-		abs, _ := filepath.Abs(cfg.Dir) // go env has just run there
-		return env, fmt.Errorf("no go.mod in %s or any directory above it; run ctrlvet inside a module, or name one with -C", abs)
-	}
-	return env, nil
 }
 
 // link builds the graph below the listed packages, and returns its nodes by ID.
@@ -167,7 +156,7 @@ func (p *Program) chooseRoots(listed []*packages.Package, nodes map[string]*node
 		switch n := nodes[pkg.ID]; {
 		case isTestMain(pkg), pkg.ID == "unsafe":
 		case withTests != nil:
-			n.twin, withTests.plain = true, &node{listed: pkg, imports: n.imports, root: true, full: true, asked: true}
+			n.twin, withTests.plain = true, &node{listed: pkg, imports: n.imports, root: true, full: true, aboveFull: true, asked: true}
 		default:
 			n.root, n.full = true, true
 			n.ask()

@@ -7,14 +7,18 @@ package load
 
 import (
 	"cmp"
+	"context"
 	"go/token"
 	"go/types"
-	"os"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/ctrlvet/ctrlvet/internal/cache"
 )
 
 // Config says what to load.
@@ -30,6 +34,21 @@ type Config struct {
 	MayBeEmpty []string
 	// Context has patterns for the rest of the project, which is loaded too, but without tests and not as roots.
 	Context []string
+	// Cache, if set, keeps the import graph and the types of imports between runs.
+	Cache *cache.Store
+	// MaxAlone takes the place of the default bound on the units that read export data, unless it is zero.
+	MaxAlone int
+	// Cancel, if set, ends the work early. The units that are left are then not visited.
+	Cancel context.Context
+
+	useIndex bool // of the go command
+}
+
+func (cfg Config) context() context.Context {
+	if cfg.Cancel == nil {
+		return context.Background()
+	}
+	return cfg.Cancel
 }
 
 // A Unit is a named or first-party package with full syntax and types. Its
@@ -43,6 +62,12 @@ type Unit struct {
 	Context bool
 	// Primary is set for the variant that stands for a package, not for its external tests or its copies in others' tests.
 	Primary bool
+	// Imported says that another package of the program imports it.
+	Imported bool
+	// Key is a hash of its files and of the types of its imports, if there is a cache.
+	Key cache.Key
+	// API is a hash of its declarations, once it is loaded with a cache.
+	API cache.Key
 	// FirstParty is false for a named package of a dependency, which is not the user's to edit.
 	FirstParty bool
 	// Sources holds the bytes that Syntax was parsed from, by file name.
@@ -52,6 +77,7 @@ type Unit struct {
 
 	program *Program
 	node    *node
+	below   map[*node]bool // nil until it is needed
 }
 
 // A MissingImport is an import path and the go command's complaint about it.
@@ -64,38 +90,52 @@ func Packages(cfg Config) ([]*packages.Package, error) {
 		return nil, err
 	}
 	program.keepSyntax = true
-	return program.load(func(*Unit) {}), nil
+	return program.load(Visitor{Visit: func(*Unit) {}}), nil
 }
 
 // A Program is an import graph whose source has not been read yet.
 type Program struct {
 	cfg        Config
+	env        goEnv
+	envKey     cache.Key
+	isWarm     bool // an earlier run has filled the cache for this code
 	roots      []*node
 	context    []*node
+	variants   map[string][]*node // by import path
+	moduleDirs []string
 	fset       *token.FileSet
 	sizes      types.Sizes
 	cpus       chan struct{}
 	keepSyntax bool
-	moduleDirs []string
-	visit      func(*Unit)
+	visitor    Visitor
 	cgoImports func() (map[string]*node, error)
+	loadings   atomic.Int64 // of units
+	hashes     sync.Map     // of the user's files, by name
 }
 
 // A node is a package of the graph.
 type node struct {
-	listed  *packages.Package
-	imports map[string]*node
-	root    bool
-	full    bool  // it becomes a Unit
-	asked   bool  // it is a root, or one imports it
-	twin    bool  // a root with test files stands for it
-	plain   *node // for a root with test files, a spare root without them
+	listed    *packages.Package
+	imports   map[string]*node
+	root      bool
+	full      bool  // it becomes a Unit
+	aboveFull bool  // it is full, or leads to a node that is
+	imported  bool  // by some package
+	asked     bool  // it is a root, or one imports it
+	twin      bool  // a root with test files stands for it
+	plain     *node // for a root with test files, a spare root without them
 
-	once   sync.Once
-	result *packages.Package
+	visited  sync.Once
+	unit     *Unit
+	recalled bool
+	digest   cache.Key // of all that its types depend on
+
+	typed  sync.Once
+	result *types.Package // from source, like that of its imports
 	// flaw explains why some types of this package may be invalid. It is the
 	// first error here or in a dependency.
-	flaw string
+	flaw    string
+	written sync.Once // its export data
 }
 
 // Folders counts the named packages as people do: a package and its tests are one.
@@ -110,33 +150,63 @@ func (p *Program) Folders() int {
 // ModuleDirs returns the folders of the modules that have first-party code in the program.
 func (p *Program) ModuleDirs() []string { return p.moduleDirs }
 
-// Visit loads the program, once. It calls visit for each unit, concurrently,
-// but only when the calls for its dependencies have returned. The unit's syntax
-// is released afterwards, so memory holds a few packages at a time.
-func (p *Program) Visit(visit func(*Unit)) { p.load(visit) }
+// A Visitor gets the units of a program, concurrently, but each only when it is done with those below.
+type Visitor struct {
+	// Recall, if set, gets a unit first, with its sources and key but no syntax. If it sets
+	// the unit's API to what that was in an earlier run, and returns true, the unit is not loaded.
+	Recall func(*Unit) bool
+	// Visit gets the loaded unit. Its syntax is released afterwards, so memory holds a few packages at a time.
+	Visit func(*Unit)
+}
 
-func (p *Program) load(visit func(*Unit)) []*packages.Package {
-	p.visit = visit
+// Visit loads the program, once. It fails only if it was cancelled.
+func (p *Program) Visit(visitor Visitor) error {
+	p.load(visitor)
+	return p.cfg.context().Err()
+}
+
+func (p *Program) load(visitor Visitor) []*packages.Package {
+	p.visitor = visitor
 	p.cgoImports = sync.OnceValues(p.loadCgoImports)
 	p.cpus = make(chan struct{}, runtime.GOMAXPROCS(0))
 	results := make([][]*packages.Package, len(p.roots))
 	var wg sync.WaitGroup
 	for i, root := range p.roots {
 		wg.Go(func() {
-			p.require(root)
-			results[i] = append(results[i], root.result)
-			if root.result.IllTyped && root.plain != nil {
+			p.visit(root)
+			results[i] = append(results[i], root.unit.Package)
+			if root.unit.IllTyped && root.plain != nil {
 				// A broken test file must not hide the findings of the code under test.
-				p.require(root.plain)
-				if !root.plain.result.IllTyped {
-					results[i] = append(results[i], root.plain.result)
+				p.visit(root.plain)
+				if !root.plain.unit.IllTyped {
+					results[i] = append(results[i], root.plain.unit.Package)
 				}
 			}
 		})
 	}
-	wg.Go(func() { p.require(p.context...) })
+	wg.Go(func() { p.visit(p.context...) })
 	wg.Wait()
 	return slices.Concat(results...)
+}
+
+// visit returns when the visitor is done with the units at and below the nodes.
+func (p *Program) visit(nodes ...*node) {
+	var wg sync.WaitGroup
+	for _, n := range nodes {
+		if !n.aboveFull {
+			continue
+		}
+		wg.Go(func() {
+			n.visited.Do(func() {
+				if n.full {
+					p.visitUnit(n)
+				} else if p.visit(slices.Collect(maps.Values(n.imports))...); p.cfg.Cache != nil {
+					n.digest = n.digestOf(p.describeDependency(n))
+				}
+			})
+		})
+	}
+	wg.Wait()
 }
 
 // require returns when the nodes have their results.
@@ -144,10 +214,8 @@ func (p *Program) require(nodes ...*node) {
 	var wg sync.WaitGroup
 	for _, n := range nodes {
 		wg.Go(func() {
-			n.once.Do(func() {
-				if n.full {
-					p.loadUnit(n)
-				} else {
+			n.typed.Do(func() {
+				if p.visit(n); n.result == nil && !p.isCancelled() {
 					p.loadDeclarations(n)
 				}
 			})
@@ -166,6 +234,8 @@ func (p *Program) requireImports(n *node, imports []*node) {
 	}
 }
 
+func (p *Program) isCancelled() bool { return p.cfg.context().Err() != nil }
+
 // compute runs work when a processor is free.
 func (p *Program) compute(work func()) {
 	p.cpus <- struct{}{}
@@ -178,12 +248,4 @@ func (p *Program) idle(wait func()) {
 	<-p.cpus
 	defer func() { p.cpus <- struct{}{} }()
 	wait()
-}
-
-// ReadFile returns a file from the overlay, or else from disk.
-func (p *Program) ReadFile(name string) ([]byte, error) {
-	if src, ok := p.cfg.Overlay[name]; ok {
-		return src, nil
-	}
-	return os.ReadFile(name)
 }

@@ -65,12 +65,12 @@ func TestDeclarationsMatchFullSource(t *testing.T) {
 		t.Fatal(err)
 	}
 	program.roots = nil
-	program.Visit(nil) // readies the program for the dependencies below
+	program.load(Visitor{}) // readies the program for the dependencies below
 	nodes := link(full)
 	for pkg := range packages.Postorder(full) {
 		if n := nodes[pkg.ID]; pkg.ID != "unsafe" {
 			program.require(n)
-			got, want := api(n.result.Types), api(pkg.Types)
+			got, want := api(n.result), api(pkg.Types)
 			if n.flaw != "" || !slices.Equal(got, want) {
 				t.Errorf("%s: %s\n got %q\nwant %q", pkg.ID, n.flaw, got, want)
 			}

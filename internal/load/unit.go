@@ -2,6 +2,7 @@ package load
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"go/ast"
 	"go/parser"
@@ -14,53 +15,130 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// loadUnit type-checks a package in full and visits it.
-func (p *Program) loadUnit(n *node) {
+// visitUnit shows a package to the visitor.
+func (p *Program) visitUnit(n *node) {
 	// Imports come first, so that no syntax tree waits in memory.
-	p.requireImports(n, slices.Collect(maps.Values(n.imports)))
+	if imports := slices.Collect(maps.Values(n.imports)); p.isWarm {
+		p.visit(imports...)
+	} else {
+		p.require(imports...) // their types will be needed, and can be loaded meanwhile
+	}
+	unit := p.newUnit(n)
+	n.unit = unit
+	p.compute(func() {
+		if p.isCancelled() {
+			return
+		}
+		p.readSources(unit)
+		if p.cfg.Cache != nil {
+			defer func() { n.digest = n.digestOf(unit.API[:]) }()
+			if unit.Key = p.keyOf(n, unit); len(unit.Errors) == 0 && p.visitor.Recall != nil && p.visitor.Recall(unit) {
+				n.recalled = true
+				return
+			}
+		}
+		if fromSource := p.loadUnit(n, unit); fromSource {
+			n.result = unit.Types
+		}
+		if p.cfg.Cache != nil {
+			unit.API = describeAPI(unit.Types, n.flaw)
+		}
+		if !p.isCancelled() {
+			p.visitor.Visit(unit)
+		}
+	})
+	if !p.keepSyntax {
+		unit.Syntax, unit.TypesInfo, unit.Types = nil, nil, nil
+	}
+}
 
+func (p *Program) newUnit(n *node) *Unit {
 	pkg := *n.listed
 	pkg.Fset, pkg.TypesSizes, pkg.CompiledGoFiles = p.fset, p.sizes, pkg.GoFiles
 	pkg.Errors = slices.Clone(pkg.Errors)
 	pkg.Imports = map[string]*packages.Package{}
-	unit := &Unit{Package: &pkg, Root: n.root, Context: !n.asked, FirstParty: isFirstParty(&pkg), program: p, node: n}
+	unit := &Unit{Package: &pkg, Root: n.root, Context: !n.asked, Imported: n.imported, FirstParty: isFirstParty(&pkg), program: p, node: n}
 	unit.Primary = unit.FirstParty && !n.twin && (pkg.ForTest == "" || pkg.ForTest == pkg.PkgPath)
 	if n.root {
 		pkg.IgnoredFiles = slices.Concat(pkg.IgnoredFiles, unlistedTests(&pkg))
 	}
 	for _, path := range slices.Sorted(maps.Keys(n.imports)) {
 		if imported := n.imports[path]; imported.full {
-			pkg.Imports[path] = imported.result
+			pkg.Imports[path] = imported.unit.Package
 		} else if reason := imported.absence(); reason != "" {
 			unit.Missing = append(unit.Missing, MissingImport{path, reason})
 		}
 	}
-	n.result = &pkg
-
-	p.compute(func() {
-		p.parse(unit, p.ReadFile)
-		if len(pkg.Errors) == 0 && slices.ContainsFunc(pkg.Syntax, importsC) {
-			p.translateCgo(n, unit)
-		}
-		p.typeCheck(n, unit)
-		if pkg.IllTyped = len(pkg.Errors) > 0; pkg.IllTyped {
-			n.flaw = cmp.Or(n.flaw, pkg.Errors[0].Error())
-		}
-		p.visit(unit)
-	})
-	if !p.keepSyntax {
-		pkg.Syntax, pkg.TypesInfo = nil, nil
-	}
+	return unit
 }
 
-// Reload returns a twin of a visited unit, with syntax and types made anew from the same bytes.
-// Its types are its own: those of other packages still refer to the first ones.
+// loadUnit parses and type-checks a unit. The caller has a processor.
+func (p *Program) loadUnit(n *node, unit *Unit) (fromSource bool) {
+	p.parse(unit)
+	usesC := slices.ContainsFunc(unit.Syntax, importsC)
+	alone := p.isWarm && p.loadings.Add(1) <= int64(cmp.Or(p.cfg.MaxAlone, maxAlone)) && len(unit.Errors) == 0 && !usesC
+	if alone {
+		if p.checkAlone(n, unit) {
+			return false
+		}
+		unit.Errors, unit.TypeErrors = nil, nil // export data would word some of them differently
+	}
+	p.idle(func() { p.requireImports(n, slices.Collect(maps.Values(n.imports))) })
+	if len(unit.Errors) == 0 && usesC {
+		p.translateCgo(n, unit)
+	}
+	wellFormed := len(unit.Errors) == 0
+	if p.typeCheck(unit, n); wellFormed && n.flaw != "" {
+		n.blameDependency(unit)
+	}
+	if unit.IllTyped = len(unit.Errors) > 0; unit.IllTyped {
+		n.flaw = cmp.Or(n.flaw, unit.Errors[0].Error())
+	}
+	if alone && !p.isCancelled() {
+		p.writeExports(slices.AppendSeq(unit.touched(), maps.Values(n.imports)))
+	}
+	return true
+}
+
+// Reload returns a twin of a visited or recalled unit that compiles, with syntax and types made anew
+// from the same bytes. Its types are its own: those of other packages do not refer to them.
 func (u *Unit) Reload() *Unit {
 	pkg, twin := *u.Package, *u
 	twin.Package = &pkg
-	u.program.parse(&twin, u.ReadFile)
-	u.program.typeCheck(u.node, &twin)
+	u.program.compute(func() { u.program.loadUnit(u.node, &twin) })
 	return &twin
+}
+
+// Dependency returns the unit of a package that this one leads to, by its import path, or nil if that is no unit.
+func (u *Unit) Dependency(path string) *Unit {
+	if n := u.nodeBelow(path); n != nil && n.full {
+		return n.unit
+	}
+	return nil
+}
+
+// nodeBelow returns the variant of a package that the unit leads to.
+func (u *Unit) nodeBelow(path string) *node {
+	variants := u.program.variants[path]
+	if len(variants) > 1 && u.below == nil {
+		u.below = map[*node]bool{}
+		u.node.collectBelow(u.below)
+	}
+	for _, n := range variants {
+		if len(variants) == 1 || u.below[n] {
+			return n
+		}
+	}
+	return nil
+}
+
+func (n *node) collectBelow(below map[*node]bool) {
+	for _, imported := range n.imports {
+		if imported.aboveFull && !below[imported] {
+			below[imported] = true
+			imported.collectBelow(below)
+		}
+	}
 }
 
 // absence returns why the go command found no source for the package, or "".
@@ -72,12 +150,22 @@ func (n *node) absence() string {
 	return ""
 }
 
-func (p *Program) parse(unit *Unit, read func(name string) ([]byte, error)) {
-	unit.Syntax, unit.Sources = nil, map[string][]byte{}
+func (p *Program) readSources(unit *Unit) {
+	unit.Sources = map[string][]byte{}
 	for _, name := range unit.CompiledGoFiles {
-		src, err := read(name)
-		if err != nil {
+		if src, err := p.ReadFile(name); err != nil {
 			unit.Errors = append(unit.Errors, packages.Error{Msg: err.Error(), Kind: packages.ParseError})
+		} else {
+			unit.Sources[name] = src
+		}
+	}
+}
+
+func (p *Program) parse(unit *Unit) {
+	unit.Syntax = nil
+	for _, name := range unit.CompiledGoFiles {
+		src, ok := unit.Sources[name]
+		if !ok {
 			continue
 		}
 		file, err := parser.ParseFile(p.fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
@@ -86,11 +174,11 @@ func (p *Program) parse(unit *Unit, read func(name string) ([]byte, error)) {
 				unit.Errors = append(unit.Errors, packages.Error{Pos: e.Pos.String(), Msg: e.Msg, Kind: packages.ParseError})
 			}
 		}
-		unit.Syntax, unit.Sources[name] = append(unit.Syntax, file), src
+		unit.Syntax = append(unit.Syntax, file)
 	}
 }
 
-func (p *Program) typeCheck(n *node, unit *Unit) {
+func (p *Program) typeCheck(unit *Unit, imports types.Importer) {
 	unit.TypesInfo = &types.Info{
 		Types:        map[ast.Expr]types.TypeAndValue{},
 		Defs:         map[*ast.Ident]types.Object{},
@@ -103,7 +191,7 @@ func (p *Program) typeCheck(n *node, unit *Unit) {
 	}
 	// Type errors that follow from a syntax error would only bury it. A newer Go may be its cause.
 	wellFormed := len(unit.Errors) == 0
-	config := types.Config{Importer: n, Sizes: p.sizes, Error: func(err error) {
+	config := types.Config{Importer: imports, Sizes: p.sizes, Error: func(err error) {
 		if e, ok := errors.AsType[types.Error](err); ok && (wellFormed || NewerGo(e.Msg) != "") {
 			unit.TypeErrors = append(unit.TypeErrors, e)
 			unit.Errors = append(unit.Errors, packages.Error{Pos: p.fset.Position(e.Pos).String(), Msg: e.Msg, Kind: packages.TypeError})
@@ -114,10 +202,6 @@ func (p *Program) typeCheck(n *node, unit *Unit) {
 	}
 	unit.Types = types.NewPackage(unit.PkgPath, unit.Name)
 	_ = types.NewChecker(&config, p.fset, unit.Types, unit.TypesInfo).Files(unit.Syntax) // Error has seen them all
-
-	if wellFormed && n.flaw != "" {
-		n.blameDependency(unit)
-	}
 }
 
 var requiresNewerGo = regexp.MustCompile(`^(?:package|file) requires newer Go version (go[\d.]+)`)
@@ -140,6 +224,8 @@ func (n *node) Import(path string) (*types.Package, error) {
 		return nil, errors.New("import cycle or invalid import path")
 	case imported.absence() != "":
 		return nil, errors.New(imported.absence())
+	case imported.result == nil:
+		return nil, context.Canceled
 	}
-	return imported.result.Types, nil
+	return imported.result, nil
 }

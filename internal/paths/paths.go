@@ -14,6 +14,14 @@ func Relative(dir, path string) string {
 	return path
 }
 
+// Absolute returns what a path names from dir.
+func Absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
 // Contains reports whether path is dir, or lies below it.
 func Contains(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)

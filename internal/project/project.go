@@ -34,6 +34,8 @@ type Project struct {
 	Binaries  []*Binary  // by import path
 	Broken    []*Binary  // the binaries with a package that does not compile, which nothing can be said of
 	Manifests *manifest.Set
+	// Source returns the Go files of any package in the build, also of a dependency, whose bodies and comments no survey sees.
+	Source func(importPath string) [][]byte
 
 	derived map[any]any
 }

@@ -2,6 +2,7 @@
 package projectfile
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -88,6 +89,7 @@ type Finder[T any] struct {
 
 type outcome[T any] struct {
 	file *T
+	hash [sha256.Size]byte // of its path and content
 	err  error
 }
 
@@ -105,7 +107,7 @@ func (f *Finder[T]) For(dir string) (*T, error) {
 		var path string
 		if path, found.err = f.format.Find(dir); path != "" {
 			if found, known = f.byPath[path]; !known {
-				found.file, found.err = f.load(path)
+				found.file, found.hash, found.err = f.load(path)
 				f.byPath[path] = found
 			}
 		}
@@ -114,16 +116,26 @@ func (f *Finder[T]) For(dir string) (*T, error) {
 	return found.file, found.err
 }
 
-func (f *Finder[T]) load(path string) (*T, error) {
+// Hash identifies the file that For returns. It is zero if there is none.
+func (f *Finder[T]) Hash(dir string) [sha256.Size]byte {
+	_, _ = f.For(dir) // Found keeps the error
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.byDir[dir].hash
+}
+
+func (f *Finder[T]) load(path string) (file *T, hash [sha256.Size]byte, err error) {
 	content, err := f.format.read(path)
+	hash = sha256.Sum256(append([]byte(path), content...))
 	if err != nil {
-		return nil, err
+		return nil, hash, err
 	}
 	if at := conflictMarker.FindIndex(content); at != nil {
 		line := strings.Count(string(content[:at[0]]), "\n") + 1
-		return nil, fmt.Errorf("%s:%d: this is the marker of a merge conflict; %s", path, line, f.format.OnConflict)
+		return nil, hash, fmt.Errorf("%s:%d: this is the marker of a merge conflict; %s", path, line, f.format.OnConflict)
 	}
-	return f.parse(path, content)
+	file, err = f.parse(path, content)
+	return file, hash, err
 }
 
 // Found returns the files that For has returned so far, in the order of their paths, or one of its errors.

@@ -17,7 +17,7 @@ import (
 // splitArgs returns the files sorted, with absolute paths.
 func splitArgs(dir string, args []string) (patterns, files []string, err error) {
 	for _, arg := range args {
-		path := absolute(dir, arg)
+		path := paths.Absolute(dir, arg)
 		switch info, err := os.Stat(path); {
 		case strings.TrimSpace(arg) == "": // the go command would take it for "."
 			return nil, nil, errors.New("an argument is empty; name a package or a file, or give no argument to check every module")
@@ -172,7 +172,7 @@ func (b *build) addModule(m *module, root string) {
 // folderOf returns the folder that a path or an import path of a main module names, or "".
 func folderOf(path, dir string, mains []*module) (folder string) {
 	if gobuild.IsLocalImport(path) || filepath.IsAbs(path) {
-		return absolute(dir, path)
+		return paths.Absolute(dir, path)
 	}
 	longest := 0
 	for _, m := range mains {

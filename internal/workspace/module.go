@@ -91,7 +91,7 @@ func workAround(dir string) *workFile {
 	}
 	work := &workFile{dir: filepath.Dir(name)}
 	for _, use := range file.Use {
-		work.used = append(work.used, absolute(work.dir, use.Path))
+		work.used = append(work.used, paths.Absolute(work.dir, use.Path))
 	}
 	return work
 }

@@ -202,7 +202,7 @@ func checkToy(t *testing.T, request workspace.Request, given config.Settings) (l
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := code.Check(finding.Analyzers(rules, settings), nil, func(workspace.Progress) {})
+	result, err := code.Check(t.Context(), finding.Analyzers(rules, settings), nil, func(workspace.Progress) {})
 	if err != nil {
 		t.Fatal(err)
 	}

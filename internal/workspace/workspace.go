@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/cache"
 	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
@@ -25,6 +27,11 @@ type Request struct {
 	Hook bool
 	// Joiner has the rules that judge a whole project. It is nil if none is on.
 	Joiner *finding.Joiner
+	// Settings and KeepProjects are as in a [check.Phase].
+	Settings     func(files []string) string
+	KeepProjects bool
+	// Cache may be nil.
+	Cache *cache.Store
 	// Tags returns the comma-separated build tags for the code in a folder.
 	Tags func(dir string) (string, error)
 	// Excludes reports whether a file, named by its absolute path, is neither reported on nor fixed.
@@ -73,6 +80,7 @@ func Open(request Request) (*Workspace, error) {
 	}
 	for _, b := range w.builds {
 		b.phase.Joiner, b.phase.Everywhere = request.Joiner, b.phase.Everywhere || request.Hook
+		b.phase.Settings, b.phase.KeepProjects, b.Cache = request.Settings, request.KeepProjects, request.Cache
 		if request.Joiner != nil {
 			b.addContext()
 		}
@@ -81,13 +89,13 @@ func Open(request Request) (*Workspace, error) {
 }
 
 // Check runs the suite, with the contents of some files replaced by the overlay.
-func (w *Workspace) Check(suite []*analysis.Analyzer, overlay map[string][]byte, progress func(Progress)) (*check.Result, error) {
+func (w *Workspace) Check(ctx context.Context, suite []*analysis.Analyzer, overlay map[string][]byte, progress func(Progress)) (*check.Result, error) {
 	all := &check.Result{Failures: slices.Clone(w.failures)}
 	for i, b := range w.builds {
 		report := func(checked, packages int) { progress(Progress{i + 1, len(w.builds), checked, packages}) }
 		report(0, 0)
-		result, err := b.check(suite, overlay, report)
-		if err != nil && len(w.builds) == 1 {
+		result, err := b.check(ctx, suite, overlay, report)
+		if err != nil && (len(w.builds) == 1 || ctx.Err() != nil) {
 			return nil, err
 		} else if err != nil {
 			result = &check.Result{Failures: []check.Failure{unloadable(b.Dir, err)}}
@@ -103,13 +111,15 @@ func (w *Workspace) Check(suite []*analysis.Analyzer, overlay map[string][]byte,
 }
 
 // check spares the rounds of -fix the modules that no fix touches.
-func (b *build) check(suite []*analysis.Analyzer, overlay map[string][]byte, progress func(done, total int)) (*check.Result, error) {
+func (b *build) check(ctx context.Context, suite []*analysis.Analyzer, overlay map[string][]byte, progress func(done, total int)) (*check.Result, error) {
 	isReplaced := func(file string) bool { return overlay[file] != nil }
 	if len(overlay) > 0 && b.onDisk != nil && !slices.ContainsFunc(b.onDisk.Inputs, isReplaced) {
 		return b.onDisk, nil
 	}
 	cfg := b.Config
-	cfg.Overlay = overlay
+	if cfg.Overlay, cfg.Cancel = overlay, ctx; len(overlay) > 0 {
+		cfg.Cache = cfg.Cache.Drafting()
+	}
 	result, err := check.RunProject(cfg, suite, &b.phase, progress)
 	if len(overlay) == 0 {
 		b.onDisk = result
@@ -173,11 +183,4 @@ func (w *Workspace) excludesAll(files []string) bool {
 func sortedHas(files []string, file string) bool {
 	_, found := slices.BinarySearch(files, file)
 	return found
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }

@@ -60,7 +60,7 @@ func Binaries(p *project.Project) []*Binary {
 			return nil
 		}
 		code := link(surveys)
-		kinds := newCatalogue(code.types, p.Manifests)
+		kinds := newCatalogue(code.types, p)
 		for _, binary := range p.Binaries {
 			if s := project.Noted[*survey](binary.Main, Analyzer); s != nil && slices.ContainsFunc(s.Functions, func(fn *function) bool { return fn.IsMain }) {
 				r := &run{linked: code, heap: newHeap(), kinds: kinds, frames: map[frameKey]*frame{}, counts: map[*function]int{}, boxes: map[string]*cell{}}

@@ -3,9 +3,7 @@ package inventory
 import (
 	"bytes"
 	"cmp"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/manifest"
+	"github.com/ctrlvet/ctrlvet/internal/project"
 )
 
 // A catalogue gives Go types their groups and plurals. A dependency's comments and
@@ -22,18 +21,12 @@ type catalogue struct {
 	types     map[string]*namedType
 	manifests *manifest.Set
 	kinds     map[string]Kind
-	folders   map[string]string // by import path, of the packages with kinds
-	texts     map[string][]byte // by folder
+	source    func(importPath string) [][]byte
+	texts     map[string][]byte // by import path
 }
 
-func newCatalogue(types map[string]*namedType, manifests *manifest.Set) *catalogue {
-	c := &catalogue{types, cmp.Or(manifests, &manifest.Set{}), map[string]Kind{}, map[string]string{}, map[string][]byte{}}
-	for _, t := range types {
-		if t.Kind != nil {
-			c.folders[t.Kind.Path] = filepath.Dir(t.Kind.Declared.File)
-		}
-	}
-	return c
+func newCatalogue(types map[string]*namedType, p *project.Project) *catalogue {
+	return &catalogue{types, cmp.Or(p.Manifests, &manifest.Set{}), map[string]Kind{}, p.Source, map[string][]byte{}}
 }
 
 func (c *catalogue) ofType(name string) Kind {
@@ -51,7 +44,7 @@ func (c *catalogue) ofType(name string) Kind {
 		gv.group, gv.known = crds[0].Group, declared.Own
 	}
 	kind := c.named(gv.group, gv.version, declared.Name)
-	kind.Type, kind.HasGroup, kind.Applied, kind.Own, kind.Declared = name, gv.known, declared.Applied, declared.Own, declared.Declared
+	kind.Type, kind.HasGroup, kind.Applied, kind.Own = name, gv.known, declared.Applied, declared.Own
 	if !gv.known {
 		kind.Group, kind.BuiltIn, kind.ExactPlural = "", false, false
 	}
@@ -133,20 +126,15 @@ func (c *catalogue) ofPackage(importPath string, groupName string) groupVersion 
 
 // textOf returns the source of a package of kinds, without the bulk that generators add.
 func (c *catalogue) textOf(importPath string) []byte {
-	folder := c.folders[importPath]
-	if _, read := c.texts[folder]; !read && folder != "" {
-		entries, _ := os.ReadDir(folder) // a package that cannot be read has no known group
-		c.texts[folder] = nil
-		for _, entry := range entries {
-			if name := entry.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
-				text, _ := os.ReadFile(filepath.Join(folder, name))
-				if bytes.Contains(text, []byte("GroupVersion{")) || bytes.Contains(text, []byte("+groupName")) || bytes.Contains(text, []byte("TypeMeta `")) || bytes.Contains(text, []byte("TypeMeta  ")) {
-					c.texts[folder] = append(c.texts[folder], bytes.ReplaceAll(text, []byte("\r"), nil)...)
-				}
+	if _, read := c.texts[importPath]; !read {
+		c.texts[importPath] = nil
+		for _, text := range c.source(importPath) {
+			if slices.ContainsFunc([]string{"GroupVersion{", "+groupName", "TypeMeta `", "TypeMeta  "}, func(sign string) bool { return bytes.Contains(text, []byte(sign)) }) {
+				c.texts[importPath] = append(c.texts[importPath], bytes.ReplaceAll(text, []byte("\r"), nil)...)
 			}
 		}
 	}
-	return c.texts[folder]
+	return c.texts[importPath]
 }
 
 // markedPlural returns the plural that a marker between a type and the declaration before it names, or "".

@@ -191,6 +191,5 @@ type declaredKind struct {
 	Item       string // of a list: the type of its items
 	Applied    bool   // the type is an apply configuration
 	Own        bool
-	Declared   project.Span // in other packages than its own, only the file
-	GroupName  string       // the package's constant GroupName
+	GroupName  string // the package's constant GroupName
 }

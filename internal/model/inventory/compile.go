@@ -33,8 +33,10 @@ func (s *surveyor) compile(fn *ir.Function) *function {
 		function: &function{Registers: int(firstRegister), Results: make([][]register, fn.Signature.Results().Len())},
 	}
 	s.Functions = append(s.Functions, c.function)
-	if obj := fn.Object(); obj != nil && obj.Pos().IsValid() {
-		c.Short, c.Span = obj.Name(), project.SpanOf(s.pkg.Fset, name{obj})
+	if obj := fn.Object(); obj != nil {
+		if c.Short = obj.Name(); obj.Pkg() == s.pkg.Types { // and not a wrapper of another package's method
+			c.Span = project.SpanOf(s.pkg.Fset, name{obj})
+		}
 	}
 	for _, param := range fn.Params {
 		r := c.fresh()

@@ -86,13 +86,13 @@ func load(t *testing.T) (string, []*inventory.Binary) {
 	}
 	rule := &finding.Rule{Name: "rbac", Surveys: []*analysis.Analyzer{inventory.Analyzer}, Join: func(*project.Project) []finding.Conclusion { return nil }}
 	code, err := workspace.Open(workspace.Request{
-		Dir: dir, Joiner: finding.NewJoiner([]*finding.Rule{rule}, settings),
+		Dir: dir, KeepProjects: true, Joiner: finding.NewJoiner([]*finding.Rule{rule}, settings),
 		Tags: func(string) (string, error) { return "", nil }, Excludes: func(string) bool { return false },
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := code.Check(nil, nil, func(workspace.Progress) {})
+	result, err := code.Check(t.Context(), nil, nil, func(workspace.Progress) {})
 	if err != nil || len(result.Failures) > 0 {
 		t.Fatal(err, result.Failures)
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ctrlvet/ctrlvet/internal/kube"
-	"github.com/ctrlvet/ctrlvet/internal/project"
 )
 
 // A Kind is a kind of object, as far as it is known.
@@ -23,7 +22,6 @@ type Kind struct {
 	Applied      bool // the value is an apply configuration
 	Unstructured bool
 	Own, BuiltIn bool
-	Declared     project.Span // of Type
 }
 
 // HasCertainName reports whether a role can be written for the kind: its group is known, and its plural is or leaves no choice.

@@ -15,7 +15,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
-	"github.com/ctrlvet/ctrlvet/internal/project"
 )
 
 // Analyzer is the survey that [Binaries] needs.
@@ -176,10 +175,6 @@ func (s *surveyor) noteKind(t types.Type) string {
 		kind.Name, kind.Applied = applied, true
 	} else if !kube.IsObject(t) {
 		return ""
-	}
-	at := s.pkg.Fset.PositionFor(obj.Pos(), false)
-	if kind.Declared.File = at.Filename; obj.Pkg() == s.pkg.Types {
-		kind.Declared = project.Span{File: at.Filename, Start: at.Offset, End: at.Offset + len(obj.Name()), Line: at.Line, Column: at.Column}
 	}
 	if group, ok := obj.Pkg().Scope().Lookup("GroupName").(*types.Const); ok && group.Val().Kind() == constant.String {
 		kind.GroupName = constant.StringVal(group.Val())

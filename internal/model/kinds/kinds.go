@@ -14,6 +14,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/firstparty"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/marker"
 )
@@ -35,6 +36,7 @@ type Kind struct {
 
 	// The rest is known only of the project's own kinds.
 	At       finding.SourcePos
+	Defined  bool // from another type, as in "type A B"
 	Marking  Marking
 	Resource string            // the plural, if a marker gives it
 	Status   finding.SourcePos // of the marker for a status subresource, if it has one
@@ -92,9 +94,16 @@ func run(pass *analysis.Pass) (any, error) {
 	}
 	for name, kind := range declared(pass) {
 		pass.ExportObjectFact(name, kind)
+		catalog[name] = *kind
 	}
-	for _, fact := range pass.AllObjectFacts() {
-		catalog[fact.Object] = *fact.Fact.(*Kind)
+	seen := map[types.Object]bool{}
+	for _, expr := range pass.TypesInfo.Types {
+		if name := kube.Named(expr.Type); name != nil && !seen[name] {
+			seen[name] = true
+			if kind := new(Kind); name.Pkg() != pass.Pkg && kube.IsTypedObject(name.Type()) && pass.ImportObjectFact(name, kind) {
+				catalog[name] = *kind
+			}
+		}
 	}
 	return catalog, nil
 }
@@ -108,6 +117,13 @@ func declared(pass *analysis.Pass) map[types.Object]*Kind {
 	}
 	if len(kinds) == 0 {
 		return nil
+	}
+	for _, file := range pass.Files {
+		for node := range ast.Preorder(file) {
+			if spec, ok := node.(*ast.TypeSpec); ok && kinds[pass.TypesInfo.Defs[spec.Name]] != nil {
+				kinds[pass.TypesInfo.Defs[spec.Name]].Defined = !is.A[*ast.StructType](spec.Type)
+			}
+		}
 	}
 	files := slices.DeleteFunc(slices.Clone(pass.Files), func(file *ast.File) bool {
 		return strings.HasSuffix(pass.Fset.File(file.FileStart).Name(), "_test.go")

@@ -17,12 +17,13 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/inventory"
+	"github.com/ctrlvet/ctrlvet/internal/model/kinds"
 	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // Rule is the ownerref rule.
 var Rule = &finding.Rule{
-	Name: "ownerref", Requires: []*analysis.Analyzer{engine.Analyzer, references}, Check: engine.EachFunc(check),
+	Name: "ownerref", Requires: []*analysis.Analyzer{engine.Analyzer, kinds.Analyzer, references}, Check: engine.EachFunc(check),
 	Surveys: []*analysis.Analyzer{inventory.Analyzer, references}, Join: join,
 }
 
@@ -71,7 +72,7 @@ func checkKind(pass *finding.Pass, f *program.Func, at ir.Instruction, made lite
 	spelt := apiVersion[:max(strings.IndexByte(apiVersion, '/'), 0)]
 	var message string
 	switch {
-	case kind != "" && kind != owner.Name() && (builtIn || !mayBeRegisteredAs(owner, kind)):
+	case kind != "" && kind != owner.Name() && (builtIn || !mayBeRegisteredAs(pass, owner, kind)):
 		message = fmt.Sprintf("this reference has the UID of a %s and the kind %q, so the garbage collector does not find the owner, "+
 			"and deletes the object early or never; write %[1]q", owner.Name(), kind)
 	case apiVersion != "" && builtIn && spelt != group && spelt != "extensions" && group != "extensions":
@@ -86,10 +87,11 @@ func checkKind(pass *finding.Pass, f *program.Func, at ir.Instruction, made lite
 }
 
 // mayBeRegisteredAs reports whether a type may stand for a kind of another name, as WidgetV2 may, or one that is defined from the kind's type.
-func mayBeRegisteredAs(owner *types.TypeName, kind string) bool {
+func mayBeRegisteredAs(pass *finding.Pass, owner *types.TypeName, kind string) bool {
 	field := program.FieldOf(owner.Type(), 0)
 	if other, ok := owner.Pkg().Scope().Lookup(kind).(*types.TypeName); ok && kube.IsObject(other.Type()) {
-		return program.FieldOf(other.Type(), 0).Pos() == field.Pos()
+		known := pass.ResultOf[kinds.Analyzer].(kinds.Catalog).Of(owner.Type())
+		return (known.Defined || !known.Own) && types.Identical(other.Type().Underlying(), owner.Type().Underlying())
 	}
 	return strings.Contains(owner.Name(), kind) || !owner.Exported() || field.Pkg() != owner.Pkg()
 }

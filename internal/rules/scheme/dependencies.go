@@ -2,18 +2,18 @@ package scheme
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/inventory"
 )
 
 // dependencies reads what a dependency registers from its text, since its code is not loaded.
-type dependencies map[string]*dependency // by folder
+type dependencies struct {
+	source func(importPath string) [][]byte
+	known  map[string]*dependency
+}
 
 type dependency struct {
 	text      []byte // of the files that deal with schemes
@@ -28,18 +28,15 @@ var (
 	remarks   = regexp.MustCompile(`(?m)^\s*//.*$`)
 )
 
-func (all dependencies) in(folder string) *dependency {
-	if all[folder] != nil {
-		return all[folder]
+func (all dependencies) at(path string) *dependency {
+	if all.known[path] != nil {
+		return all.known[path]
 	}
 	d := &dependency{}
-	all[folder] = d
-	entries, _ := os.ReadDir(folder) // one that cannot be read may register anything
-	for _, entry := range entries {
-		if name := entry.Name(); filepath.IsAbs(folder) && strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
-			if text, _ := os.ReadFile(filepath.Join(folder, name)); bytes.Contains(text, []byte("Scheme")) || registers.Match(text) {
-				d.text = append(d.text, remarks.ReplaceAll(text, nil)...)
-			}
+	all.known[path] = d
+	for _, text := range all.source(path) {
+		if bytes.Contains(text, []byte("Scheme")) || registers.Match(text) {
+			d.text = append(d.text, remarks.ReplaceAll(text, nil)...)
 		}
 	}
 	d.isLeaf = registers.Match(d.text)
@@ -56,11 +53,11 @@ func (all dependencies) in(folder string) *dependency {
 }
 
 func (all dependencies) of(kind inventory.Kind) *dependency {
-	return all.in(filepath.Dir(kind.Declared.File))
+	return all.at(kind.Package())
 }
 
 // mayInstall reports whether installing a dependency may register a kind that is not the project's own.
-func (all dependencies) mayInstall(path, folder string, kind inventory.Kind) bool {
+func (all dependencies) mayInstall(path string, kind inventory.Kind) bool {
 	switch {
 	case path == kind.Package():
 		return true
@@ -70,6 +67,6 @@ func (all dependencies) mayInstall(path, folder string, kind inventory.Kind) boo
 		return false
 	}
 	// A package with no installer of its own adds its kinds to another's builder.
-	d := all.in(folder)
+	d := all.at(path)
 	return !d.isLeaf || bytes.Contains(d.text, []byte(strconv.Quote(kind.Package()))) || !kube.IsCoreAPI(kind.Package()) && all.of(kind).installer == ""
 }

@@ -72,7 +72,7 @@ func (search schemeSearch) ofClients(clients []inventory.Client) (schemes []sche
 // A content is what may have been added to a scheme.
 type content struct {
 	types     map[goType]bool
-	packages  map[string]string // the folders of those that are installed
+	packages  map[string]bool // those that are installed
 	anything  bool
 	lent      bool // a dependency has had the scheme, and may have added any kind but the project's own
 	installed []installation
@@ -94,7 +94,7 @@ type registry struct {
 
 func newRegistry(b *inventory.Binary, sources dependencies) *registry {
 	r := &registry{map[scheme]*content{}, map[string]*survey{}, map[string][]registration{}, sources}
-	r.content(global).packages[kube.ClientGoSchemePath] = ""
+	r.content(global).packages[kube.ClientGoSchemePath] = true
 	r.content(global).lent = true // any dependency may add to it when it is initialised
 	callsAt, installers := map[project.Span][]*inventory.Call{}, map[string]bool{}
 	for _, c := range b.Calls {
@@ -124,7 +124,7 @@ func newRegistry(b *inventory.Binary, sources dependencies) *registry {
 
 func (r *registry) content(s scheme) *content {
 	if r.contents[s] == nil {
-		r.contents[s] = &content{types: map[goType]bool{}, packages: map[string]string{}}
+		r.contents[s] = &content{types: map[goType]bool{}, packages: map[string]bool{}}
 	}
 	return r.contents[s]
 }
@@ -181,7 +181,7 @@ func (r *registry) addMention(pkg *project.Package, m mention, calls []*inventor
 	}
 	schemes := targets(calls, lastOperand, m.Wiring)
 	for _, s := range schemes {
-		r.content(s).packages[m.Package] = m.Folder
+		r.content(s).packages[m.Package] = true
 	}
 	if m.Always && !m.Wiring && len(slices.Compact(schemes)) == 1 && len(calls) > 0 {
 		r.content(schemes[0]).installed = append(r.content(schemes[0]).installed, installation{calls[0], pkg})
@@ -237,9 +237,9 @@ func (r *registry) mayHave(s scheme, kind inventory.Kind) bool {
 		if c.anything || c.lent && !isInSight || slices.ContainsFunc(namesOf(kind), func(t goType) bool { return c.types[t] }) {
 			return true
 		}
-		for path, folder := range c.packages {
+		for path := range c.packages {
 			if slices.ContainsFunc(r.offers[path], func(offer registration) bool { return offer.has(kind) }) ||
-				r.own[path] == nil && !isOwn && r.dependencies.mayInstall(path, folder, kind) {
+				r.own[path] == nil && !isOwn && r.dependencies.mayInstall(path, kind) {
 				return true
 			}
 		}

@@ -38,7 +38,7 @@ func join(p *project.Project) (found []finding.Conclusion) {
 		kind   string
 		scheme scheme
 	}
-	sources := dependencies{}
+	sources := dependencies{p.Source, map[string]*dependency{}}
 	for _, b := range inventory.Binaries(p) {
 		registry, folders := newRegistry(b, sources), map[defect][]string{}
 		for _, n := range needsOf(b) {

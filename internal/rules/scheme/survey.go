@@ -3,7 +3,6 @@ package scheme
 import (
 	"go/ast"
 	"go/types"
-	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -54,7 +53,6 @@ type goType struct {
 // A mention is a use of a function or a builder that installs a package's registrations in a scheme.
 type mention struct {
 	Name, Package string
-	Folder        string       // of the package, if it is another
 	Call          project.Span // zero unless it is called on the spot
 	Always        bool         // the call runs whenever its function gets that far
 	Wiring        bool         // it only builds up an installer of its own package
@@ -158,7 +156,6 @@ func (s *surveyor) noteMention(obj types.Object, use ast.Expr, stack []ast.Node)
 		m.Call, m.Always = project.SpanOf(s.pass.Fset, call), isAtTop(stack)
 	}
 	if obj.Pkg() != s.pass.Pkg {
-		m.Folder = filepath.Dir(s.pass.Fset.PositionFor(obj.Pos(), false).Filename)
 		if !installs { // what this package offers may go into the other's builder
 			s.Mentions = append(s.Mentions, mention{Package: s.pass.Pkg.Path()})
 		}
