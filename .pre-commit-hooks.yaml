@@ -1,7 +1,7 @@
 # One process takes all the files, so that their dependencies are loaded once.
 - id: ctrlvet
   name: ctrlvet
-  description: Find lost updates and mishandled conflicts in Kubernetes controllers and webhooks.
+  description: Find bugs in Kubernetes controllers and webhooks.
   entry: ctrlvet -hook
   language: golang
   types_or: [go, yaml]
@@ -10,7 +10,7 @@
 
 - id: ctrlvet-fix
   name: ctrlvet -fix
-  description: Fix lost updates and mishandled conflicts in Kubernetes controllers and webhooks.
+  description: Fix bugs in Kubernetes controllers and webhooks.
   entry: ctrlvet -hook -fix
   language: golang
   types_or: [go, yaml]

@@ -13,8 +13,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/cmd/ctrlvet/internal/output"
 )
 
-const usage = `ctrlvet finds and fixes lost updates and mishandled conflicts in Kubernetes
-controllers and webhooks.
+const usage = `ctrlvet finds and fixes bugs in Kubernetes controllers and webhooks.
 
 Usage:
   ctrlvet [flags]              check every module at or below the current folder

@@ -1,5 +1,4 @@
-// Ctrlvet finds and fixes lost updates and mishandled conflicts in Kubernetes
-// controllers and webhooks.
+// Ctrlvet finds and fixes bugs in Kubernetes controllers and webhooks.
 //
 // Usage:
 //
