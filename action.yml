@@ -1,5 +1,5 @@
 name: ctrlvet
-description: Find lost updates and mishandled conflicts in Kubernetes controllers and webhooks.
+description: Find bugs in Kubernetes controllers and webhooks.
 
 inputs:
   args:

@@ -7,7 +7,7 @@ linters:
     custom:
       ctrlvet:
         type: module
-        description: Finds lost updates and mishandled conflicts in Kubernetes controllers.
+        description: Finds bugs in Kubernetes controllers.
         # These would win over .ctrlvet.yaml, which the other drivers read too.
         # settings:
         #   enable: [] # run only these rules; empty means all
