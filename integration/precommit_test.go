@@ -76,5 +76,5 @@ func TestPreCommit(t *testing.T) {
 	edit(t, role, ", update]", "]")
 	run(t, repo, 0, "git", "add", "--all")
 	stdout, _ = run(t, repo, 1, "pre-commit", "run", "ctrlvet")
-	mustContain(t, stdout, "nested module/", "(rbac)", "1 error in")
+	mustContain(t, stdout, "nested module/controller/reconciler.go:27:", "lacks update on deployments.apps", "(rbac)")
 }
