@@ -119,7 +119,8 @@ func (k *checker) lookupAt(c *program.Call) lookup {
 	if c.API.Object != 0 {
 		kind = program.Unwrap(c.Args[c.API.Object]).Type()
 	}
-	if kube.KindName(kind) == "" || kube.IsCore(kind, "Namespace") { // which outlives what is in it
+	// A Namespace outlives what is in it, and a Lease comes back.
+	if kube.KindName(kind) == "" || kube.IsCore(kind, "Namespace") || kube.IsLease(kind) {
 		return lookup{}
 	}
 	l := lookup{c.In.Package.PosOf(c.Instr.Pos()), kube.KindName(kind), kube.Name(kube.Named(kind)), finding.Warning}
@@ -194,7 +195,9 @@ func (k *checker) blockerAt(c *program.Call, own memory.Location, removals []rel
 	end := k.endsRun(c, func(*ir.Return, paths.Facts) bool { return true })
 	if end == nil {
 		return nil
-	} else if k.isLetGoAtOnce(f.Package, l.Type) {
+	} else if mayHold(f.Package, l.Type) {
+		l.Level = finding.Warning
+	} else if hasController(f.Package, l.Type) {
 		l.Level = finding.Error
 	}
 	return &blocker{l, c, end, test}
@@ -214,16 +217,22 @@ func (k *checker) reportBlocker(b *blocker, removal release) {
 	trace.Add(removal.pos, "so it never gets to remove the finalizer")
 	k.report(f, b.call.Instr, b.Level, trace, testFirst(f, b.call.Instr, b.test, nil),
 		"the object stays Terminating if its "+b.Kind+" is deleted first, because the run ends when this finds none, before deletion is tested at %s; "+
-			condition+"test for deletion first, and let the clean-up do without the "+b.Kind, f.Package.PosOf(b.test.Pos()))
+			condition+"test for deletion first, or hold the "+b.Kind+" with a finalizer if the clean-up needs it", f.Package.PosOf(b.test.Pos()))
 }
 
-// isLetGoAtOnce reports whether the package has the controller of a kind, and never puts a finalizer on that.
-func (k *checker) isLetGoAtOnce(pkg *program.Package, kind string) bool {
-	isKind := func(t types.Type) bool { return t != nil && kube.Named(t) != nil && kube.Name(kube.Named(t)) == kind }
-	return slices.ContainsFunc(controller.Setups(pkg), func(s controller.Setup) bool { return s.Kind != nil && isKind(s.Kind.Type()) }) &&
-		!slices.ContainsFunc(pkg.Funcs, func(f *program.Func) bool {
-			return f.IsChecked() && slices.ContainsFunc(object.Objects(f), func(obj memory.Location) bool {
-				return isKind(obj.Type()) && len(object.Select(f, obj, func(e *object.Event) bool { return e.Alters(memory.FieldPath(kube.Finalizers)) && e.Field != "" })) > 0
-			})
+func hasController(pkg *program.Package, kind string) bool {
+	return slices.ContainsFunc(controller.Setups(pkg), func(s controller.Setup) bool { return s.Kind != nil && isKind(s.Kind.Type(), kind) })
+}
+
+// mayHold reports whether the package changes the finalizers of some object of a kind.
+func mayHold(pkg *program.Package, kind string) bool {
+	return slices.ContainsFunc(pkg.Funcs, func(f *program.Func) bool {
+		return f.IsChecked() && slices.ContainsFunc(object.Objects(f), func(obj memory.Location) bool {
+			return isKind(obj.Type(), kind) && len(object.Select(f, obj, func(e *object.Event) bool { return e.Alters(memory.FieldPath(kube.Finalizers)) && e.Field != "" })) > 0
 		})
+	})
+}
+
+func isKind(t types.Type, kind string) bool {
+	return t != nil && kube.Named(t) != nil && kube.Name(kube.Named(t)) == kind
 }
