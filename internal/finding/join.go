@@ -26,7 +26,24 @@ type Conclusion struct {
 	CommentFix *rewrite.CommentFix
 	CodeFix    *CodeFix
 
-	rule *Rule
+	rule      *Rule
+	unchecked string // what has passed a bound, for the cause in Message
+}
+
+// Unchecked reports whether c is no finding, but comes from [GiveUp].
+func (c *Conclusion) Unchecked() bool { return c.unchecked != "" }
+
+// GiveUp notes that some code has passed a bound while the results of a survey were joined.
+// It is named as not checked if any rule that lists the survey is on there.
+func GiveUp(p *project.Project, survey *analysis.Analyzer, at project.Span, code, cause string) {
+	all := givenUpIn(p)
+	all[survey] = append(all[survey], Conclusion{At: at, Message: cause, unchecked: code})
+}
+
+type givenUp map[*analysis.Analyzer][]Conclusion
+
+func givenUpIn(p *project.Project) givenUp {
+	return project.Shared(p, func(*project.Project) givenUp { return givenUp{} })
 }
 
 // A CodeFix gets the syntax back: Fixer is given the node at a span, and works on the declaration that holds it.
@@ -92,6 +109,13 @@ func (j *Joiner) Join(p *project.Project) (conclusions []*Conclusion, err error)
 			err = errors.Join(err, errors.New(rule.Name+": "+failure.Cause))
 		}
 	}
+	for _, rule := range j.joining {
+		for _, survey := range rule.Surveys {
+			for _, c := range givenUpIn(p)[survey] {
+				c.rule, conclusions = rule, append(conclusions, &c)
+			}
+		}
+	}
 	return conclusions, err
 }
 
@@ -109,7 +133,11 @@ func (j *Joiner) Settle(pass *analysis.Pass, conclusions []*Conclusion) (ruling 
 		return ruling, err
 	}
 	for _, c := range conclusions {
-		if at := nodeAt(pass, c.At); at != nil {
+		switch at := nodeAt(pass, c.At); {
+		case at == nil:
+		case c.Unchecked():
+			a.hear(c.rule.Name, &candidates{failures: []Failure{{Pos: at.Pos(), Function: c.unchecked, Cause: c.Message}}})
+		default:
 			a.hear(c.rule.Name, &candidates{findings: []Finding{{At: at, Level: c.Level, Message: c.Message, Trace: c.Trace, conclusion: c}}})
 		}
 	}
@@ -122,6 +150,9 @@ func (j *Joiner) Settle(pass *analysis.Pass, conclusions []*Conclusion) (ruling 
 		}
 	}
 	ruling.Reports, err = a.reports(func(r *Report, f Finding) { r.NoFix = f.conclusion.NoFix })
+	for i := range ruling.Reports[SelfName] {
+		ruling.Reports[SelfName][i].Conclusion = new(Conclusion) // it is the project's, and has no fix
+	}
 	return ruling, err
 }
 

@@ -3,6 +3,7 @@ package inventory
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
@@ -21,7 +22,6 @@ type Binary struct {
 	Gaps        []Gap
 	Managers    []*Call
 	Controllers []*Controller
-	TooLarge    bool // it has passed a bound, so nothing is known of it
 
 	name string
 }
@@ -63,26 +63,29 @@ func Binaries(p *project.Project) []*Binary {
 		kinds := newCatalogue(code.types, p)
 		for _, binary := range p.Binaries {
 			if s := project.Noted[*survey](binary.Main, Analyzer); s != nil && slices.ContainsFunc(s.Functions, func(fn *function) bool { return fn.IsMain }) {
-				r := &run{linked: code, heap: newHeap(), kinds: kinds, frames: map[frameKey]*frame{}, counts: map[*function]int{}, boxes: map[string]*cell{}}
-				b := r.binary(binary)
-				b.name, binaries = nameOf(b.Path, b.Main.Dir, p.Root), append(binaries, b)
+				r := &run{linked: code, heap: newHeap(), kinds: kinds, frames: map[frameKey]*frame{}, counts: map[*function]int{}, revisions: map[frameKey]int{}, boxes: map[string]*cell{}}
+				binaries = append(binaries, r.binary(p, binary))
 			}
 		}
 		return binaries
 	})
 }
 
-func (r *run) binary(of *project.Binary) *Binary {
-	b := &Binary{Binary: of, Path: of.Main.Path}
-	var main *function
+func (r *run) binary(p *project.Project, of *project.Binary) *Binary {
+	b := &Binary{Binary: of, Path: of.Main.Path, name: nameOf(of.Main.Path, of.Main.Dir, p.Root)}
+	functions := project.Noted[*survey](of.Main, Analyzer).Functions
+	main := functions[slices.IndexFunc(functions, func(fn *function) bool { return fn.IsMain })]
+	b.Span = main.Span
+	r.giveUp = sync.OnceFunc(func() {
+		b.Gaps = append(b.Gaps, Gap{b.Span, "the binary is too large to follow"})
+		finding.GiveUp(p, Analyzer, b.Span, "the binary "+b.name, "it is too large to follow its clients, kinds and schemes")
+	})
 	start := edge{from: &frame{}, op: &op{}}
 	for _, pkg := range of.Packages {
 		if s := project.Noted[*survey](pkg, Analyzer); s != nil {
 			for _, fn := range s.Functions {
 				if fn.Starts {
 					r.enter(start, fn, none, nil, nil)
-				} else if fn.IsMain && pkg == of.Main {
-					main, b.Span = fn, fn.Span
 				}
 			}
 		}
@@ -90,8 +93,7 @@ func (r *run) binary(of *project.Binary) *Binary {
 	r.enter(start, main, none, nil, nil)
 	r.settle()
 	r.add(&r.guessing, onlyUnknown)
-	if r.settle(); r.steps >= maxSteps {
-		b.TooLarge, b.Gaps = true, []Gap{{b.Span, "the binary is too large to follow"}}
+	if r.settle(); r.isSpent() {
 		return b
 	}
 	r.steps = 0                      // queries have a budget of their own

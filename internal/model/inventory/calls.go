@@ -24,6 +24,7 @@ func (r *run) call(f *frame, o *op) {
 
 func (r *run) callValue(e edge, fn id, args []set) {
 	fn = r.unboxed(fn)
+	e.on = fn
 	switch v := r.values[fn]; {
 	case v.sort == isFunction && v.op.callee.body != nil:
 		r.enter(e, v.op.callee.body, fn, v.frame.env, args)
@@ -100,6 +101,7 @@ func (r *run) dispatch(e edge, recv id, name string, args []set, depth int) (for
 	}
 	switch {
 	case fn != nil:
+		e.on = recv
 		r.enter(e, fn, none, r.resolveAll(m.TypeArgs, v.env), append([]set{receivers}, args...))
 		return nil
 	case m.Name != "":
@@ -135,6 +137,23 @@ type frameKey struct {
 	args    string
 	caller  *frame // of a factory, as is op
 	op      *op
+	on      id   // see edge.on
+	growing bool // see [growingKey]
+}
+
+// maxRevisions is how many frames one call gets while its arguments grow, before it keeps to one.
+const maxRevisions = 3
+
+// growingKey names the frame that takes all further arguments of one call. A function that is given what it has returned, as in
+// x = extend(x), would otherwise make a new value in each new frame, without end. Since the arguments of a call only
+// grow, no callers are mixed. Only an argument that was missing needs a fresh start, as it has let all branches run.
+func growingKey(e edge, key frameKey, args []set) frameKey {
+	sizes := make([]byte, len(args))
+	for i, arg := range args {
+		sizes[i] = byte(min(len(arg), 1))
+	}
+	key.args, key.caller, key.op, key.on, key.growing = string(sizes), e.from, e.op, e.on, true
+	return key
 }
 
 // maxFrames bounds the sets of arguments that one function runs with. Further ones are taken as unknown, which makes gaps of its requests.
@@ -158,6 +177,12 @@ func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set)
 		key.caller, key.op = e.from, e.op
 	}
 	f, isNew := r.frames[key], false
+	if f == nil {
+		growing := growingKey(e, key, given)
+		if r.revisions[growing]++; r.revisions[growing] > maxRevisions {
+			key, f = growing, r.frames[growing]
+		}
+	}
 	if f == nil {
 		f = cmp.Or(e.from.recursion(fn), r.rewrapping(fn, given))
 	}

@@ -22,11 +22,12 @@ type catalogue struct {
 	manifests *manifest.Set
 	kinds     map[string]Kind
 	source    func(importPath string) [][]byte
-	texts     map[string][]byte // by import path
+	texts     map[string][]byte          // by import path
+	groups    map[[2]string]groupVersion // by the arguments of ofPackage
 }
 
 func newCatalogue(types map[string]*namedType, p *project.Project) *catalogue {
-	return &catalogue{types, cmp.Or(p.Manifests, &manifest.Set{}), map[string]Kind{}, p.Source, map[string][]byte{}}
+	return &catalogue{types, cmp.Or(p.Manifests, &manifest.Set{}), map[string]Kind{}, p.Source, map[string][]byte{}, map[[2]string]groupVersion{}}
 }
 
 func (c *catalogue) ofType(name string) Kind {
@@ -94,6 +95,14 @@ var (
 
 // ofPackage returns the group under which a package registers its kinds.
 func (c *catalogue) ofPackage(importPath string, groupName string) groupVersion {
+	key := [2]string{importPath, groupName}
+	if _, known := c.groups[key]; !known {
+		c.groups[key] = c.readGroup(importPath, groupName)
+	}
+	return c.groups[key]
+}
+
+func (c *catalogue) readGroup(importPath string, groupName string) groupVersion {
 	gv := groupVersion{version: path.Base(importPath)}
 	if gv.group, gv.known = kube.BuiltInGroup(importPath); gv.known {
 		return gv
@@ -106,14 +115,14 @@ func (c *catalogue) ofPackage(importPath string, groupName string) groupVersion 
 	var groups []string
 	for _, literal := range literals {
 		spelt := literal[1]
-		if constant := regexp.MustCompile(`(?m)^(?:const|var)?\s*` + regexp.QuoteMeta(string(spelt)) + `(?:\s+string)?\s*=\s*("[^"]*")\s*(?://.*)?$`).FindSubmatch(text); constant != nil {
+		if constant := regexp.MustCompile(`(?m)^(?:const|var)?\s*` + regexp.QuoteMeta(string(spelt)) + `(?:\s+string)?\s*=\s*("[^"]*")\s*(?://.*)?$`).FindSubmatch(linesWith(text, spelt)); constant != nil {
 			spelt = constant[1]
 		}
 		if spelt[0] == '"' {
 			groups = append(groups, strings.Trim(string(spelt), `"`))
 		}
 	}
-	switch marked := groupMarker.FindSubmatch(text); {
+	switch marked := groupMarker.FindSubmatch(linesWith(text, []byte("+groupName"))); {
 	case len(slices.Compact(groups)) == 1 && len(groups) == len(literals):
 		gv.group, gv.known = groups[0], true
 	case groupName != "":
@@ -122,6 +131,19 @@ func (c *catalogue) ofPackage(importPath string, groupName string) groupVersion 
 		gv.group, gv.known = string(marked[1]), true
 	}
 	return gv
+}
+
+// linesWith returns the lines that have a word, each with the next. An expression that starts with no literal is slow on a whole package.
+func linesWith(text, word []byte) (lines []byte) {
+	follows := false
+	for line := range bytes.Lines(text) {
+		has := bytes.Contains(line, word)
+		if has || follows {
+			lines = append(lines, line...)
+		}
+		follows = has
+	}
+	return lines
 }
 
 // textOf returns the source of a package of kinds, without the bulk that generators add.

@@ -16,6 +16,8 @@
 // statements counts only for local variables. A function or an interface that is handed to a library is taken to be
 // called by it, with unknown arguments. Generated functions have no body, and count as a library's.
 //
+// A binary that takes too many steps has a gap at its main, and is named as not checked for each rule that lists the survey.
+//
 // A rule lists the survey, and asks in its Join:
 //
 //	for _, b := range inventory.Binaries(p) {

@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
@@ -25,18 +24,24 @@ func (s set) union(other set) set {
 	if len(s) == 0 {
 		return other
 	}
-	var grown set
-	for _, v := range other {
-		if _, has := slices.BinarySearch(s, v); !has {
-			grown = append(grown, v)
+	var grown set // nil as long as s has all
+	copied, i := 0, 0
+	for j, v := range other {
+		for i < len(s) && s[i] < v {
+			i++
 		}
+		if i < len(s) && s[i] == v {
+			continue
+		}
+		if grown == nil {
+			grown = make(set, 0, len(s)+len(other)-j)
+		}
+		grown, copied = append(append(grown, s[copied:i]...), v), i
 	}
 	if grown == nil {
 		return s
 	}
-	grown = append(grown, s...)
-	slices.Sort(grown)
-	return grown
+	return append(grown, s[copied:]...)
 }
 
 func (s set) with(v id) set { return s.union(set{v}) }
@@ -92,7 +97,19 @@ type heap struct {
 	envs    map[string]*typeArgs
 	reads   map[reading]bool
 	queries int
-	steps   int // see maxSteps
+	steps   int
+	giveUp  func() // is called once the steps are spent
+}
+
+// maxSteps bounds the operations for one binary, and again those for the queries about it. Only tests change it.
+var maxSteps = 20_000_000
+
+func (h *heap) isSpent() bool {
+	if h.steps < maxSteps {
+		return false
+	}
+	h.giveUp()
+	return true
 }
 
 type reading struct {
@@ -178,7 +195,7 @@ func (h *heap) load(addrs set, by *frame) (loaded set) {
 // content is what has been stored at addr, or at the same field of a struct that has been copied over the one around it.
 func (h *heap) content(addr id, by *frame) set {
 	v := h.values[addr]
-	if h.steps >= maxSteps {
+	if h.isSpent() {
 		return onlyUnknown
 	}
 	if v.sort == isUnknown || v.sort == isKind {

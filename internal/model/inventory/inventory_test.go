@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/config"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/model/inventory"
@@ -27,7 +28,8 @@ import (
 
 // TestFlows compares each line of testdata/flows with its comment "// needs", which lists all that is found there.
 func TestFlows(t *testing.T) {
-	dir, binaries := load(t)
+	dir, result := checkFlows(t)
+	binaries := restored(t, result.Projects[0])
 	found := map[string][]string{}
 	note := func(at project.Span, format string, args ...any) {
 		line := fmt.Sprintf("%s:%d", at.File, at.Line)
@@ -72,8 +74,34 @@ func TestFlows(t *testing.T) {
 	}
 }
 
-// load checks a copy of testdata/flows that has the dependencies of the fixtures.
-func load(t *testing.T) (string, []*inventory.Binary) {
+func TestBoundNamesEachBinaryOnce(t *testing.T) {
+	inventory.SetMaxSteps(t, 10)
+	ask := func(p *project.Project) []finding.Conclusion {
+		for _, b := range inventory.Binaries(p) {
+			if len(b.Gaps) != 1 || len(b.Uses) > 0 {
+				t.Errorf("%s has the gaps %v and %d uses", b.Name(), b.Gaps, len(b.Uses))
+			}
+		}
+		return nil
+	}
+	surveys := []*analysis.Analyzer{inventory.Analyzer}
+	_, result := checkFlows(t, &finding.Rule{Name: "scheme", Surveys: surveys, Join: ask})
+	var named []string
+	for _, f := range result.Findings {
+		if f.Rule != finding.SelfName || f.Category != finding.CategoryUnchecked || !f.OfProject {
+			t.Errorf("%q has the rule %q and the category %q", f.Message, f.Rule, f.Category)
+		}
+		code, _, _ := strings.Cut(f.Message, " was not checked: ")
+		named = append(named, code)
+	}
+	slices.Sort(named)
+	if want := []string{"the binary ./cmd/agent", "the binary ./cmd/operator", "the binary ./cmd/planner"}; !slices.Equal(named, want) {
+		t.Errorf("named %q, want %q", named, want)
+	}
+}
+
+// checkFlows checks a copy of testdata/flows that has the dependencies of the fixtures.
+func checkFlows(t *testing.T, others ...*finding.Rule) (string, *check.Result) {
 	const fixtures = "../../../testdata/fixtures"
 	dir := testmodule.Extract(t, "-- go.sum --\n"+testmodule.Read(t, fixtures, "go.sum"))
 	testmodule.Write(t, filepath.Join(dir, "go.mod"), regexp.MustCompile(`.*fixture-.*|.*=> \.\./.*`).ReplaceAllString(testmodule.Read(t, fixtures, "go.mod"), ""))
@@ -86,7 +114,7 @@ func load(t *testing.T) (string, []*inventory.Binary) {
 	}
 	rule := &finding.Rule{Name: "rbac", Surveys: []*analysis.Analyzer{inventory.Analyzer}, Join: func(*project.Project) []finding.Conclusion { return nil }}
 	code, err := workspace.Open(workspace.Request{
-		Dir: dir, KeepProjects: true, Joiner: finding.NewJoiner([]*finding.Rule{rule}, settings),
+		Dir: dir, KeepProjects: true, Joiner: finding.NewJoiner(append(others, rule), settings),
 		Tags: func(string) (string, error) { return "", nil }, Excludes: func(string) bool { return false },
 	})
 	if err != nil {
@@ -96,7 +124,12 @@ func load(t *testing.T) (string, []*inventory.Binary) {
 	if err != nil || len(result.Failures) > 0 {
 		t.Fatal(err, result.Failures)
 	}
-	for _, pkg := range result.Projects[0].Packages { // as if the surveys came from an earlier run
+	return dir, result
+}
+
+// restored returns the binaries as if the surveys came from an earlier run.
+func restored(t *testing.T, p *project.Project) []*inventory.Binary {
+	for _, pkg := range p.Packages {
 		var stored bytes.Buffer
 		decoded := reflect.New(inventory.Analyzer.ResultType)
 		if err := errors.Join(gob.NewEncoder(&stored).Encode(pkg.Surveys[inventory.Analyzer]), gob.NewDecoder(&stored).DecodeValue(decoded)); err != nil {
@@ -104,5 +137,5 @@ func load(t *testing.T) (string, []*inventory.Binary) {
 		}
 		pkg.Surveys[inventory.Analyzer] = decoded.Elem().Interface()
 	}
-	return dir, inventory.Binaries(result.Projects[0])
+	return inventory.Binaries(p)
 }

@@ -11,6 +11,7 @@ type run struct {
 	heap
 	frames    map[frameKey]*frame
 	counts    map[*function]int
+	revisions map[frameKey]int // by [growingKey]
 	stale     []*frame         // to run again
 	callbacks []*frame         // to run once the others are at rest, when the structs that they use are filled
 	boxes     map[string]*cell // by method: the values of the project's types that have been put in an interface
@@ -40,15 +41,13 @@ type frame struct {
 type edge struct {
 	from, to *frame
 	op       *op
+	on       id   // the receiver or function value, of the several that the op may call
 	callback bool // a library makes the call
 	guess    bool // the receiver is unknown, and this is one of the types that it might have
 }
 
-// maxSteps bounds the operations for one binary. One that passes it has a gap, and no uses.
-const maxSteps = 20_000_000
-
 func (r *run) settle() {
-	for r.steps < maxSteps {
+	for !r.isSpent() {
 		queue := &r.stale
 		if len(*queue) == 0 {
 			queue = &r.callbacks
@@ -87,7 +86,7 @@ func (r *run) store(addrs, values set) {
 }
 
 func (r *run) execute(f *frame) {
-	for size := -1; r.steps < maxSteps; {
+	for size := -1; !r.isSpent(); {
 		f.calls, f.edges = f.calls[:0], f.edges[:0]
 		r.steps += len(f.kept)
 		for _, o := range f.kept {
@@ -172,11 +171,13 @@ func (r *run) step(f *frame, o *op) {
 	}
 }
 
-func (r *run) parts(of set, name string) (parts set) {
-	for _, v := range of {
-		parts = parts.with(r.part(v, name))
+func (r *run) parts(of set, name string) set {
+	parts := make(set, len(of))
+	for i, v := range of {
+		parts[i] = r.part(v, name)
 	}
-	return parts
+	slices.Sort(parts)
+	return slices.Compact(parts)
 }
 
 // maxJoined ends the growth of a string in a loop. Beyond it the string is unknown.

@@ -29,14 +29,6 @@ type lack struct {
 }
 
 func join(p *project.Project) (found []finding.Conclusion) {
-	for _, b := range inventory.Binaries(p) {
-		if b.TooLarge {
-			found = append(found, finding.Conclusion{
-				At: b.Span, Level: finding.Warning, NoFix: "nothing is known to be wrong",
-				Message: "the permissions of this binary were not checked, because it is too large to follow; check them by other means",
-			})
-		}
-	}
 	var all []lack
 	for _, r := range rolesOf(p) {
 		all = append(all, r.lacks()...)
