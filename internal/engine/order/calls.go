@@ -197,7 +197,7 @@ func listSource(c *program.Call) Source {
 
 // send notes that a call writes an object with the given marks.
 func (w *flow) send(c *program.Call, write Write, object marks) {
-	for _, m := range object.replaced().gated(isGated(w.f, c.Instr)) {
+	for _, m := range object.replaced().gated(isGated(w.f, c.Instr) || w.once.isStamped(w.f, c.Instr)) {
 		isStatus := m.At.In(kube.Status)
 		if m.At == "" || m.At.In(kube.Content) || isStatus == write.API.Status || isStatus && write.API.Patches {
 			write.Mark = m

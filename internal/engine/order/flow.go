@@ -18,6 +18,7 @@ type flow struct {
 	f      *program.Func
 	loops  map[*ir.BasicBlock][]*loop
 	sorted map[birth]bool
+	once   latches
 
 	values   map[slot]marks
 	stores   map[memory.Root]*stores
@@ -63,6 +64,7 @@ func (w *flow) solve() {
 			}
 		}
 	}
+	w.once = latchesIn(w.f, code)
 	for sorted := -1; sorted < len(w.sorted); {
 		sorted, w.values, w.stores, w.size = len(w.sorted), map[slot]marks{}, map[memory.Root]*stores{}, 0
 		for i, param := range w.f.IR.Params {
@@ -272,7 +274,7 @@ func (w *flow) put(at ir.Instruction, target ir.Value, part memory.Path, ms mark
 		s.marks = union(s.marks, ms.mapped(func(m *Mark) bool {
 			field := loc.Plus(part + m.At)
 			m.Gated = m.Gated || field.Path.Has(":") && (isFirstValue(w.f, at, field) || !paths.InCycle(at.Block()) && isGated(w.f, at))
-			return true
+			return !w.once.onTransition(field)
 		}))
 		w.size += len(s.marks)
 		w.f.Spend(len(s.marks))

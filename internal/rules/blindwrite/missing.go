@@ -39,10 +39,26 @@ func checkNoVersion(pass *finding.Pass, f *program.Func, update *object.Event) {
 	} else {
 		return
 	}
+	if i := slices.IndexFunc(f.Calls(), func(c *program.Call) bool {
+		return deletesKindOf(c, f.CallOf(update.Here())) && paths.Dominates(c.Instr, update.Instr)
+	}); i >= 0 && level == finding.Error {
+		level, harm = finding.Warning, "so if one still exists after the Delete, the server refuses this update with 422"
+		trace.AddAt(f, f.Calls()[i].Instr, "an object of its kind is deleted first")
+	}
 	trace.AddEvent(update, "it is updated here")
 	engine.Report(pass, f, update.Here(), finding.Finding{
 		Level: level, Trace: trace, Defect: program.SiteSyntax(update.Site).Pos(), Fix: rewrite.None("only the author knows which of the stored fields to keep"),
 	}, "%s has no resourceVersion, %s; change the stored object and update that", f.CallOf(update.Here()).ObjectName(), harm)
+}
+
+// deletesKindOf reports whether c deletes an object of the kind that another call writes. A typed Delete shows that by its client alone.
+func deletesKindOf(c, write *program.Call) bool {
+	if !kube.DeletesObjects(c.Callee, c.Signature()) || write.API.Verb == 0 {
+		return false
+	} else if write.API.Style == kube.Runtime {
+		return c.API.Verb == kube.Delete && c.Kind() == write.Kind()
+	}
+	return c.Args[0] != nil && write.Args[0] != nil && kube.Named(c.Args[0].Type()) == kube.Named(write.Args[0].Type())
 }
 
 // mayGetVersion reports whether anything in sight may give the object of an update a version. A Create that has failed does not.

@@ -54,6 +54,9 @@ func habitsOf(pass *finding.Pass, p *program.Package) habits {
 				built.Add(kindField{kind, e.Field})
 			}
 		}
+		for _, kind := range ownedKinds(f) {
+			built.Add(kindField{kind, memory.FieldPath(kube.Labels)})
+		}
 		results := f.IR.Signature.Results()
 		for _, seen := range nilness.LookUps(f) {
 			if key := (kindField{seen.Kind, seen.Path}); seen.Path.In(kube.Labels) || results.Len() == 1 && !kube.IsError(results.At(0).Type()) {
@@ -65,6 +68,24 @@ func habitsOf(pass *finding.Pass, p *program.Package) habits {
 		pass.ExportPackageFact(&builtFields{built.List})
 	}
 	return h
+}
+
+// ownedKinds returns the kinds by whose bare metadata f finds another object, which is their owner.
+// The controller that makes or adopts such objects labels them.
+func ownedKinds(f *program.Func) (kinds []string) {
+	for _, c := range f.Calls() {
+		if results := c.Signature().Results(); results.Len() != 2 || !kube.IsObject(results.At(0).Type()) {
+			continue
+		}
+		for _, v := range c.Operands() {
+			if load, ok := v.(*ir.Load); ok && kube.IsMetadata(v.Type()) {
+				if field, ok := load.X.(*ir.FieldAddr); ok && kube.KindName(field.X.Type()) != kube.KindName(c.Signature().Results().At(0).Type()) {
+					kinds = append(kinds, kube.KindName(field.X.Type()))
+				}
+			}
+		}
+	}
+	return kinds
 }
 
 // makesCopy reports whether f is the DeepCopy of a kind, which builds nothing new.
