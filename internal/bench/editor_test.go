@@ -23,7 +23,9 @@ func BenchmarkEditor(b *testing.B) {
 	b.Setenv(cache.Variable, b.TempDir())
 	code := newEditedModule(b, *dir)
 	var base cost
-	b.Run("uncached", func(b *testing.B) { base = measure(b, func() *exec.Cmd { return ctrlvet(b, code.dir, uncached) }, 0, 1) })
+	b.Run("uncached", func(b *testing.B) {
+		base = measure(b, func() *exec.Cmd { return ctrlvet(b, code.dir, uncached) }, 0, 1)
+	})
 	b.Run("edit", func(b *testing.B) {
 		e := startEditor(b, code)
 		for b.Loop() {
