@@ -110,7 +110,6 @@ func TestDriversAgreeOnEveryRule(t *testing.T) {
 		"listupdate/typed/a.go":      {"k8s.io/apimachinery/pkg/api/errors", "k8s.io/apimachinery/pkg/labels"},
 		"defaulterfinalizer/a.go":    {"slices"},
 		"maporder/a.go":              {"maps", "slices"},
-		"nilmap/a.go":                {"k8s.io/apimachinery/pkg/apis/meta/v1"},
 		"webhookconflict/a.go":       {"encoding/json", "net/http", "k8s.io/apimachinery/pkg/apis/meta/v1"},
 		"webhookconflict/typed/a.go": {"errors", "k8s.io/api/admission/v1", "k8s.io/apimachinery/pkg/api/errors", "k8s.io/apimachinery/pkg/runtime/schema"},
 	} {
