@@ -154,15 +154,19 @@ func (r retry) isNeverRefreshed() bool {
 	return hasVersion && !slices.ContainsFunc(r.written, r.mayRefresh)
 }
 
-// isCreatedInstead reports whether a path that does not lead to the retry, or to its write, creates the object.
-// The server creates no object that has a version, so this one comes without.
+// isCreatedInstead reports whether a path that does not lead to the retry, or to its write, creates the object,
+// or whether each attempt tries that first. The server creates no object that has a version, so this one comes without.
 func (r retry) isCreatedInstead(obj memory.Location) bool {
 	createsInsteadOf := func(f *program.Func, call *program.Call) bool {
 		return object.Any(f, obj, func(e *object.Event) bool {
 			return e.API.Verb == kube.Create && e.Instr != call.Instr && !paths.Reaches(e.Instr, call.Instr)
 		})
 	}
-	return (createsInsteadOf(r.call.In, r.call) || kube.DemandsVersion(obj.Type()) && createsInsteadOf(r.body, r.write)) && !object.Touches(r.call.In, obj, kube.ResourceVersion)
+	createsFirst := object.Any(r.body, obj, func(e *object.Event) bool {
+		return e.API.Verb == kube.Create && e.Instr != r.write.Instr && r.contains(e.Instr) && paths.Dominates(e.Instr, r.write.Instr)
+	})
+	return (createsFirst || createsInsteadOf(r.call.In, r.call) || kube.DemandsVersion(obj.Type()) && createsInsteadOf(r.body, r.write)) &&
+		!object.Touches(r.call.In, obj, kube.ResourceVersion)
 }
 
 // mayRefresh reports whether an attempt may bring the object up to date in a way that its versions do not show.

@@ -6,9 +6,44 @@ import (
 
 	"honnef.co/go/tools/go/ir"
 
+	"github.com/ctrlvet/ctrlvet/internal/engine/object"
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
+
+// mayStopAfter reports whether a helper always follows its request with a verdict, on which the caller can stop short of the write.
+func (c checker) mayStopAfter(request, write *object.Event) bool {
+	helper := c.f.CallOf(request.Instr)
+	if request.Site == request.Instr || request.Instr == write.Instr || helper == nil || !mayTurnAwayFrom(helper, write.Instr) {
+		return false
+	}
+	inner := c.f.Owner(request.Site)
+	for ret := range inner.Returns() {
+		saysSomething := slices.ContainsFunc(ret.Results, func(v ir.Value) bool {
+			if kube.IsError(v.Type()) {
+				return paths.ZeronessAt(inner, v, ret) == paths.NonZero
+			}
+			return isVerdict(v.Type()) && !isBlank(v)
+		})
+		if !saysSomething && paths.Reaches(request.Site, ret) {
+			return false
+		}
+	}
+	return true
+}
+
+func isBlank(v ir.Value) bool {
+	switch v := v.(type) {
+	case *ir.Const:
+		return paths.IsZero(v)
+	case *ir.AggregateConst:
+		return !slices.ContainsFunc(v.Values, func(field ir.Value) bool { return !isBlank(field) })
+	case *ir.CompositeValue:
+		return !slices.ContainsFunc(v.Values, func(field ir.Value) bool { return !isBlank(field) })
+	}
+	return false
+}
 
 // mayTurnAwayFrom reports whether the caller can leave the way to instr on a result of c that paths
 // cannot follow: a field of a struct, or one of several constants. Which of the helper's paths go on is then unknown.

@@ -78,7 +78,7 @@ func (c checker) mayNotHappen(l loss) bool {
 	// The helper that makes the change may also give a verdict on which its caller stops short of the request.
 	helper := c.f.CallOf(l.change.Instr)
 	return l.change.Depth > 0 && l.change.Instr != l.request.Instr && helper != nil && mayTurnAwayFrom(helper, l.request.Instr) ||
-		c.mayBeStored(l.change, l.request) || c.mayBeRestored(l.change, l.request, l.write)
+		c.mayStopAfter(l.request, l.write) || c.mayBeStored(l.change, l.request) || c.mayBeRestored(l.change, l.request, l.write)
 }
 
 // isForMemory reports whether a change has nothing to tell the server, or blanks the status for the code that follows.

@@ -33,8 +33,7 @@ func (p checker) checkRaw(body *object.Body) {
 		if c.API.Style == kube.Runtime {
 			r.objects = memory.Locations(f, c.Args[c.API.Object])
 		}
-		r.literal = spellsOutEntries(value) &&
-			!slices.ContainsFunc(r.objects, func(obj memory.Location) bool { return memory.IsEmptyAt(f, c.Instr, obj, r.list) })
+		r.literal = spellsOutEntries(value) && !r.isFoundEmpty()
 		var trace object.Evidence
 		if name, ok := maker.ArgSyntax(body.Arg).(*ast.Ident); ok {
 			trace.Add(f.Package.PosOf(f.Package.Info.ObjectOf(name).Pos()), "the body is made here")
@@ -48,6 +47,15 @@ func (p checker) checkRaw(body *object.Body) {
 			list.Key, c.ObjectName(), harm)
 		return
 	}
+}
+
+// isFoundEmpty reports whether the patch is sent only if the old list is empty.
+// A typed client is given only a name, so there a test of any object of the kind may be about this one.
+func (r replacement) isFoundEmpty() bool {
+	return slices.ContainsFunc(memory.EmptyAt(r.f, r.at), func(empty memory.Location) bool {
+		obj, field, _ := empty.Split()
+		return field == r.list && (slices.Contains(r.objects, obj) || r.objects == nil && kube.Named(obj.Type()) == kube.Named(r.kind))
+	})
 }
 
 // spellsOutEntries reports whether the text of a list starts with an entry of its own. After a bare bracket may come the old entries, joined.
