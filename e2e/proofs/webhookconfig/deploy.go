@@ -3,7 +3,6 @@ package webhookconfig
 import (
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -18,11 +17,9 @@ import (
 	"github.com/ctrlvet/ctrlvet/e2e/internal/proof"
 )
 
-const controllerGen = "sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0"
-
 // deploy runs a project's webhook server, and installs for the sandbox what controller-gen makes of its marker.
 func deploy(s *cluster.Sandbox, project *proof.Checkout) {
-	hooks := envtest.WebhookInstallOptions{Paths: []string{generate(s, project.Dir)}, LocalServingHost: "127.0.0.1"}
+	hooks := envtest.WebhookInstallOptions{Paths: []string{project.Generate(s, "webhook")}, LocalServingHost: "127.0.0.1"}
 	s.Must(hooks.PrepWithoutInstalling())
 	s.Cleanup(func() { s.Must(hooks.Cleanup()) })
 	serve(s, project, &hooks)
@@ -58,15 +55,6 @@ func deploy(s *cluster.Sandbox, project *proof.Checkout) {
 		err := s.Client.Create(s.Context(), &corev1.Secret{ObjectMeta: s.Meta("probe")}, client.DryRunAll)
 		return err != nil && strings.Contains(err.Error(), probe)
 	})
-}
-
-// generate returns the folder of the manifests. It lies outside the project, so that ctrlvet goes by the marker.
-func generate(s *cluster.Sandbox, dir string) string {
-	out := s.TempDir()
-	cmd := exec.CommandContext(s.Context(), "go", "-C", dir, "run", controllerGen, "webhook", "paths=.", "output:dir="+out)
-	cmd.Stderr = s.Output()
-	s.Must(cmd.Run())
-	return out
 }
 
 func serve(s *cluster.Sandbox, project *proof.Checkout, hooks *envtest.WebhookInstallOptions) {

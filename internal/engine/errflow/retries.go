@@ -23,7 +23,11 @@ func RetryLoopAround(c *program.Call) *RetryLoop {
 		return nil
 	}
 	for header := c.Instr.Block(); header != nil && c.In.Spend(1); header = header.Idom() {
-		if blocks := loopUnder(c.In, header); blocks[c.Instr.Block()] {
+		if body := paths.LoopUnder(c.In, header); slices.Contains(body, c.Instr.Block()) {
+			blocks := map[*ir.BasicBlock]bool{}
+			for _, block := range body {
+				blocks[block] = true
+			}
 			again, leaves := goesRound(c, blocks, true)
 			if afterSuccess, _ := goesRound(c, blocks, false); again && !afterSuccess {
 				return &RetryLoop{blocks, !leaves}
@@ -32,19 +36,6 @@ func RetryLoopAround(c *program.Call) *RetryLoop {
 		}
 	}
 	return nil
-}
-
-// loopUnder returns the blocks of the loop that starts with header, if one does.
-func loopUnder(f *program.Func, header *ir.BasicBlock) map[*ir.BasicBlock]bool {
-	blocks, search := map[*ir.BasicBlock]bool{}, paths.NewSearch[struct{}](f)
-	search.Enter(slices.DeleteFunc(slices.Clone(header.Preds), func(pred *ir.BasicBlock) bool { return !header.Dominates(pred) })...)
-	for state := range search.States() {
-		block := state.At.Block()
-		if blocks[block] = true; block != header {
-			search.Enter(block.Preds...)
-		}
-	}
-	return blocks
 }
 
 // goesRound reports whether a loop can come back to c, and whether it can end first, after a conflict or else after a success.

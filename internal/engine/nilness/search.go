@@ -127,7 +127,7 @@ func (q *query) retrace(s state) {
 			next.Data.value = program.Unwrap(phi.Edges[i])
 		}
 		if branch, ok := next.At.(*ir.If); ok && isPossible {
-			isPossible = q.demand(&next, branch.Cond, zeronessIf(from.Succs[0] == block))
+			isPossible = q.demand(&next, branch.Cond, paths.ZeronessIf(from.Succs[0] == block))
 		}
 		if isPossible && isChosen {
 			q.follow(next, phi.Edges[i], s.Data.path)

@@ -13,13 +13,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
-func zeronessIf(holds bool) paths.Zeroness {
-	if holds {
-		return paths.NonZero
-	}
-	return paths.Zero
-}
-
 // assume starts a search on the paths on which v has the given zeroness.
 func (q *query) assume(s state, v ir.Value, is paths.Zeroness) {
 	if q.demand(&s, v, is) {
@@ -48,10 +41,10 @@ func (q *query) demand(s *state, v ir.Value, is paths.Zeroness) bool {
 	}
 	_, isPhi := v.(*ir.Phi)
 	if isPhi || maker != nil && (holds && kube.IsError(v.Type()) || q.summaryOf(maker).Tests != nil) {
-		if s.Facts.About(v) == zeronessIf(!holds) {
+		if s.Facts.About(v) == paths.ZeronessIf(!holds) {
 			return false
 		}
-		s.Facts = s.Facts.With(v, zeronessIf(holds))
+		s.Facts = s.Facts.With(v, paths.ZeronessIf(holds))
 	}
 	return true
 }

@@ -58,7 +58,7 @@ func (w *flow) solve() {
 	rounds := w.findLoops()
 	var code []ir.Instruction
 	for _, member := range w.f.Group() {
-		for _, block := range inFlowOrder(member.IR) {
+		for _, block := range paths.FlowOrder(member.IR) {
 			if w.f.CanRun(block.Instrs[0]) {
 				code = append(code, block.Instrs...)
 			}
@@ -77,24 +77,6 @@ func (w *flow) solve() {
 			}
 		}
 	}
-}
-
-// inFlowOrder returns the blocks of a function, each after those that lead to it other than round a loop.
-func inFlowOrder(fn *ir.Function) (blocks []*ir.BasicBlock) {
-	seen := make([]bool, len(fn.Blocks))
-	var visit func(*ir.BasicBlock)
-	visit = func(block *ir.BasicBlock) {
-		if !seen[block.Index] {
-			seen[block.Index] = true
-			for _, next := range slices.Backward(block.Succs) {
-				visit(next)
-			}
-			blocks = append(blocks, block)
-		}
-	}
-	visit(fn.Blocks[0])
-	slices.Reverse(blocks)
-	return blocks
 }
 
 func (w *flow) step(instr ir.Instruction) {
@@ -150,7 +132,7 @@ func (w *flow) compute(v ir.Value, at ir.Instruction) marks {
 		}
 		return union(all...)
 	case *ir.BinOp:
-		if basic, ok := v.Type().Underlying().(*types.Basic); ok && basic.Info()&types.IsString != 0 {
+		if program.IsBasicOf(v.Type(), types.IsString) {
 			return w.join(at, Text, v.X, v.Y)
 		} else if (v.Op == token.EQL || v.Op == token.NEQ) && program.IsBasic(v.X.Type()) && !isConstant(v.X) && !isConstant(v.Y) {
 			w.compare(union(w.own(v.X), w.own(v.Y)))

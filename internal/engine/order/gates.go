@@ -33,7 +33,7 @@ func decides(f *program.Func, control ir.Instruction) bool {
 			return slices.ContainsFunc(c.Operands(), func(operand ir.Value) bool { return isField(f, operand, kube.Status) })
 		}
 		load, ok := v.(*ir.Load)
-		return ok && !isNumber(v) && isField(f, load.X, kube.Status)
+		return ok && !program.IsBasicOf(v.Type(), types.IsNumeric) && isField(f, load.X, kube.Status)
 	}
 	switch branch := control.(type) {
 	case *ir.ConstantSwitch:

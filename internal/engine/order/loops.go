@@ -38,13 +38,9 @@ func (w *flow) findLoops() (passes int) {
 			w.loops[block] = slices.Clip(around)
 		}
 		for _, header := range member.IR.Blocks {
-			var body program.Set[*ir.BasicBlock]
-			body.Add(slices.DeleteFunc(slices.Clone(header.Preds), func(from *ir.BasicBlock) bool { return !header.Dominates(from) })...)
-			for i, l := 0, w.loopAt(header); i < len(body.List) && w.f.Spend(1); i++ {
-				block := body.List[i]
-				if w.loops[block] = append(w.loops[block], l); block != header {
-					body.Add(block.Preds...)
-				}
+			l := w.loopAt(header)
+			for _, block := range paths.LoopUnder(w.f, header) {
+				w.loops[block] = append(w.loops[block], l)
 				passes = max(passes, 2+len(w.loops[block])+member.Depth)
 			}
 		}
@@ -132,7 +128,7 @@ func (w *flow) isCarried(l *loop, v ir.Value, seen *program.Set[ir.Value]) bool 
 	switch v := v.(type) {
 	case *ir.Phi:
 		if v.Block() == l.header {
-			return !isNumber(v)
+			return !program.IsBasicOf(v.Type(), types.IsNumeric)
 		}
 		parts = v.Edges
 	case *ir.BinOp:
@@ -147,11 +143,6 @@ func (w *flow) isCarried(l *loop, v ir.Value, seen *program.Set[ir.Value]) bool 
 		return !w.isIn(l, v.Index) && w.outlasts(l, v.X, "", v) && w.isAssignedIn(l, v.X, memory.Entry)
 	}
 	return slices.ContainsFunc(parts, func(part ir.Value) bool { return w.isCarried(l, part, seen) })
-}
-
-func isNumber(v ir.Value) bool {
-	basic, ok := v.Type().Underlying().(*types.Basic)
-	return ok && basic.Info()&types.IsNumeric != 0
 }
 
 // outlasts reports whether a part of the memory behind v is the same in each round, and has not been assigned in this one when at runs.

@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"honnef.co/go/tools/go/ir"
+
+	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 )
 
-// Stages groups the blocks of fn into loops and single blocks, each after those that lead to it.
-func Stages(fn *ir.Function) (stages [][]*ir.BasicBlock) {
-	var postorder []*ir.BasicBlock
+// FlowOrder returns the blocks of fn, each after those that lead to it other than round a loop.
+func FlowOrder(fn *ir.Function) (blocks []*ir.BasicBlock) {
 	seen := make([]bool, len(fn.Blocks))
 	var visit func(*ir.BasicBlock)
 	visit = func(block *ir.BasicBlock) {
@@ -18,12 +19,30 @@ func Stages(fn *ir.Function) (stages [][]*ir.BasicBlock) {
 			for _, successor := range slices.Backward(block.Succs) {
 				visit(successor)
 			}
-			postorder = append(postorder, block)
+			blocks = append(blocks, block)
 		}
 	}
 	visit(fn.Blocks[0])
+	slices.Reverse(blocks)
+	return blocks
+}
+
+// LoopUnder returns the blocks of the loop that starts with header, if one does.
+func LoopUnder(f *program.Func, header *ir.BasicBlock) []*ir.BasicBlock {
+	var body program.Set[*ir.BasicBlock]
+	body.Add(slices.DeleteFunc(slices.Clone(header.Preds), func(from *ir.BasicBlock) bool { return !header.Dominates(from) })...)
+	for i := 0; i < len(body.List) && f.Spend(1); i++ {
+		if block := body.List[i]; block != header {
+			body.Add(block.Preds...)
+		}
+	}
+	return body.List
+}
+
+// Stages groups the blocks of fn into loops and single blocks, each after those that lead to it.
+func Stages(fn *ir.Function) (stages [][]*ir.BasicBlock) {
 	index := map[*ir.SCC]int{}
-	for _, block := range slices.Backward(postorder) {
+	for _, block := range FlowOrder(fn) {
 		if _, ok := index[block.SCC]; !ok {
 			index[block.SCC], stages = len(stages), append(stages, nil)
 		}

@@ -140,7 +140,7 @@ func ZeronessOf(f *program.Func, v ir.Value, b Facts) Zeroness {
 	switch v := v.(type) {
 	case *ir.Const:
 		if v.Value == nil || v.Value.Kind() == constant.Bool {
-			return zeronessIf(!IsZero(v))
+			return ZeronessIf(!IsZero(v))
 		}
 	case *ir.Alloc, *ir.MakeInterface:
 		return NonZero
@@ -248,7 +248,7 @@ func runsClosureAt(f *program.Func, call *ir.Call) bool {
 // Across returns b as it stands after the i'th edge out of a block, or false if b rules that edge out.
 func Across(f *program.Func, from *ir.BasicBlock, i int, b Facts) (Facts, bool) {
 	if branch, ok := from.Control().(*ir.If); ok {
-		needed := zeronessIf(i == 0)
+		needed := ZeronessIf(i == 0)
 		if ZeronessOf(f, branch.Cond, b) == needed.not() {
 			return b, false
 		}
@@ -277,7 +277,7 @@ func factsAtStart(f *program.Func, block *ir.BasicBlock) Facts {
 			return at == above || len(block.Preds) > 1 && above.Dominates(at) && at.Reaches(block)
 		})
 		if cond, holds := ConditionOf(block); cond != nil {
-			facts = assume(f, cond, zeronessIf(holds), facts)
+			facts = assume(f, cond, ZeronessIf(holds), facts)
 		}
 		return facts.usefulIn(block)
 	})
@@ -315,7 +315,8 @@ func storesOf(f *program.Func, variable ir.Value) []ir.Instruction {
 	return (*stores)[variable]
 }
 
-func zeronessIf(holds bool) Zeroness {
+// ZeronessIf returns the zeroness of a condition with the given outcome.
+func ZeronessIf(holds bool) Zeroness {
 	if holds {
 		return NonZero
 	}
@@ -328,7 +329,7 @@ func ZeronessAt(f *program.Func, v ir.Value, instr ir.Instruction) Zeroness {
 		if test, ok := cond.(ir.Instruction); ok && test.Parent() == v.Parent() && !Dominates(v.(ir.Instruction), test) || !f.Spend(1) {
 			break
 		}
-		if is := assume(f, cond, zeronessIf(holds), nil).About(v); is != Unknown {
+		if is := assume(f, cond, ZeronessIf(holds), nil).About(v); is != Unknown {
 			return is
 		}
 	}

@@ -60,6 +60,3 @@ func (w Walk) through(f *program.Func, instrs []ir.Instruction, facts Facts) (_ 
 	}
 	return facts, true
 }
-
-// ZeronessIf returns the zeroness of a condition with the given outcome.
-func ZeronessIf(holds bool) Zeroness { return zeronessIf(holds) }

@@ -8,6 +8,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
 // A Func is a function, a method or a closure.
@@ -49,6 +50,14 @@ const (
 
 // Top returns the function that f is a closure of at any depth, or f.
 func (f *Func) Top() *Func { return f.group.top }
+
+// Receiver returns the type that f, or the function around it, is a method of, or nil.
+func (f *Func) Receiver() *types.TypeName {
+	if recv := f.Top().IR.Signature.Recv(); recv != nil {
+		return kube.Named(recv.Type())
+	}
+	return nil
+}
 
 // Syntax returns the declaration, the literal, or the range statement that f is the body of.
 func (f *Func) Syntax() ast.Node { return f.IR.Syntax() }

@@ -8,6 +8,7 @@ import (
 	"honnef.co/go/tools/go/ir"
 	"honnef.co/go/tools/go/types/typeutil"
 
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 )
 
@@ -87,10 +88,7 @@ func IsNil(v ir.Value) bool {
 
 // IsReturned reports whether v itself is an operand of a return.
 func IsReturned(v ir.Value) bool {
-	return slices.ContainsFunc(*v.Referrers(), func(user ir.Instruction) bool {
-		_, ok := user.(*ir.Return)
-		return ok
-	})
+	return slices.ContainsFunc(*v.Referrers(), func(user ir.Instruction) bool { return is.A[*ir.Return](user) })
 }
 
 // IsEmptySlice reports whether v is nil or a new slice with no room for elements.
@@ -112,9 +110,12 @@ func IsReference(t types.Type) bool {
 }
 
 // IsBasic reports whether t is a number, a string or a bool.
-func IsBasic(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Basic)
-	return ok
+func IsBasic(t types.Type) bool { return is.A[*types.Basic](t.Underlying()) }
+
+// IsBasicOf reports whether t is a basic type with one of the given properties.
+func IsBasicOf(t types.Type, info types.BasicInfo) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&info != 0
 }
 
 // CoreType is [typeutil.CoreType], without its cost for all but type parameters and interfaces.

@@ -13,15 +13,16 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/summary"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/manifest"
+	"github.com/ctrlvet/ctrlvet/internal/model/kinds"
 )
 
 var analyzer = &analysis.Analyzer{
 	Name:       "ctrlvetadmission",
 	Doc:        "find admission handlers and what their answers depend on",
 	Run:        run,
-	Requires:   []*analysis.Analyzer{engine.Analyzer, manifest.Analyzer},
+	Requires:   []*analysis.Analyzer{engine.Analyzer, kinds.Analyzer, manifest.Analyzer},
 	ResultType: reflect.TypeFor[*handlerSet](),
-	FactTypes:  []analysis.Fact{new(Summary), new(resourceName)},
+	FactTypes:  []analysis.Fact{new(Summary)},
 }
 
 // Requires lists what a rule needs in order to call [Each].
@@ -57,7 +58,6 @@ type handlerSet struct {
 
 func run(pass *analysis.Pass) (any, error) {
 	s := &handlerSet{pass, nil, map[*program.Func]*Handler{}, map[memory.Path]Deps{}}
-	exportResourceNames(pass)
 	// Package.Each keeps the failures, and every rule's own call of engine.Check reports them.
 	engine.Check(&finding.Pass{Pass: pass}, func(pkg *program.Package) {
 		pkg.Each(s.recognise)

@@ -27,7 +27,7 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 	}
 	x, y := e.valueOf(op.X), e.valueOf(op.Y)
 	result := computed(x.Deps.and(y.Deps))
-	if isBasic(op.Type(), types.IsBoolean) {
+	if program.IsBasicOf(op.Type(), types.IsBoolean) {
 		result.Deps = e.witness(op, checking, result.Deps)
 	}
 	if op.Op != token.EQL && op.Op != token.NEQ {
@@ -52,7 +52,7 @@ func (e *evaluation) binary(op *ir.BinOp) Value {
 
 // versionComparison recognises a comparison of two resource versions, by an operator or by the sign of a call such as strings.Compare.
 func (e *evaluation) versionComparison(op *ir.BinOp) (_ Value, ok bool) {
-	if !isBasic(op.Type(), types.IsBoolean) {
+	if !program.IsBasicOf(op.Type(), types.IsBoolean) {
 		return Value{}, false
 	}
 	holds := func(x, y constant.Value) bool { return constant.Compare(x, op.Op, y) }
@@ -78,7 +78,7 @@ func (e *evaluation) compareVersions(at ir.Instruction, x, y ir.Value, holds fun
 	if findsLess != findsMore && !(a.isOnly(kube.VersionPart) && b.isOnly(kube.VersionPart)) {
 		return Value{}, false
 	}
-	result := Value{Deps: a.and(b), When: When{Set: anyRequest &^ Stale, Unset: anyRequest &^ (Current | Deleting)}, Parsed: isBasic(program.Unwrap(x).Type(), types.IsNumeric)}
+	result := Value{Deps: a.and(b), When: When{Set: anyRequest &^ Stale, Unset: anyRequest &^ (Current | Deleting)}, Parsed: program.IsBasicOf(program.Unwrap(x).Type(), types.IsNumeric)}
 	pairs := a.Versions.or(b.Versions)
 	if findsLess {
 		pairs = pairs.with(a.versions(), b.versions())

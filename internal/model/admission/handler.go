@@ -68,7 +68,7 @@ func (h *Handler) Defect() token.Pos { return h.Func.Syntax().Pos() }
 // Name returns the name of the handler for a message.
 func (h *Handler) Name() string {
 	name := h.Func.Top().Name()
-	if t := receiver(h.Func); t != nil {
+	if t := h.Func.Receiver(); t != nil {
 		name = t.Name() + "." + name
 	}
 	if h.Func.Parent != nil {
@@ -125,12 +125,4 @@ func objectInputs(f *program.Func) (objects []Inputs) {
 // returnsList reports whether the first result of f could be a patch, as operations or as text.
 func returnsList(f *program.Func) bool {
 	return is.A[*types.Slice](f.IR.Signature.Results().At(0).Type().Underlying())
-}
-
-// receiver returns the type whose method is or encloses f, or nil.
-func receiver(f *program.Func) *types.TypeName {
-	if recv := f.Top().IR.Signature.Recv(); recv != nil {
-		return kube.Named(recv.Type())
-	}
-	return nil
 }

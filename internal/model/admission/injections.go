@@ -170,7 +170,7 @@ func (e *evaluation) growth(c *program.Call) Growth {
 		list, entries = entries, list
 	}
 	slice, ok := list.Type().Underlying().(*types.Slice)
-	if !ok || !isBasic(slice.Elem(), types.IsString) || program.Elements(entries) == nil {
+	if !ok || !program.IsBasicOf(slice.Elem(), types.IsString) || program.Elements(entries) == nil {
 		return 0
 	}
 	// In a helper, the list is a parameter, and so is whole.

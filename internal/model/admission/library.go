@@ -95,7 +95,7 @@ func (e *evaluation) readBy(c *program.Call, role kube.Role) Value {
 		v := e.valueOf(operand)
 		read.Deps, read.Conflict = read.Deps.and(v.Deps.narrow(part)), read.Conflict || v.Conflict
 	}
-	if results := c.Signature().Results(); role == kube.Judges || results.Len() == 1 && isBasic(results.At(0).Type(), types.IsBoolean) && kube.ErrorUseOf(c.Callee) == 0 {
+	if results := c.Signature().Results(); role == kube.Judges || results.Len() == 1 && program.IsBasicOf(results.At(0).Type(), types.IsBoolean) && kube.ErrorUseOf(c.Callee) == 0 {
 		read.Deps = e.witness(c.Instr, checking, read.Deps)
 	}
 	return read

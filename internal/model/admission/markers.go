@@ -1,15 +1,10 @@
 package admission
 
 import (
-	"go/types"
 	"slices"
 	"strings"
 
-	"github.com/gobuffalo/flect"
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/ctrlvet/ctrlvet/internal/finding"
-	"github.com/ctrlvet/ctrlvet/internal/firstparty"
 	"github.com/ctrlvet/ctrlvet/internal/manifest"
 	"github.com/ctrlvet/ctrlvet/internal/marker"
 )
@@ -80,31 +75,4 @@ func (m webhook) step() finding.Step {
 		note += " that gets creates and no updates"
 	}
 	return finding.Step{Pos: m.at, Note: note}
-}
-
-// A resourceName is on a kind whose +kubebuilder:resource marker gives its plural.
-type resourceName struct{ Plural string }
-
-func (*resourceName) AFact()           {}
-func (r *resourceName) String() string { return "resource " + r.Plural }
-
-func exportResourceNames(pass *analysis.Pass) {
-	if !firstparty.IsChecked(pass) {
-		return
-	}
-	for _, file := range pass.Files {
-		for _, m := range marker.Find(file, marker.Resource) {
-			if path := m.Value("path"); path != "" && m.OfType != nil {
-				pass.ExportObjectFact(pass.TypesInfo.Defs[m.OfType.Name], &resourceName{path})
-			}
-		}
-	}
-}
-
-// resourceOf returns the name under which the server serves a kind, as controller-gen works it out.
-func resourceOf(pass *analysis.Pass, kind *types.TypeName) string {
-	if name := new(resourceName); pass.ImportObjectFact(kind, name) {
-		return name.Plural
-	}
-	return strings.ToLower(flect.Pluralize(kind.Name()))
 }

@@ -57,7 +57,7 @@ func (s *handlerSet) patches(f *program.Func) bool {
 // Frameworks give validators and mutators one signature, and have a method for each operation.
 func (s *handlerSet) siblingsOf(h *Handler) (siblings []*evaluation) {
 	for _, f := range h.Func.Package.Funcs {
-		if other := s.handlers[f]; other != nil && other.Kind == Plugin && other.eval != nil && receiver(f) != nil && receiver(f) == receiver(h.Func) &&
+		if other := s.handlers[f]; other != nil && other.Kind == Plugin && other.eval != nil && f.Receiver() != nil && f.Receiver() == h.Func.Receiver() &&
 			types.Identical(f.IR.Signature.Results(), h.Func.IR.Signature.Results()) {
 			siblings = append(siblings, other.eval)
 		}

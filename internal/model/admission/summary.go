@@ -164,7 +164,7 @@ func (v Value) given(call invocation, inputs []ir.Value) Value {
 		switch arg := call.args[i]; {
 		case input == nil || own.When.Allows == 0: // which is no response, or one that always denies
 		case own.Echo == parameter(i):
-			if isBasic(typeOfInput(input), types.IsBoolean) {
+			if program.IsBasicOf(typeOfInput(input), types.IsBoolean) {
 				arg.When = verdictOf(arg.When)
 			}
 			v.Deps, v.Echo, v.Reason = v.Deps.or(arg.Deps), arg.Echo, max(v.Reason, arg.Reason)

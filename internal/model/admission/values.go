@@ -62,7 +62,7 @@ func (e *evaluation) initial(v ir.Value) Value {
 		if t := typeOfInput(v); !kube.IsRequest(t) && !kube.IsContext(t) {
 			result.Deps = whole(parameter(slices.Index(e.inputs, v)))
 		}
-		if t := typeOfInput(v); kube.IsResponse(t) || isBasic(t, types.IsBoolean) {
+		if t := typeOfInput(v); kube.IsResponse(t) || program.IsBasicOf(t, types.IsBoolean) {
 			result.Echo = parameter(slices.Index(e.inputs, v))
 		}
 		return result

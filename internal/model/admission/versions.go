@@ -66,7 +66,7 @@ func (e *evaluation) versionsComparedBy(instr ir.Instruction) (pairs Pairs, asTe
 	case *ir.BinOp:
 	case *ir.Call:
 		// Data that is put together after a test depends on it, but gives no verdict of its own.
-		if t := instr.Type().Underlying(); is.A[*types.Map](t) || is.A[*types.Slice](t) || isBasic(t, types.IsString) {
+		if t := instr.Type().Underlying(); is.A[*types.Map](t) || is.A[*types.Slice](t) || program.IsBasicOf(t, types.IsString) {
 			return nil, false
 		}
 		results = append(results, e.tuples[instr]...)
@@ -82,12 +82,7 @@ func (e *evaluation) versionsComparedBy(instr ir.Instruction) (pairs Pairs, asTe
 			return nil, false
 		}
 	}
-	return deps.Versions, isBasic(instr.(ir.Value).Type(), types.IsBoolean) && !results[0].Parsed
-}
-
-func isBasic(t types.Type, info types.BasicInfo) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&info != 0
+	return deps.Versions, program.IsBasicOf(instr.(ir.Value).Type(), types.IsBoolean) && !results[0].Parsed
 }
 
 // skipAfter returns a return that accepts a stale request after test, and the first check that it may not have met. Either may be nil.

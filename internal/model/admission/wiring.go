@@ -14,6 +14,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/manifest"
 	"github.com/ctrlvet/ctrlvet/internal/marker"
+	"github.com/ctrlvet/ctrlvet/internal/model/kinds"
 )
 
 // wiring is what a package says about how its handlers are served.
@@ -168,7 +169,7 @@ func (k Kind) fits(m webhook) bool { return !k.isMethod() || m.mutating == (k ==
 
 func (w *wiring) resourcesOf(h *Handler) (resources []string) {
 	for _, kind := range h.Admits() {
-		resources = append(resources, resourceOf(w.pass, kind))
+		resources = append(resources, w.pass.ResultOf[kinds.Analyzer].(kinds.Catalog).Of(kind.Type()).Plural())
 	}
 	return resources
 }
@@ -177,13 +178,13 @@ func (w *wiring) resourcesOf(h *Handler) (resources []string) {
 func servedAs(h *Handler) (objects []types.Object) {
 	if fn := h.Func.Top().Object(); fn != nil {
 		if objects = append(objects, fn); h.Kind.isMethod() || isHandleMethod(h.Func.Top()) {
-			objects = append(objects, receiver(h.Func))
+			objects = append(objects, h.Func.Receiver())
 		}
 	}
 	return objects
 }
 
-func isHandleMethod(f *program.Func) bool { return receiver(f) != nil && f.Name() == "Handle" }
+func isHandleMethod(f *program.Func) bool { return f.Receiver() != nil && f.Name() == "Handle" }
 
 func (w *wiring) routesOf(h *Handler) (routes []route) {
 	for _, object := range servedAs(h) {

@@ -8,6 +8,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/errflow"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 )
 
 // A Failure is an error on its way up. Its fields are exported so that facts can carry it.
@@ -138,7 +139,7 @@ func (t *traveller) leave(l leg) {
 
 func (t *traveller) returnTo(c *program.Call, l leg) {
 	if runner := c.PassedTo(); runner != nil {
-		isRangeBody := c.Body != nil && isRange(c.Body.Syntax())
+		isRangeBody := c.Body != nil && is.A[*ast.RangeStmt](c.Body.Syntax())
 		if entry := entryBy(c); entry != 0 || !isRangeBody && !runner.RunsWhatItIsGiven() {
 			t.endAt(l, entry, c.Instr.Pos())
 			return
@@ -154,11 +155,6 @@ func (t *traveller) returnTo(c *program.Call, l leg) {
 	}
 	l.call, l.Passage = c, errflow.Carry(c, l.Passage)
 	t.arrive(l)
-}
-
-func isRange(node ast.Node) bool {
-	_, ok := node.(*ast.RangeStmt)
-	return ok
 }
 
 // endAt ends a course at an entry point, or where the callers are out of sight.

@@ -78,7 +78,7 @@ func ReturnsResult(f *program.Func) bool {
 
 // IsController reports whether f is the method that controller-runtime calls, and no code in sight does.
 func IsController(f *program.Func) bool {
-	if f.Name() != "Reconcile" || receiverOf(f) == nil || !ReturnsResult(f) || len(f.Callers()) > 0 {
+	if f.Name() != "Reconcile" || f.Receiver() == nil || !ReturnsResult(f) || len(f.Callers()) > 0 {
 		return false
 	}
 	last := f.IR.Params[len(f.IR.Params)-1].Type()

@@ -130,12 +130,12 @@ func KindOf(c *program.Call) string {
 // watchOf returns the argument by which a reconciler watches, with no filter, the kind whose write failed.
 // The change that caused the conflict then runs it again.
 func watchOf(l leg, entry Entry) ast.Node {
-	reconciler := receiverOf(l.call.In)
+	reconciler := l.call.In.Receiver()
 	if entry != Reconciler || l.Kind == "" || reconciler == nil {
 		return nil
 	}
 	for _, setUp := range l.call.In.Package.Funcs {
-		if setUp.Parent != nil || receiverOf(setUp) != reconciler || slices.ContainsFunc(setUp.Runs(), func(c *program.Call) bool { return kube.FiltersEvents(c.Callee) }) {
+		if setUp.Parent != nil || setUp.Receiver() != reconciler || slices.ContainsFunc(setUp.Runs(), func(c *program.Call) bool { return kube.FiltersEvents(c.Callee) }) {
 			continue
 		}
 		for _, c := range setUp.Runs() {
@@ -149,7 +149,7 @@ func watchOf(l leg, entry Entry) ast.Node {
 
 // updateHandlerOf returns an informer's handler that queues work for a worker's controller when an object of the kind whose write failed changes.
 func updateHandlerOf(l leg, entry Entry) *program.Func {
-	controller := receiverOf(l.call.In)
+	controller := l.call.In.Receiver()
 	if entry != Worker || l.Kind == "" || controller == nil {
 		return nil
 	}
@@ -165,18 +165,10 @@ func updateHandlerOf(l leg, entry Entry) *program.Func {
 		}
 		if slices.ContainsFunc(parts, func(f *program.Func) bool { return assertsKind(f, l.Kind) }) &&
 			slices.ContainsFunc(parts, func(f *program.Func) bool {
-				return receiverOf(f) == controller && slices.ContainsFunc(f.Calls(), errflow.Enqueues)
+				return f.Receiver() == controller && slices.ContainsFunc(f.Calls(), errflow.Enqueues)
 			}) {
 			return handler
 		}
-	}
-	return nil
-}
-
-// receiverOf returns the type that f, or the function around it, is a method of, or nil.
-func receiverOf(f *program.Func) *types.TypeName {
-	if recv := f.Top().IR.Signature.Recv(); recv != nil {
-		return kube.Named(recv.Type())
 	}
 	return nil
 }

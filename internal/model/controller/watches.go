@@ -53,7 +53,7 @@ func setupOf(complete *program.Call) Setup {
 	if adapter := f.CallOf(reconciler); adapter != nil && kube.ReadsForReconciler(adapter.Callee) {
 		reconciler = program.Unwrap(adapter.Args[1])
 	}
-	s := Setup{Reconciler: kube.Named(reconciler.Type()), builtBy: receiverOf(f)}
+	s := Setup{Reconciler: kube.Named(reconciler.Type()), builtBy: f.Receiver()}
 	chain := program.Set[ir.Value]{List: []ir.Value{complete.Args[0]}}
 	outOfSight := func() { s.Filter, s.WatchesMore = MayDropAny, true }
 	for i := 0; i < len(chain.List); i++ {
@@ -113,7 +113,7 @@ func filterOf(f *program.Func, predicates []ir.Value) (filter Filter) {
 
 // SetupOf returns the controller whose reconciler has f as a method, if its package builds exactly one.
 func SetupOf(f *program.Func) (Setup, bool) {
-	own := slices.DeleteFunc(slices.Clone(Setups(f.Package)), func(s Setup) bool { return s.Reconciler == nil || s.Reconciler != receiverOf(f) })
+	own := slices.DeleteFunc(slices.Clone(Setups(f.Package)), func(s Setup) bool { return s.Reconciler == nil || s.Reconciler != f.Receiver() })
 	if len(own) != 1 {
 		return Setup{}, false
 	}
@@ -123,5 +123,5 @@ func SetupOf(f *program.Func) (Setup, bool) {
 // isWrapped reports whether the type of a method builds a controller around some other reconciler, which may run it and read its results.
 func isWrapped(f *program.Func) bool {
 	_, isDirect := SetupOf(f)
-	return !isDirect && slices.ContainsFunc(Setups(f.Package), func(s Setup) bool { return s.builtBy == receiverOf(f) && s.Reconciler != s.builtBy })
+	return !isDirect && slices.ContainsFunc(Setups(f.Package), func(s Setup) bool { return s.builtBy == f.Receiver() && s.Reconciler != s.builtBy })
 }
