@@ -93,7 +93,7 @@ func signalsFailure(f *program.Func, block, branch *ir.BasicBlock) bool {
 				values = append(values, instr.Val)
 			}
 		case *ir.CompositeValue:
-			if program.IsReturned(instr) && slices.ContainsFunc(instr.Values, func(v ir.Value) bool { return kube.IsError(v.Type()) && !program.IsNil(v) }) {
+			if program.IsUsedBy[*ir.Return](instr) && slices.ContainsFunc(instr.Values, func(v ir.Value) bool { return kube.IsError(v.Type()) && !program.IsNil(v) }) {
 				return true
 			}
 		case *ir.Call:

@@ -242,7 +242,7 @@ func (e *errorFollower) inCall(c *program.Call, use consumer) Uses {
 		return Tested
 	}
 	switch how := kube.ErrorUseOf(c.Callee); {
-	case how == 0 && c.Signature().Results().Len() == 1 && c.Result(0) != nil && !isErrorLike(c.Result(0).Type()) && !program.IsBasic(c.Result(0).Type()) && program.IsReturned(c.Result(0)):
+	case how == 0 && c.Signature().Results().Len() == 1 && c.Result(0) != nil && !isErrorLike(c.Result(0).Type()) && !program.IsBasic(c.Result(0).Type()) && program.IsUsedBy[*ir.Return](c.Result(0)):
 		return Escaped // in a result type of the project's own
 	case how == kube.TestsConflict, how == kube.GivesReason && isComparedWithConflict(c.Result(0)):
 		return Tested

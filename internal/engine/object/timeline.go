@@ -73,7 +73,7 @@ func (t *timeline) fill(f *program.Func) {
 		t.addChanges(memory.OwnMutation(f, instr))
 		if call := f.CallOf(instr); call != nil {
 			t.addCall(call)
-		} else if literal, ok := instr.(*ir.CompositeValue); ok && kube.IsObject(literal.Type()) && program.IsReturned(literal) {
+		} else if literal, ok := instr.(*ir.CompositeValue); ok && kube.IsObject(literal.Type()) && program.IsUsedBy[*ir.Return](literal) {
 			t.addLiteral(literal, memory.RootOf(literal, 0), "", literal)
 		}
 	}

@@ -86,9 +86,9 @@ func IsNil(v ir.Value) bool {
 	return ok && c.Value == nil
 }
 
-// IsReturned reports whether v itself is an operand of a return.
-func IsReturned(v ir.Value) bool {
-	return slices.ContainsFunc(*v.Referrers(), func(user ir.Instruction) bool { return is.A[*ir.Return](user) })
+// IsUsedBy reports whether v itself is an operand of an instruction of type T.
+func IsUsedBy[T ir.Instruction](v ir.Value) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(user ir.Instruction) bool { return is.A[T](user) })
 }
 
 // IsEmptySlice reports whether v is nil or a new slice with no room for elements.

@@ -50,7 +50,7 @@ func (k *checker) gradeFailure(c *program.Call, removal *object.Event) (finding.
 	case len(returns) > 0 && k.isTooLate(c, removal, returns):
 		return finding.Error, "the failure of the clean-up at %s is returned, but never retried, because the finalizer is removed all the same and the object is gone; remove it only after the clean-up has worked"
 	case passage.Uses != 0 || passage.Fatal || !removal.MayFollow(c.Instr) || !isStored(f, removal, nil):
-	case err == nil && c.Signature().Results().Len() > 1 && c.Result(0) != nil, err != nil && isDiscarded(err), !goesOnAfterFailure(c, removal):
+	case err == nil && c.Signature().Results().Len() > 1 && c.Result(0) != nil, err != nil && program.IsUsedBy[*ir.BlankStore](err), !goesOnAfterFailure(c, removal):
 	case err == nil || len(*err.Referrers()) == 0:
 		return finding.Error, "the finalizer is removed although the clean-up at %s may have failed, whose error is never looked at, so what it should undo is left behind for good; return that error first"
 	case !isExplained(c):
@@ -130,13 +130,6 @@ func isUnderTestOf(c *program.Call, instr ir.Instruction) bool {
 		}
 	}
 	return false
-}
-
-func isDiscarded(err ir.Value) bool {
-	return slices.ContainsFunc(*err.Referrers(), func(user ir.Instruction) bool {
-		_, isBlank := user.(*ir.BlankStore)
-		return isBlank
-	})
 }
 
 // isExplained reports whether a branch that tests the error of c holds a comment. Its author has then thought about going on.

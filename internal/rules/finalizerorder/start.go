@@ -12,6 +12,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
@@ -47,13 +48,8 @@ func (k *checker) checkStart(f *program.Func, own memory.Location, seen *program
 // isAfterTest reports whether deletion may have been tested when instr starts.
 func (k *checker) isAfterTest(f *program.Func, instr ir.Instruction) bool {
 	return slices.ContainsFunc(k.testsIn(f), func(test ir.Instruction) bool {
-		return test != instr && !isDeferred(test) && paths.Reaches(test, instr)
+		return test != instr && !is.A[*ir.Defer](test) && paths.Reaches(test, instr)
 	})
-}
-
-func isDeferred(instr ir.Instruction) bool {
-	_, ok := instr.(*ir.Defer)
-	return ok
 }
 
 // firstTest returns the first sure test of deletion after instr, or nil. A helper that may test counts if it edits finalizers too.
@@ -61,7 +57,7 @@ func (k *checker) firstTest(f *program.Func, instr ir.Instruction) ir.Instructio
 	for _, test := range k.testsIn(f) {
 		c := f.CallOf(test)
 		isSure := object.ReadsDeletion(f, test) || k.editsAt(f, test) != nil || c.Result(0) != nil && object.DeletionIf(f, c.Result(0)) != 0
-		if isSure && !isDeferred(test) && paths.Reaches(instr, test) {
+		if isSure && !is.A[*ir.Defer](test) && paths.Reaches(instr, test) {
 			return test
 		}
 	}
@@ -189,7 +185,7 @@ func (k *checker) blockerAt(c *program.Call, own memory.Location, removals []rel
 	f, l := c.In, k.lookupAt(c)
 	test := k.firstTest(f, c.Instr)
 	if l.Kind == "" || test == nil || kindOf(own) == "" || l.Type == kindOf(own) || isOccasional(f, c.Instr, test) ||
-		slices.ContainsFunc(removals, func(r release) bool { return isDeferred(r.at) || !paths.Reaches(c.Instr, r.at) }) {
+		slices.ContainsFunc(removals, func(r release) bool { return is.A[*ir.Defer](r.at) || !paths.Reaches(c.Instr, r.at) }) {
 		return nil
 	}
 	end := k.endsRun(c, func(*ir.Return, paths.Facts) bool { return true })

@@ -79,16 +79,11 @@ func isDuration(t types.Type) bool { return kube.Is(t, "time", "Duration") }
 // delayParams leaves out one that the function tests, as it may stand for a default.
 func (k *checker) delayParams(f *program.Func) (params []int) {
 	for _, d := range k.delaysIn(f) {
-		if param, ok := d.value.(*ir.Parameter); ok && !slices.ContainsFunc(*param.Referrers(), isOperation) {
+		if param, ok := d.value.(*ir.Parameter); ok && !program.IsUsedBy[*ir.BinOp](param) {
 			params = append(params, slices.Index(f.IR.Params, param))
 		}
 	}
 	return params
-}
-
-func isOperation(instr ir.Instruction) bool {
-	_, ok := instr.(*ir.BinOp)
-	return ok
 }
 
 func (k *checker) checkDelays(f *program.Func) {
@@ -133,7 +128,7 @@ func (k *checker) flawOf(f *program.Func, v ir.Value, at ir.Instruction) flaw {
 		}
 	case *ir.Phi: // a default in seconds, say, which the spec can replace
 		for _, edge := range v.Edges {
-			if _, isPhi := edge.(*ir.Phi); !isPhi && !paths.InCycle(v.Block()) && k.flawOf(f, edge, at).Unitless && !slices.ContainsFunc(*v.Referrers(), isOperation) {
+			if _, isPhi := edge.(*ir.Phi); !isPhi && !paths.InCycle(v.Block()) && k.flawOf(f, edge, at).Unitless && !program.IsUsedBy[*ir.BinOp](v) {
 				return k.flawOf(f, edge, at)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/engine/paths"
 	"github.com/ctrlvet/ctrlvet/internal/engine/program"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
+	"github.com/ctrlvet/ctrlvet/internal/is"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
 	"github.com/ctrlvet/ctrlvet/internal/model/controller"
 )
@@ -119,12 +120,7 @@ func (k *checker) checkStep(c *program.Call) {
 }
 
 // discards reports whether the source says that the error of c does not matter.
-func discards(c *program.Call) bool { return slices.ContainsFunc(*c.Instr.Value().Referrers(), isPart) }
-
-func isPart(instr ir.Instruction) bool {
-	_, ok := instr.(*ir.Extract)
-	return ok
-}
+func discards(c *program.Call) bool { return program.IsUsedBy[*ir.Extract](c.Instr.Value()) }
 
 func mayFail(f *program.Func) bool {
 	return slices.ContainsFunc(slices.Collect(f.Returns()), func(ret *ir.Return) bool { return !program.IsNil(errflow.Results(ret)[1]) })
@@ -159,7 +155,7 @@ func lostAt(f *program.Func, from ir.Instruction, facts paths.Facts, value ir.Va
 			case isHeeded:
 			case isStore && h.in != nil && store.Addr == h.in && !reads(store.Val, h.in):
 				paths.Walk{Visit: visit(held{})}.After(f, instr, facts)
-			case isStore && h.in == nil && value != nil && store.Val == value && isVariable(store.Addr) && !paths.InCycle(instr.Block()):
+			case isStore && h.in == nil && value != nil && store.Val == value && is.A[*ir.Alloc](store.Addr) && !paths.InCycle(instr.Block()):
 				paths.Walk{Visit: visit(held{store.Addr.(*ir.Alloc)})}.After(f, instr, facts)
 			case isReturn:
 				results := errflow.Results(ret)
@@ -180,11 +176,6 @@ func lostAt(f *program.Func, from ir.Instruction, facts paths.Facts, value ir.Va
 		return nil
 	}
 	return lost
-}
-
-func isVariable(v ir.Value) bool {
-	_, ok := v.(*ir.Alloc)
-	return ok
 }
 
 func reads(v ir.Value, variable *ir.Alloc) bool {
@@ -263,7 +254,7 @@ func (k *checker) checkDeferredAssignments(f *program.Func) {
 		}
 		for i, captured := range closure.IR.FreeVars {
 			variable := closure.Site.Bindings[i]
-			if !isVariable(variable) || slices.Contains(controller.ResultVariables(f), variable) || isCapturedTwice(variable) {
+			if !is.A[*ir.Alloc](variable) || slices.Contains(controller.ResultVariables(f), variable) || isCapturedTwice(variable) {
 				continue
 			}
 			if store := lastAssignment(closure, captured); store != nil {
