@@ -16,6 +16,7 @@ type grant struct {
 	marker     *noted
 	role       *manifest.Role
 	namespaced bool
+	doubtful   bool // it counts for the binary only because it is not plainly another's
 }
 
 // An account is a service account as the bindings of one folder show it. Two folders often use the same names for different things.

@@ -75,13 +75,20 @@ func rolesOf(p *project.Project) (roles []*role) {
 		if len(own) == 0 && !fits(markers) && !r.hasOwnMarkers(candidates) && !(len(accounts) == 0 && fits(unbound) && likeness[r][unbound] >= convincing) {
 			continue
 		}
-		r.grants = slices.Clone(loose)
+		for _, g := range loose {
+			g.doubtful = len(own) > 0 && !g.role.Patch
+			r.grants = append(r.grants, g)
+		}
 		for _, a := range accounts {
-			if len(own) > 0 && !fits(a) && best[a] >= convincing && !a.addsTo(own) {
+			doubtful := len(own) > 0 && !slices.Contains(own, a) && !a.addsTo(own)
+			if doubtful && !fits(a) && best[a] >= convincing {
 				r.identity = own[0].name + " " + own[0].dir
 				continue
 			}
-			r.grants = append(r.grants, a.grants...)
+			for _, g := range a.grants {
+				g.doubtful = doubtful
+				r.grants = append(r.grants, g)
+			}
 			if len(own) == 0 || slices.ContainsFunc(own, func(mine *account) bool {
 				return strings.HasSuffix(mine.name, a.name) || strings.HasSuffix(a.name, mine.name)
 			}) {
@@ -93,7 +100,7 @@ func rolesOf(p *project.Project) (roles []*role) {
 		for _, pkg := range p.Packages {
 			if !r.links(pkg) || !fits(markers) || len(r.Managers) != 1 {
 				for _, rule := range project.Noted[[]manifest.Rule](pkg, codeSurvey) {
-					r.grants = append(r.grants, grant{Rule: rule})
+					r.grants = append(r.grants, grant{Rule: rule, doubtful: len(own) > 0})
 				}
 			}
 		}

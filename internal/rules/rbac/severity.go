@@ -76,6 +76,11 @@ func (r *role) isGrantedByChance(use inventory.Use, grants []grant) bool {
 
 // mightGrant names what may allow a use although it is not seen to, or returns "".
 func (r *role) mightGrant(use inventory.Use) string {
+	for _, g := range r.granting(use) {
+		if g.namespaced && len(g.ResourceNames) == 0 && g.role != nil && g.role.ServiceAccount != "" {
+			return "OLM, which widens the permissions in " + filepath.ToSlash(paths.Relative(r.project.Root, g.File)) + " when it installs for all namespaces,"
+		}
+	}
 	if file := r.unparsed(use); file != nil {
 		return filepath.ToSlash(paths.Relative(r.project.Root, file.File)) + ", which is not plain YAML,"
 	}

@@ -95,7 +95,7 @@ func stepAt(at manifest.Position, note string) finding.Step {
 	return finding.Step{Pos: finding.SourcePos{File: at.File, Line: at.Line, Column: at.Column}, Note: note}
 }
 
-// nearest returns the grant that comes closest to what is lacking.
+// nearest returns the grant that comes closest to what is lacking. People will edit it, so it is never one that may be another binary's.
 func (l *lack) nearest() (*grant, string) {
 	base := l.Use
 	base.Subresource = ""
@@ -111,7 +111,7 @@ func (l *lack) nearest() (*grant, string) {
 		{func(g grant) bool { return slices.Contains(g.Groups, l.Kind.Group) }, "the nearest grant is for other resources of the group"},
 		{func(g grant) bool { return len(g.Resources) > 0 }, "the role has this grant, and none for the group"},
 	} {
-		if i := slices.IndexFunc(l.role.grants, near.test); i >= 0 {
+		if i := slices.IndexFunc(l.role.grants, func(g grant) bool { return !g.doubtful && near.test(g) }); i >= 0 {
 			return &l.role.grants[i], near.note
 		}
 	}
