@@ -48,7 +48,7 @@ func rolesOf(p *project.Project) (roles []*role) {
 				r.needs[resource{use.Kind.Group, use.Resource()}] = use
 			}
 		}
-		if len(r.needs) > 0 && (b.IsDaemon() || r.hasWorkload()) {
+		if len(r.needs) > 0 && (b.IsDaemon() || len(r.workloads()) > 0) {
 			candidates = append(candidates, r)
 		}
 	}
@@ -75,16 +75,20 @@ func rolesOf(p *project.Project) (roles []*role) {
 		if len(own) == 0 && !fits(markers) && !r.hasOwnMarkers(candidates) && !(len(accounts) == 0 && fits(unbound) && likeness[r][unbound] >= convincing) {
 			continue
 		}
+		surest := r.runsUnder(accounts)
+		if len(surest) == 0 {
+			surest = own
+		}
 		for _, g := range loose {
-			g.doubtful = len(own) > 0 && !g.role.Patch
+			g.doubtful = len(surest) > 0 && !g.role.Patch
 			r.grants = append(r.grants, g)
 		}
 		for _, a := range accounts {
-			doubtful := len(own) > 0 && !slices.Contains(own, a) && !a.addsTo(own)
-			if doubtful && !fits(a) && best[a] >= convincing {
+			if len(own) > 0 && !fits(a) && best[a] >= convincing && !a.addsTo(own) {
 				r.identity = own[0].name + " " + own[0].dir
 				continue
 			}
+			doubtful := len(surest) > 0 && !slices.Contains(surest, a) && !a.addsTo(surest)
 			for _, g := range a.grants {
 				g.doubtful = doubtful
 				r.grants = append(r.grants, g)
@@ -100,7 +104,7 @@ func rolesOf(p *project.Project) (roles []*role) {
 		for _, pkg := range p.Packages {
 			if !r.links(pkg) || !fits(markers) || len(r.Managers) != 1 {
 				for _, rule := range project.Noted[[]manifest.Rule](pkg, codeSurvey) {
-					r.grants = append(r.grants, grant{Rule: rule, doubtful: len(own) > 0})
+					r.grants = append(r.grants, grant{Rule: rule, doubtful: len(surest) > 0})
 				}
 			}
 		}
@@ -166,14 +170,22 @@ func count[T any](items []T, test func(T) bool) int {
 	return len(items) - len(slices.DeleteFunc(slices.Clone(items), test))
 }
 
-// hasWorkload reports whether a container has the binary's name as its command or its image.
-func (r *role) hasWorkload() bool {
+// workloads returns those with a container that has the binary's name as its command or its image.
+func (r *role) workloads() []*manifest.Workload {
 	name := path.Base(r.Path)
-	return slices.ContainsFunc(r.project.Manifests.Workloads, func(w *manifest.Workload) bool {
-		return slices.ContainsFunc(w.Containers, func(c manifest.Container) bool {
+	return slices.DeleteFunc(slices.Clone(r.project.Manifests.Workloads), func(w *manifest.Workload) bool {
+		return !slices.ContainsFunc(w.Containers, func(c manifest.Container) bool {
 			image, _, _ := strings.Cut(path.Base(c.Image), ":")
 			return len(c.Command) > 0 && path.Base(c.Command[0]) == name || len(c.Command) == 0 && image == name
 		})
+	})
+}
+
+// runsUnder returns the accounts that the binary's workloads name.
+func (r *role) runsUnder(accounts []*account) []*account {
+	workloads := r.workloads()
+	return slices.DeleteFunc(slices.Clone(accounts), func(a *account) bool {
+		return !slices.ContainsFunc(workloads, func(w *manifest.Workload) bool { return w.ServiceAccount == a.name })
 	})
 }
 

@@ -95,7 +95,7 @@ func stepAt(at manifest.Position, note string) finding.Step {
 	return finding.Step{Pos: finding.SourcePos{File: at.File, Line: at.Line, Column: at.Column}, Note: note}
 }
 
-// nearest returns the grant that comes closest to what is lacking. People will edit it, so it is never one that may be another binary's.
+// nearest returns the grant that comes closest to what is lacking. People will edit it, so it passes over those that may be another binary's.
 func (l *lack) nearest() (*grant, string) {
 	base := l.Use
 	base.Subresource = ""
