@@ -140,6 +140,10 @@ func (q *kindQuery) combine(r *run, versions []groupVersion, names Values, areRe
 	}
 	q.all = q.all && all
 	for _, gv := range versions {
+		// An unstructured object stores one apiVersion, so a version may bring its group along.
+		if group, version, ok := strings.Cut(gv.version, "/"); ok && gv.group == "" && holder.unstructured {
+			gv.group, gv.version = group, version
+		}
 		for _, name := range texts {
 			if name == "" {
 				continue
