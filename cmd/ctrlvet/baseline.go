@@ -56,7 +56,7 @@ func reviewBaselines(project finding.Project, request workspace.Request, result 
 
 // hidesFromProject reports whether the project rules may have findings in the checked files that they cannot see now.
 func hidesFromProject(o check.Omission) bool {
-	return o.Reason == check.BrokenBinary || o.Reason == check.OtherModule || o.Reason == check.RefusedManifest
+	return o.Reason == check.SkippedBinary || o.Reason == check.OtherModule || o.Reason == check.RefusedManifest
 }
 
 // writeBaselines is "ctrlvet baseline".

@@ -61,7 +61,7 @@ func printRoles(opts *options, stdout, stderr io.Writer) (exitCode, error) {
 		}
 	}
 	switch {
-	case !complete || slices.ContainsFunc(report.Omissions, isBrokenBinary):
+	case !complete || slices.ContainsFunc(report.Omissions, isSkippedBinary):
 		return exitTrouble, nil
 	case len(found) == 0:
 		return 0, errors.New("no main package among these is seen to make a request to an API server")
@@ -69,7 +69,7 @@ func printRoles(opts *options, stdout, stderr io.Writer) (exitCode, error) {
 	return exitClean, nil
 }
 
-func isBrokenBinary(o check.Omission) bool { return o.Reason == check.BrokenBinary }
+func isSkippedBinary(o check.Omission) bool { return o.Reason == check.SkippedBinary }
 
 func takeInventory(opts *options, stderr io.Writer) (*output.Report, error) {
 	opts.tests, opts.settings.Enable, opts.settings.Disable = false, nil, nil

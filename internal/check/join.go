@@ -97,7 +97,11 @@ func (h *hearing) judge() error {
 			h.result.Failures = append(h.result.Failures, Failure{Package: p.Root, Dir: p.Root, Errors: []Error{{Message: err.Error()}}})
 		}
 		for _, c := range conclusions {
-			byMember[h.byFile[c.At.File]] = append(byMember[h.byFile[c.At.File]], c)
+			m := h.byFile[c.At.File]
+			byMember[m], complete = append(byMember[m], c), complete && !c.Unchecked()
+			if c.Unchecked() && m != nil && !h.reportsOn(m) {
+				h.result.Omissions = append(h.result.Omissions, Omission{Path: m.Dir, Reason: SkippedBinary, Cause: c.Message})
+			}
 		}
 		for _, binary := range p.Binaries {
 			for _, pkg := range binary.Packages {
@@ -131,7 +135,7 @@ func (h *hearing) noteBroken(p *project.Project) {
 	for _, binary := range p.Broken {
 		cause := binary.Packages[slices.IndexFunc(binary.Packages, func(pkg *project.Package) bool { return pkg.Broken })]
 		if h.members[cause.Path].unit.Context {
-			h.result.Omissions = append(h.result.Omissions, Omission{Path: binary.Main.Dir, Reason: BrokenBinary, Cause: cause.Path})
+			h.result.Omissions = append(h.result.Omissions, Omission{Path: binary.Main.Dir, Reason: SkippedBinary, Cause: cause.Path + " does not compile"})
 		}
 	}
 }

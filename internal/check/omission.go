@@ -5,7 +5,7 @@ type Omission struct {
 	Path       string // of a file, or of the folder of a module or a binary
 	Reason     Reason
 	Constraint string // the file's //go:build expression, if that may be the cause
-	Cause      string // why a manifest is refused, or the package that keeps a binary from compiling
+	Cause      string // why a manifest is refused, or a binary skipped
 	Demanded   bool   // the user named this very file, so the run is incomplete without it
 }
 
@@ -22,5 +22,5 @@ const (
 	NoModule
 	HiddenFolder // such as testdata or _old; or the file's own name is of that kind
 	RefusedManifest
-	BrokenBinary // the project rules pass over it
+	SkippedBinary // the project rules pass over it
 )

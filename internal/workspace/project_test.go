@@ -174,7 +174,7 @@ func TestProjectPhase(t *testing.T) {
 		},
 		"a broken package still grants": {args: "./lib", files: map[string]string{"markers/broken.go": "package markers\n\nvar _ int = nil\n"}, want: []string{pods}},
 		"a broken test":                 {args: "./lib", files: map[string]string{"lib/broken_test.go": "package lib\n\nvar _ int = nil\n"}, want: []string{pods, "example.com/m/lib [example.com/m/lib.test] fails"}},
-		"a broken binary":               {args: "./lib", files: map[string]string{"cmd/broken.go": "package main\n\nvar _ int = nil\n"}, want: []string{"cmd is skipped: example.com/m/cmd"}},
+		"a broken binary":               {args: "./lib", files: map[string]string{"cmd/broken.go": "package main\n\nvar _ int = nil\n"}, want: []string{"cmd is skipped: example.com/m/cmd does not compile"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := testmodule.Extract(t, toyProject)

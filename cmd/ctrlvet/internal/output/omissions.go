@@ -24,8 +24,8 @@ func (r *Report) omissionNotes() (notes []Problem) {
 	}) {
 		omitted := byCause[cause]
 		switch cause.Reason {
-		case check.BrokenBinary:
-			notes = append(notes, Problem{Headline: "the project rules skipped " + count(len(omitted), "program") + ", because " + cause.Cause + " does not compile:", Details: omitted})
+		case check.SkippedBinary:
+			notes = append(notes, Problem{Headline: "the project rules skipped " + count(len(omitted), "program") + ", because " + cause.Cause + ":", Details: omitted})
 		case check.OtherModule:
 			notes = append(notes, Problem{Headline: "skipped " + count(len(omitted), "other module") + "; run ctrlvet with no arguments to check every module:", Details: omitted})
 		default:
@@ -74,7 +74,7 @@ func byFolder(files []string) (lines []string) {
 func (r *Report) omissionCounts() (parts []string) {
 	counts := map[string]int{}
 	for _, omission := range r.Omissions {
-		counts[cmp.Or(map[check.Reason]string{check.OtherModule: "module", check.BrokenBinary: "program"}[omission.Reason], "file")]++
+		counts[cmp.Or(map[check.Reason]string{check.OtherModule: "module", check.SkippedBinary: "program"}[omission.Reason], "file")]++
 	}
 	for _, unit := range []string{"module", "program", "file"} {
 		if counts[unit] > 0 {

@@ -32,7 +32,7 @@ func Status(w io.Writer, r *Report) {
 	if advice := r.followUp(); advice != "" && !r.Written {
 		fmt.Fprintln(w, "ctrlvet:", advice)
 	}
-	if len(r.Files) > 0 || r.Plan != nil && len(r.Plan.Changes) > 0 {
+	if len(r.Files)+len(r.Findings) > 0 || r.Plan != nil && len(r.Plan.Changes) > 0 {
 		fmt.Fprintln(w, p.paint(bold, r.closingCount()))
 	}
 }
@@ -74,6 +74,9 @@ func (r *Report) closingCount() string {
 		dirs[filepath.Dir(file)] = true
 	}
 	findings, where := levelCounts(errors, warnings), " in "+count(len(dirs), "package")+" checked"
+	if len(dirs) == 0 { // only YAML was named
+		where = " in the project"
+	}
 	found := findings + where
 
 	var parts []string
