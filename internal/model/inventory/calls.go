@@ -82,6 +82,9 @@ func (r *run) isObject(v id) bool { return r.values[v].sort == isKind }
 
 // dispatch runs a method of a value, and returns the receivers for which that is a library's.
 func (r *run) dispatch(e edge, recv id, name string, args []set, depth int) (foreign set) {
+	if r.steps++; r.isSpent() {
+		return nil
+	}
 	v := r.values[recv]
 	if v.sort != isKind && v.sort != isTyped || r.types[v.name].methods == nil {
 		return set{recv}
@@ -159,6 +162,9 @@ func growingKey(e edge, key frameKey, args []set) frameKey {
 // maxFrames bounds the sets of arguments that one function runs with. Further ones are taken as unknown, which makes gaps of its requests.
 const maxFrames = 2000
 
+// stepsToEnter is what it costs to find a frame, in operations.
+const stepsToEnter = 5
+
 // enter runs a function. Arguments that are left out are unknown.
 func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set) {
 	code := r.slices[fn]
@@ -169,6 +175,9 @@ func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set)
 			given[i] = args[i]
 		}
 		spelt = appendKey(spelt, given[i])
+	}
+	if r.steps += stepsToEnter + len(spelt); r.isSpent() {
+		return
 	}
 	key := frameKey{fn: fn, closure: closure, env: env, args: string(spelt)}
 	if r.counts[fn] >= maxFrames {
