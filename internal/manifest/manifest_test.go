@@ -104,10 +104,8 @@ func TestFolders(t *testing.T) {
 
 func TestNilIsEmpty(t *testing.T) {
 	var set *Set
-	roles, _ := set.RolesOf("a")
 	_, _, status := set.StatusSubresource("g", "v1", "K")
-	_, route := set.RouteAt("/p")
-	if roles != nil || status || route || set.MightGrant("get", "", "pods") != nil || set.MightConfigure("/p") != nil {
+	if status || set.WebhooksAt("/p") != nil || set.MightGrant("get", "", "pods") != nil || set.MightConfigure("/p") != nil {
 		t.Error("a nil Set knows something")
 	}
 }
@@ -126,7 +124,7 @@ func TestAllows(t *testing.T) {
 	}
 }
 
-func TestRolesOfAnAccount(t *testing.T) {
+func TestRolesBindingsAndWorkloads(t *testing.T) {
 	set, _ := read(t, `-- a.yaml --
 kind: CronJob
 metadata: {name: sweep}
@@ -177,15 +175,14 @@ patches:
 -- other.yaml --
 - {op: replace, path: /rules, value: [{apiGroups: [a], resources: [other], verbs: [get]}]}
 `)
-	roles, absent := set.RolesOf("robot")
-	var resources []string
-	for _, role := range roles {
+	var granted []string
+	for _, role := range set.Roles {
 		for _, rule := range set.RulesOf(role) {
-			resources = append(resources, rule.Resources...)
+			granted = append(granted, role.Name+role.ServiceAccount+":"+rule.Resources[0])
 		}
 	}
-	equal(t, "resources", resources, []string{"aggregated", "bundled", "inline", "patched"})
-	equal(t, "absent", absent, []string{"view"})
+	equal(t, "granted", granted, []string{"manager:aggregated", "part:aggregated", "manager:unbound", "robot:bundled", ":inline", "manager:patched", "other:other"})
+	equal(t, "bound", []string{set.Bindings[0].Role, set.Bindings[0].Subjects[0].Name, set.Bindings[1].Role}, []string{"manager", "robot", "view"})
 	equal(t, "unparsed", len(set.Unparsed), 0)
 	equal(t, "accounts", []string{set.Workloads[0].ServiceAccount, set.Workloads[1].ServiceAccount}, []string{"robot", "robot"})
 	equal(t, "command", set.Workloads[0].Containers[0].Command, []string{"/sweep"})
@@ -242,9 +239,10 @@ webhooks:
 - clientConfig: {service: {path: /b}}
   rules: [{operations: [CREATE], apiGroups: [""], resources: [pods]}]
 `)
-	route, _ := set.RouteAt("/a")
-	equal(t, "route", route, Route{Position{filepath.Join(root, "hooks.yaml"), 4, 3}, true, []string{"CREATE", "DELETE"}})
-	equal(t, "policy", set.WebhooksFor("", "pods")[0].FailurePolicy, "Ignore")
+	hook := set.WebhooksAt("/a")[0]
+	equal(t, "position", hook.Position, Position{filepath.Join(root, "hooks.yaml"), 4, 3})
+	equal(t, "calls", []bool{hook.Mutating, hook.Receives("create"), hook.Receives("UPDATE")}, []bool{true, true, false})
+	equal(t, "policy", hook.FailurePolicy, "Ignore")
 	equal(t, "might", []bool{set.MightConfigure("/a") != nil, set.MightConfigure("/b") != nil, set.MightGrant("create", "", "pods") != nil}, []bool{false, true, false})
 }
 

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -79,41 +78,6 @@ func (r *Role) hasLabels(labels map[string]string) bool {
 		}
 	}
 	return len(r.Labels) > 0
-}
-
-// RolesOf returns the roles of a service account, with the patches that may add to them, and the names of its roles that no file defines.
-// It disregards namespaces, which kustomize rewrites.
-func (s *Set) RolesOf(serviceAccount string) (roles []*Role, absent []string) {
-	s, serviceAccount = s.orEmpty(), cmp.Or(serviceAccount, "default")
-	bindings := filter(s.Bindings, func(b *Binding) bool {
-		return slices.ContainsFunc(b.Subjects, func(who Subject) bool { return who.includes(serviceAccount) })
-	})
-	roles = filter(s.Roles, func(r *Role) bool {
-		return r.ServiceAccount == serviceAccount || slices.ContainsFunc(bindings, func(b *Binding) bool { return b.binds(r) })
-	})
-	for _, b := range bindings {
-		if !slices.Contains(absent, b.Role) && !slices.ContainsFunc(roles, func(r *Role) bool { return !r.Patch && b.binds(r) }) {
-			absent = append(absent, b.Role)
-		}
-	}
-	return roles, absent
-}
-
-func (s Subject) includes(serviceAccount string) bool {
-	switch s.Kind {
-	case "Group":
-		return strings.HasPrefix(s.Name, "system:serviceaccounts") || s.Name == "system:authenticated"
-	case "User":
-		return strings.HasPrefix(s.Name, "system:serviceaccount:") && strings.HasSuffix(s.Name, ":"+serviceAccount)
-	}
-	return s.Name == serviceAccount
-}
-
-func (b *Binding) binds(r *Role) bool {
-	if r.Patch {
-		return r.Name == "" || r.Name == b.Role
-	}
-	return r.Name == b.Role && r.Cluster == b.ClusterRole && r.ServiceAccount == ""
 }
 
 func (f *file) readRole(object node, cluster bool) {

@@ -12,7 +12,6 @@ type Webhook struct {
 	Name     string
 	Mutating bool
 	Path     string // of the service; "" with a URL
-	PathAt   Position
 	URL      string
 	// FailurePolicy is Fail or Ignore, with the default of the configuration's version filled in.
 	FailurePolicy string
@@ -37,33 +36,6 @@ func (s *Set) WebhooksAt(path string) []*Webhook {
 	return filter(s.orEmpty().Webhooks, func(w *Webhook) bool { return w.Path == path && path != "" })
 }
 
-// WebhooksFor returns the webhooks that have a rule for a resource by its name. The group "*" stands for any.
-func (s *Set) WebhooksFor(group, resource string) []*Webhook {
-	return filter(s.orEmpty().Webhooks, func(w *Webhook) bool {
-		return slices.ContainsFunc(w.Rules, func(r WebhookRule) bool {
-			return (group == "*" || matches(r.Groups, group)) && slices.Contains(r.Resources, resource)
-		})
-	})
-}
-
-// A Route sums up the webhooks at one path.
-type Route struct {
-	Position   // of the first
-	Mutating   bool
-	Operations []string // those of CREATE, UPDATE, DELETE and CONNECT that any of them receives
-}
-
-// RouteAt says how the API server calls a path. That is known if it has webhooks, and they agree on whether they mutate.
-func (s *Set) RouteAt(path string) (route Route, known bool) {
-	hooks := s.WebhooksAt(path)
-	if len(hooks) == 0 || slices.ContainsFunc(hooks, func(w *Webhook) bool { return w.Mutating != hooks[0].Mutating }) {
-		return Route{}, false
-	}
-	return Route{hooks[0].Position, hooks[0].Mutating, filter([]string{"CREATE", "UPDATE", "DELETE", "CONNECT"}, func(operation string) bool {
-		return slices.ContainsFunc(hooks, func(w *Webhook) bool { return w.Receives(operation) })
-	})}, true
-}
-
 func (f *file) readWebhooks(object node, mutating bool) {
 	defaultPolicy := "Fail"
 	if strings.HasSuffix(object.get("apiVersion").text(), "/v1beta1") {
@@ -73,7 +45,7 @@ func (f *file) readWebhooks(object node, mutating bool) {
 		path := n.get("clientConfig", "service", "path")
 		hook := &Webhook{
 			Position: n.position(), Name: n.get("name").text(), Mutating: mutating,
-			Path: path.text(), PathAt: path.position(), URL: n.get("clientConfig", "url").text(),
+			Path: path.text(), URL: n.get("clientConfig", "url").text(),
 			FailurePolicy: cmp.Or(n.get("failurePolicy").text(), defaultPolicy), SideEffects: n.get("sideEffects").text(),
 			Conditional: n.get("matchConditions").exists(),
 			Rules: each(n.get("rules"), func(r node) WebhookRule {

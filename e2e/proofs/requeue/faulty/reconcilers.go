@@ -67,7 +67,9 @@ func (r Dropped) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, 
 	return ctrl.Result{}, nil
 }
 
-func poll() (ctrl.Result, error) { return ctrl.Result{RequeueAfter: time.Millisecond}, nil }
+func poll() (ctrl.Result, error) { //nolint:unparam // it has the form of a reconciler's step
+	return ctrl.Result{RequeueAfter: time.Millisecond}, nil
+}
 
 // NotFound returns every error of its read.
 type NotFound struct{ client.Client }
