@@ -60,12 +60,22 @@ func join(p *project.Project) (found []finding.Conclusion) {
 func needsOf(b *inventory.Binary) []need {
 	var early, late []need
 	prepared := map[string]bool{} // the files that reckon with a missing kind
-	clients := map[*inventory.Call][]inventory.Client{}
+	// A shared helper has a use for each kind and client, so the schemes of a call are gathered once, without repeats.
+	schemesAt, unknownAt := map[*inventory.Call][]scheme{}, map[*inventory.Call]bool{}
 	for _, c := range b.Calls {
 		prepared[c.Span.File] = prepared[c.Span.File] || kube.ProbesScheme(c.Name)
 	}
 	for _, use := range b.Uses {
-		clients[use.Call] = append(clients[use.Call], use.Client)
+		if unknownAt[use.Call] {
+			continue
+		}
+		schemes, known := schemesOfClients([]inventory.Client{use.Client})
+		unknownAt[use.Call] = !known
+		for _, s := range schemes {
+			if !slices.Contains(schemesAt[use.Call], s) {
+				schemesAt[use.Call] = append(schemesAt[use.Call], s)
+			}
+		}
 	}
 	add := func(n need, known bool, lists ...bool) {
 		if !known || n.kind.Type == "" || n.kind.Applied || n.call.IsGuessed() || prepared[n.call.Span.File] {
@@ -83,7 +93,7 @@ func needsOf(b *inventory.Binary) []need {
 		if use.Unsure || use.Steered {
 			continue
 		}
-		schemes, known := schemesOfClients(clients[use.Call])
+		schemes, known := schemesAt[use.Call], !unknownAt[use.Call]
 		switch n := (need{use.Call, use.Kind, schemes, use.Cause == inventory.Watching}); use.Cause {
 		case inventory.Watching, inventory.CachedRead:
 			add(n, known, false, true)
