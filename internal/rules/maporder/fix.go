@@ -23,7 +23,7 @@ func isOwn(p *program.Package, origin *order.Origin) bool {
 }
 
 // siteOf returns the call of an origin, or the map of its range statement.
-func siteOf(p *program.Package, origin *order.Origin) ast.Node {
+func siteOf(origin *order.Origin) ast.Node {
 	site := program.SiteSyntax(origin.Site())
 	if loop, ok := site.(*ast.RangeStmt); ok {
 		return loop.X
@@ -35,7 +35,7 @@ func fixer(p *program.Package, origin *order.Origin) rewrite.Fixer {
 	if !isOwn(p, origin) {
 		return rewrite.None(elsewhere)
 	}
-	return func(w *rewrite.Rewriter) (string, error) { return fix(w, siteOf(p, origin), origin.Source) }
+	return func(w *rewrite.Rewriter) (string, error) { return fix(w, siteOf(origin), origin.Source) }
 }
 
 // fix puts one order in the place of any, which the original might have had too:

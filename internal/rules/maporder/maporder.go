@@ -46,7 +46,7 @@ func check(pass *finding.Pass) {
 		for _, w := range pass.ResultOf[writes].([]order.Write) {
 			if at := w.Origin.Site(); w.Overwrites() && w.Origin.Claim == p.Types.Path() && reported.Add(w.Origin) {
 				pass.Add(finding.Finding{
-					At: siteOf(p, w.Origin), Level: max(grade(w), p.Level(at.Pos())), Message: message(w, p.PosOf(at.Pos())), Trace: trace(p, w), Fix: fixer(p, w.Origin),
+					At: siteOf(w.Origin), Level: max(grade(w), p.Level(at.Pos())), Message: message(w, p.PosOf(at.Pos())), Trace: trace(p, w), Fix: fixer(p, w.Origin),
 				})
 			}
 		}

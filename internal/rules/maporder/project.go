@@ -34,7 +34,7 @@ var survey = &analysis.Analyzer{
 		p := pass.ResultOf[engine.Analyzer].(*program.Package)
 		for _, w := range pass.ResultOf[writes].([]order.Write) {
 			if site := w.Origin.Site().Pos(); !p.InTestFile(site) && (w.IsSeen() || w.Origin.Claim == p.Types.Path()) {
-				all = append(all, sighting{w.Portable(), project.SpanOf(p.Fset, siteOf(p, w.Origin)), p.PosOf(site), p.Level(site), isOwn(p, w.Origin), trace(p, w)})
+				all = append(all, sighting{w.Portable(), project.SpanOf(p.Fset, siteOf(w.Origin)), p.PosOf(site), p.Level(site), isOwn(p, w.Origin), trace(p, w)})
 			}
 		}
 		return all, nil
