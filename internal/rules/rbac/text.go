@@ -27,12 +27,9 @@ var harms = map[inventory.Cause]string{
 }
 
 func (l *lack) harm() string {
-	informs := l.Cause == inventory.CachedRead || l.Cause == inventory.Watching
 	switch {
-	case informs && !slices.Contains(l.verbs, "list"):
-		return "the cache behind this call lags and logs errors"
-	case informs && !slices.Contains(l.verbs, "watch"):
-		return "the cache behind this call fills only where the server streams lists"
+	case (l.Cause == inventory.CachedRead || l.Cause == inventory.Watching) && len(l.verbs) == 1:
+		return l.cacheHarm()
 	case l.Kind.Name == "Event" && (l.Cause == inventory.Electing || l.Cause == inventory.MayElect):
 		return "the events of leader election are dropped"
 	case l.Cause == inventory.Request && l.fault == tooNarrow:
@@ -43,6 +40,21 @@ func (l *lack) harm() string {
 		return "repeated events are dropped"
 	}
 	return harms[l.Cause]
+}
+
+// cacheHarm says what becomes of an informer that lacks one of its two verbs. Another finding may be about the other.
+func (l *lack) cacheHarm() string {
+	other, harm := l.Use, "lags and logs errors"
+	if other.Verb = "list"; l.Verb == "list" {
+		other.Verb, harm = "watch", "fills only where the server streams lists"
+	}
+	switch v, lacking := l.role.judge(other); {
+	case v.unless != "" || v.fault == lagging:
+		harm = "at best " + harm
+	case lacking:
+		return harms[l.Cause]
+	}
+	return "the cache behind this call " + harm
 }
 
 func (l *lack) verbList() string {
