@@ -20,14 +20,15 @@ func (w *wholeRun) manifestsOf(unit *load.Unit) *manifests {
 	return w.manifestsBelow(w.RootOf(unit.Dir))
 }
 
-func (w *wholeRun) manifestsBelow(root string) *manifests {
+func (w *wholeRun) manifestsBelow(root string) *manifests { return w.readerOf(root)() }
+
+func (w *wholeRun) readerOf(root string) func() *manifests {
 	w.mu.Lock()
+	defer w.mu.Unlock()
 	if w.manifests[root] == nil {
 		w.manifests[root] = sync.OnceValue(func() *manifests { return w.readManifests(root) })
 	}
-	read := w.manifests[root]
-	w.mu.Unlock()
-	return read()
+	return w.manifests[root]
 }
 
 func (w *wholeRun) readManifests(root string) *manifests {

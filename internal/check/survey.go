@@ -71,7 +71,7 @@ func (p *Phase) start(program *load.Program, cfg load.Config, facts *factStore) 
 	if p.RootOf == nil {
 		root := paths.Enclosing(paths.Enclosing(cfg.Dir, "go.mod"), ".git")
 		w.RootOf = func(string) string { return root }
-		go w.manifestsBelow(root) // while the dependencies are loaded
+		go w.readerOf(root)() // while the dependencies are loaded
 	}
 	return w
 }
