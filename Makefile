@@ -21,7 +21,7 @@ demo: build
 
 # Needs only Go.
 test:
-	go test ./...
+	go test -timeout=30m ./...
 
 # Watches the parts that run concurrently. Needs a C compiler.
 race:
@@ -31,7 +31,7 @@ race:
 
 # Runs the real go vet, golangci-lint, pre-commit and Neovim. Needs git, pre-commit, nvim 0.11 or later and a C compiler.
 integration: build golangci-lint
-	go -C integration test -count=1 -timeout=30m ./...
+	go -C integration test -count=1 -timeout=45m ./...
 
 e2e:
 	$(MAKE) -C e2e

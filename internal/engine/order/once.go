@@ -16,16 +16,37 @@ import (
 
 // latches are the stores of a function that keep its next run from coming the same way.
 type latches struct {
-	stamps  []*ir.MapUpdate   // of a constant label or annotation
+	stamps  []stamp
 	turning []memory.Location // the entries of lists in the status that change only together with their state
+}
+
+// A stamp sets a constant label or annotation.
+type stamp struct {
+	*ir.MapUpdate
+	at ir.Instruction // itself, or the call of the helper that holds it
+}
+
+func isStamp(f *program.Func, instr ir.Instruction) bool {
+	update, ok := instr.(*ir.MapUpdate)
+	return ok && isConstant(update.Key) && isConstant(update.Value) && isField(f, update.Map, kube.Metadata)
 }
 
 func latchesIn(f *program.Func, code []ir.Instruction) (l latches) {
 	for _, instr := range code {
 		switch instr := instr.(type) {
 		case *ir.MapUpdate:
-			if isConstant(instr.Key) && isConstant(instr.Value) && isField(f, instr.Map, kube.Metadata) {
-				l.stamps = append(l.stamps, instr)
+			if isStamp(f, instr) {
+				l.stamps = append(l.stamps, stamp{instr, instr})
+			}
+		case *ir.Call:
+			if c := f.CallOf(instr); c != nil && c.Body != nil {
+				for inner := range c.Body.Instructions() {
+					if !f.Spend(1) || inner.Block().Index > 0 { // only the first block always runs
+						break
+					} else if isStamp(c.Body, inner) {
+						l.stamps = append(l.stamps, stamp{inner.(*ir.MapUpdate), instr})
+					}
+				}
 			}
 		case *ir.Store:
 			if isTransition(f, instr) && f.Spend(len(code)) {
@@ -78,8 +99,8 @@ func (l latches) onTransition(field memory.Location) bool {
 
 // isStamped reports whether a write comes after a stamp, and runs only for an object without that.
 func (l latches) isStamped(f *program.Func, write ir.Instruction) bool {
-	return slices.ContainsFunc(l.stamps, func(stamp *ir.MapUpdate) bool {
-		if !f.Spend(1) || !paths.Precedes(f, stamp, write) {
+	return slices.ContainsFunc(l.stamps, func(stamp stamp) bool {
+		if !f.Spend(1) || !paths.Precedes(f, stamp.at, write) {
 			return false
 		}
 		for cond, holds := range paths.Conditions(write) {
@@ -98,7 +119,7 @@ func (l latches) isStamped(f *program.Func, write ir.Instruction) bool {
 }
 
 // lacks reports whether the outcome of a condition says that the key of a stamp does not have its value.
-func lacks(cond ir.Value, holds bool, stamp *ir.MapUpdate) bool {
+func lacks(cond ir.Value, holds bool, stamp stamp) bool {
 	spell := func(v ir.Value) string {
 		if constant, ok := v.(*ir.Const); ok {
 			return paths.Spell(constant)

@@ -27,7 +27,7 @@ func (c *Controller) Upgrade(ctx context.Context, namespace, name string) error 
 	if err != nil {
 		return err
 	}
-	if config.Data["image"] == "app:2" {
+	if config.Data["image"] != "app:1" {
 		return nil
 	}
 	config.Data["image"] = "app:2"
