@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
 	"github.com/ctrlvet/ctrlvet/internal/project"
-	"github.com/ctrlvet/ctrlvet/internal/rewrite"
 )
 
 // join adds what the projects show as wholes to the result, and their manifests to the loaded files.
@@ -200,7 +200,7 @@ func (h *hearing) fix(report finding.Report, file string) (fix *Fix, none string
 		}
 	}
 	if _, err := patch.Apply(fix.File.Content, edits); err != nil {
-		return nil, rewrite.ErrAfterOthers.Error()
+		return nil, edit.ErrAfterOthers.Error()
 	}
 	return fix, ""
 }

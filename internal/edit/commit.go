@@ -26,8 +26,9 @@ type accepted struct {
 // maxFixes bounds the fixes of one declaration in one run, since each is type-checked with all before it.
 const maxFixes = 50
 
+// ErrAfterOthers is why a fix is withheld that does not go with an earlier one.
 // Given two fixes that overlap, go vet and golangci-lint apply neither and say nothing.
-var errAfterOthers = errors.New("it can be fixed only after an earlier finding nearby; run again once that is fixed")
+var ErrAfterOthers = errors.New("it can be fixed only after an earlier finding nearby; run again once that is fixed")
 
 // Commit returns the edits of the fix. It fails unless they keep the comments and compile, alone and with the earlier fixes.
 func (e *Editor) Commit() ([]analysis.TextEdit, error) {
@@ -43,7 +44,7 @@ func (e *Editor) Commit() ([]analysis.TextEdit, error) {
 	earlier := e.accepted.edits[e.Decl]
 	if collide(e.edits, earlier) || collide(importEdits, e.accepted.importEdits) || e.accepted.fixes[e.Decl] >= maxFixes ||
 		e.fightsOverImport(qualifiers, orphans) || earlier != nil && e.typeCheck(slices.Concat(earlier, e.edits)) != nil {
-		return nil, errAfterOthers
+		return nil, ErrAfterOthers
 	}
 	e.accept(importEdits, qualifiers, orphans)
 	edits := slices.Concat(importEdits, e.edits)

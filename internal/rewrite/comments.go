@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/ctrlvet/ctrlvet/internal/edit"
 	"github.com/ctrlvet/ctrlvet/internal/patch"
 )
 
@@ -17,9 +18,6 @@ type CommentFix struct {
 	File        string
 	Edits       []patch.Edit
 }
-
-// ErrAfterOthers is why a fix is withheld that changes the same text as an earlier one.
-var ErrAfterOthers = errors.New("it can be fixed only after an earlier finding nearby; run again once that is fixed")
 
 // CommentFixes holds the edits of the comment fixes so far, by file.
 type CommentFixes map[string][]patch.Edit
@@ -33,7 +31,7 @@ func (earlier CommentFixes) Add(pass *analysis.Pass, fix *CommentFix) (analysis.
 	all := slices.Concat(earlier[fix.File], fix.Edits)
 	fixed, err := patch.Apply(src, all)
 	if err != nil {
-		return analysis.SuggestedFix{}, ErrAfterOthers
+		return analysis.SuggestedFix{}, edit.ErrAfterOthers
 	}
 	if !slices.Equal(tokens(src), tokens(fixed)) {
 		return analysis.SuggestedFix{}, errors.New("the comment has no place of its own")

@@ -309,3 +309,13 @@ func (c *Call) Kind() string {
 	}
 	return kube.KindName(c.Signature().Results().At(0).Type())
 }
+
+// NamedCallee returns the function or method that a call names, or nil. Unlike [Func.CallOf], it follows no value.
+func NamedCallee(call *ir.Call) types.Object {
+	if call.Call.IsInvoke() {
+		return call.Call.Method
+	} else if fn := call.Call.StaticCallee(); fn != nil {
+		return fn.Object()
+	}
+	return nil
+}

@@ -86,20 +86,11 @@ func (all handouts) addRegistered(pkg *program.Package, function func(ir.Value) 
 	case *ir.Call:
 		hasInformer := slices.ContainsFunc(instr.Call.Args, func(arg ir.Value) bool { return kube.IsInformer(arg.Type()) })
 		for _, arg := range instr.Call.Args {
-			if hasInformer && isUntypedHandler(arg.Type()) || kube.RegistersHandler(calleeOf(instr)) {
+			if hasInformer && isUntypedHandler(arg.Type()) || kube.RegistersHandler(program.NamedCallee(instr)) {
 				add(arg, false)
 			}
 		}
 	}
-}
-
-func calleeOf(call *ir.Call) types.Object {
-	if call.Call.IsInvoke() {
-		return call.Call.Method
-	} else if fn := call.Call.StaticCallee(); fn != nil {
-		return fn.Object()
-	}
-	return nil
 }
 
 // isUntypedHandler reports whether t is a function that takes what an informer hands out, and gives no object back as a transform does.

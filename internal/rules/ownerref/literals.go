@@ -36,11 +36,11 @@ func referenceAt(instr ir.Instruction) (made literal, ok bool) {
 		}
 		made = literal{holderOf(program.FieldValue(v, "UID"), "UID"), program.FieldValue(v, "Kind"), program.FieldValue(v, "APIVersion"), roleOf(program.FieldValue(v, "Controller"))}
 	case *ir.Call:
-		if kube.Name(calleeOf(v)) != kube.NewControllerRef {
+		if kube.Name(program.NamedCallee(v)) != kube.NewControllerRef {
 			return made, false
 		}
 		made = literal{owner: objectAround(v.Call.Args[0]), kind: program.FieldValue(v.Call.Args[1], "Kind"), role: controlling}
-		if gvk, ok := v.Call.Args[1].(*ir.Call); ok && kube.Name(calleeOf(gvk)) == kube.WithKind {
+		if gvk, ok := v.Call.Args[1].(*ir.Call); ok && kube.Name(program.NamedCallee(gvk)) == kube.WithKind {
 			made.kind = gvk.Call.Args[1]
 		} else if ok {
 			made.kind = gvk
@@ -135,7 +135,7 @@ func objectAround(v ir.Value) ir.Value {
 			}
 			v = *v.(ir.Instruction).Operands(nil)[0]
 		case *ir.Call:
-			if !slices.Contains([]string{"GetUID", "GetObjectMeta", "GetObjectKind", "GroupVersionKind", "GetOwnerReferences"}, methodName(part)) || !kube.IsAPI(kube.PathOf(calleeOf(part))) {
+			if !slices.Contains([]string{"GetUID", "GetObjectMeta", "GetObjectKind", "GroupVersionKind", "GetOwnerReferences"}, methodName(part)) || !kube.IsAPI(kube.PathOf(program.NamedCallee(part))) {
 				return nil
 			}
 			v = receiverOf(part)
@@ -176,17 +176,8 @@ func fieldName(v ir.Value) string {
 	return field.Name()
 }
 
-func calleeOf(call *ir.Call) types.Object {
-	if call.Call.IsInvoke() {
-		return call.Call.Method
-	} else if fn := call.Call.StaticCallee(); fn != nil {
-		return fn.Object()
-	}
-	return nil
-}
-
 func methodName(call *ir.Call) string {
-	if method, ok := calleeOf(call).(*types.Func); ok && method.Signature().Recv() != nil {
+	if method, ok := program.NamedCallee(call).(*types.Func); ok && method.Signature().Recv() != nil {
 		return method.Name()
 	}
 	return ""

@@ -202,8 +202,8 @@ func (s surveyor) flowOf(child string, values ...ir.Value) (f flow) {
 		call, _ := v.(*ir.Call)
 		switch {
 		case len(sources) > 0 || program.IsNil(v) || child != "" && kindName(v) == child:
-		case call != nil && calleeOf(call) != nil:
-			f.Calls = append(f.Calls, kube.Name(calleeOf(call)))
+		case call != nil && program.NamedCallee(call) != nil:
+			f.Calls = append(f.Calls, kube.Name(program.NamedCallee(call)))
 		default:
 			f.Unknown = true
 		}
