@@ -19,7 +19,7 @@ endif
 
 # The test builds ctrlvet itself, so Go's test cache would miss a change to a rule.
 test:
-	KUBEBUILDER_ASSETS="$(KUBEBUILDER_ASSETS)" go test -count=1 -timeout=30m -v -run='TestRule/$(RUN)' .
+	KUBEBUILDER_ASSETS="$(KUBEBUILDER_ASSETS)" go test -count=1 -timeout=30m $(if $(RUN),-v) -run='TestRule/$(RUN)' .
 
 differential:
 	go test -count=1 -timeout=30m -v ./differential $(ARGS)

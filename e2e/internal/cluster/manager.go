@@ -33,7 +33,9 @@ func Manage(s *Sandbox, setUp func(ctrl.Manager, client.Client) error) *Manager 
 	s.Helper()
 	mgr, err := ctrl.NewManager(s.access.config(), ctrl.Options{
 		Scheme: api.Scheme, Logger: logr.Discard().WithName("proof"), Metrics: metrics.Options{BindAddress: "0"},
-		Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{s.Namespace: {}}},
+		Cache: cache.Options{DefaultNamespaces: map[string]cache.Config{s.Namespace: {}}},
+		// A cache that lags would give a retry the Widget that is gone, in some runs and not in others.
+		Client:     client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&api.Widget{}}}},
 		Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	s.Must(err)

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -42,7 +43,8 @@ type outcome struct {
 func missedDeletion(s *cluster.Sandbox, code handler) (o outcome) {
 	config := cluster.Create(s, &corev1.ConfigMap{ObjectMeta: s.Meta("config")})
 	link := &link{configs: s.Clientset.CoreV1().ConfigMaps(s.Namespace)}
-	informer := cache.NewSharedInformer(&cache.ListWatch{ListWithContextFunc: link.list, WatchFuncWithContext: link.watch}, config, 0)
+	source := &cache.ListWatch{ListWithContextFunc: link.list, WatchFuncWithContext: link.watch}
+	informer := cache.NewSharedInformer(cache.ToListWatcherWithWatchListSemantics(source, link), config, 0)
 	var handled atomic.Bool
 	inner := code(func(name string) { o.Forgot = name })
 	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{DeleteFunc: func(obj any) {
@@ -69,18 +71,22 @@ type link struct {
 	open    atomic.Pointer[watch.Interface]
 }
 
+// IsWatchListSemanticsUnSupported has the informer list and then watch, so that its first watch is the one that lasts.
+func (*link) IsWatchListSemanticsUnSupported() bool { return true }
+
 func (l *link) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	l.down.Lock()
 	defer l.down.Unlock()
+	options.ResourceVersion = "" // the server's cache may still have what was deleted
 	return l.configs.List(ctx, options)
 }
 
-// watch resumes from a version that the server has long forgotten, as after an outage. The server answers 410.
+// watch refuses to resume, as the server does after an outage of some minutes. A young server still has all its events.
 func (l *link) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	l.down.Lock()
 	defer l.down.Unlock()
-	if options.SendInitialEvents == nil && l.open.Load() != nil {
-		options.ResourceVersion = "1"
+	if l.open.Load() != nil {
+		return nil, apierrors.NewResourceExpired("too old resource version")
 	}
 	w, err := l.configs.Watch(ctx, options)
 	if err == nil {
