@@ -31,7 +31,7 @@ func serveEditor(opts *options, newSuite suiteMaker, stdin io.ReadCloser, stdout
 		io.ReadCloser
 		io.Writer
 	}{stdin, stdout}
-	return lsp.Serve(context.Background(), stream, editorChecker{*opts, newSuite, store.Drafting()}, version())
+	return lsp.Serve(context.Background(), stream, editorChecker{*opts, newSuite, store.Resident().Drafting()}, version())
 }
 
 // An editorChecker checks a folder as the command would there, with no arguments.
@@ -51,8 +51,8 @@ func (e editorChecker) Check(ctx context.Context, dir string, overlay map[string
 	if err != nil {
 		return nil, err
 	}
-	if len(overlay) > 0 {
-		request.Cache = e.drafts
+	if request.Cache = e.drafts; len(overlay) == 0 {
+		request.Cache = e.drafts.Lasting()
 	}
 	code, err := workspace.Open(request)
 	if err != nil {

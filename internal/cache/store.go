@@ -26,7 +26,8 @@ type Store struct {
 	dir     string
 	program Key // another build may compute anything differently
 
-	drafts *drafts // nil unless new entries stay in memory
+	drafts *recent[[]byte] // nil unless new entries stay in memory
+	held   *recent[any]    // nil unless it is resident
 }
 
 // Open returns the user's cache, or nil if it is off or there is no place for it.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -44,12 +45,14 @@ func (w *wholeRun) join(result *Result, loaded map[string]bool, memory *memory) 
 
 func (w *wholeRun) projects() (projects []*project.Project) {
 	all, byRoot := map[string]*project.Package{}, map[string][]*project.Package{}
+	var decoders sync.WaitGroup
 	for path, m := range w.members {
 		if m.unit.Primary {
-			m.Surveys = m.outcome.surveysOf(w.surveys)
+			decoders.Go(func() { m.Surveys = m.outcome.surveysOf(w.surveys) })
 			all[path], byRoot[w.RootOf(m.Dir)] = m.Package, append(byRoot[w.RootOf(m.Dir)], m.Package)
 		}
 	}
+	decoders.Wait()
 	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
 		p := project.New(root, byRoot[root], all, w.manifestsBelow(root).Set)
 		p.Source, projects = w.program.Source, append(projects, p)
@@ -60,10 +63,9 @@ func (w *wholeRun) projects() (projects []*project.Project) {
 // A hearing takes conclusions back to the syntax of their packages, for ignore comments, baselines and fixes.
 type hearing struct {
 	*wholeRun
-	earlier  []Finding // of single packages
-	result   *Result
-	byFile   map[string]*member
-	reopened map[*member]*reopened
+	edits  map[string][]patch.Edit // of the fixes so far, by file
+	result *Result
+	byFile map[string]*member
 	// everywhere says that the whole project was asked about, so also the code that it takes from other modules.
 	everywhere bool
 }
@@ -76,7 +78,12 @@ type reopened struct {
 }
 
 func newHearing(w *wholeRun, earlier []Finding) *hearing {
-	h := &hearing{wholeRun: w, earlier: earlier, result: new(Result), byFile: map[string]*member{}, reopened: map[*member]*reopened{}, everywhere: true}
+	h := &hearing{wholeRun: w, edits: map[string][]patch.Edit{}, result: new(Result), byFile: map[string]*member{}, everywhere: true}
+	for _, f := range earlier {
+		if f.Fix != nil {
+			h.edits[f.Fix.File.Name] = append(h.edits[f.Fix.File.Name], f.Fix.Edits...)
+		}
+	}
 	for _, m := range h.members {
 		h.everywhere = h.Everywhere || h.everywhere && !m.unit.Context
 		for name := range m.unit.Sources {
@@ -111,6 +118,13 @@ func (h *hearing) judge() error {
 		complete = complete && err == nil && len(p.Broken) == 0
 		h.noteBroken(p)
 	}
+	var loaders sync.WaitGroup
+	for m := range byMember {
+		if m != nil && h.reportsOn(m) {
+			loaders.Go(func() { h.reopen(m) })
+		}
+	}
+	loaders.Wait()
 	for _, path := range slices.Sorted(maps.Keys(h.members)) {
 		m := h.members[path]
 		if len(byMember[m]) > 0 && h.reportsOn(m) {
@@ -118,7 +132,7 @@ func (h *hearing) judge() error {
 				return err
 			}
 		}
-		for _, d := range m.outcome.Doubts {
+		for _, d := range m.doubts {
 			// A library's ignore comment may be for the binary of another module.
 			if complete && (inBinary[m.Package] || d.Kind == finding.ForAnyRule) {
 				h.result.Findings = append(h.result.Findings, d.Finding)
@@ -141,11 +155,11 @@ func (h *hearing) noteBroken(p *project.Project) {
 }
 
 func (h *hearing) reopen(m *member) *reopened {
-	if h.reopened[m] == nil {
+	if m.reopened == nil {
 		run := newUnitRun(m.unit.Reload(), h.facts, nil)
-		h.reopened[m] = &reopened{unitRun: run, pass: run.newPass(finding.FixesRequire)}
+		m.reopened = &reopened{unitRun: run, pass: run.newPass(finding.FixesRequire)}
 	}
-	return h.reopened[m]
+	return m.reopened
 }
 
 func (h *hearing) settle(m *member, conclusions []*finding.Conclusion) error {
@@ -154,7 +168,7 @@ func (h *hearing) settle(m *member, conclusions []*finding.Conclusion) error {
 	if err != nil {
 		return err
 	}
-	m.outcome.Doubts = slices.DeleteFunc(m.outcome.Doubts, func(d doubt) bool {
+	m.doubts = slices.DeleteFunc(m.doubts, func(d doubt) bool {
 		return slices.ContainsFunc(ruling.Used, func(used analysis.Diagnostic) bool {
 			return d.Finding.Start == m.unit.Fset.Position(used.Pos) && d.Finding.Message == used.Message
 		})
@@ -193,14 +207,10 @@ func (h *hearing) fix(report finding.Report, file string) (fix *Fix, none string
 	if fix, none = there.fixOf(diagnostic{Report: report}); fix == nil {
 		return nil, none
 	}
-	edits := fix.Edits
-	for _, earlier := range slices.Concat(h.earlier, h.result.Findings) {
-		if earlier.Fix != nil && earlier.Fix.File.Name == file {
-			edits = slices.Concat(edits, earlier.Fix.Edits)
-		}
-	}
+	edits := slices.Concat(fix.Edits, h.edits[file])
 	if _, err := patch.Apply(fix.File.Content, edits); err != nil {
 		return nil, edit.ErrAfterOthers.Error()
 	}
+	h.edits[file] = append(h.edits[file], fix.Edits...)
 	return fix, ""
 }

@@ -15,6 +15,7 @@ import (
 )
 
 // An outcome is all that the check of a unit leaves behind. The cache keeps its exported fields.
+// The runs of a language server share it, so nothing may change what it holds.
 type outcome struct {
 	API      cache.Key
 	Imports  []string
@@ -80,11 +81,26 @@ func (m *memory) keyOf(unit *load.Unit) cache.Key {
 
 // recall returns nil if the unit has to be checked.
 func (m *memory) recall(unit *load.Unit) *outcome {
-	o := new(outcome)
-	if m == nil || !m.store.Load(m.keyOf(unit), o) || !m.facts.holds(unit, o.Reads) {
+	if m == nil {
 		return nil
 	}
+	key := m.keyOf(unit)
+	o := cache.Held[*outcome](m.store, key)
+	if o == nil || !m.facts.holds(unit, o.Reads) {
+		if o = m.load(key, unit); o == nil || !m.facts.holds(unit, o.Reads) {
+			return nil
+		}
+		m.store.Hold(key, o)
+	}
 	unit.API = o.API
+	return o
+}
+
+func (m *memory) load(key cache.Key, unit *load.Unit) *outcome {
+	o := new(outcome)
+	if !m.store.Load(key, o) {
+		return nil
+	}
 	source := func(name string) []byte { return unit.Sources[name] }
 	for _, f := range o.Findings {
 		f.restoreFiles(source)

@@ -49,8 +49,10 @@ type wholeRun struct {
 // A member is a package of a project, once its syntax is gone.
 type member struct {
 	*project.Package
-	unit    *load.Unit
-	outcome *outcome
+	unit     *load.Unit
+	outcome  *outcome
+	reopened *reopened // nil until a hearing needs it
+	doubts   []doubt   // those that no conclusion has settled
 }
 
 // start returns nil for a nil phase.
@@ -107,7 +109,10 @@ func (w *wholeRun) admit(unit *load.Unit, o *outcome, broken bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// Where a test file is broken, the package comes again without it.
-	w.members[unit.PkgPath] = &member{&project.Package{Path: unit.PkgPath, Name: unit.Name, Dir: unit.Dir, Imports: o.Imports, Broken: broken}, unit, o}
+	w.members[unit.PkgPath] = &member{
+		Package: &project.Package{Path: unit.PkgPath, Name: unit.Name, Dir: unit.Dir, Imports: o.Imports, Broken: broken},
+		unit:    unit, outcome: o, doubts: slices.Clone(o.Doubts),
+	}
 }
 
 func withoutTests(unit *load.Unit) []*ast.File {

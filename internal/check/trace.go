@@ -1,6 +1,10 @@
 package check
 
-import "github.com/ctrlvet/ctrlvet/internal/finding"
+import (
+	"slices"
+
+	"github.com/ctrlvet/ctrlvet/internal/finding"
+)
 
 // A Step is a step of a finding's trace.
 type Step struct {
@@ -18,7 +22,9 @@ func attachSources(findings []Finding, loaded map[string]bool, read func(string)
 			files[f.File.Name] = f.File
 		}
 	}
-	for _, f := range findings {
+	for n := range findings {
+		f := &findings[n]
+		f.Trace = slices.Clone(f.Trace) // it is an outcome's
 		for i, step := range f.Trace {
 			name := step.Pos.File
 			if files[name] == nil && loaded[name] {

@@ -57,6 +57,10 @@ func (p *Program) checkOutlines(n *node, names []string) (usesC bool) {
 		config := types.Config{Importer: n, Sizes: p.sizes, IgnoreFuncBodies: true, FakeImportC: true, Error: note}
 		_ = types.NewChecker(&config, p.fset, n.result, nil).Files(files) // Error has seen them all
 	})
+	// Their tables of lines would be a tenth of the heap. Export data has no positions either.
+	for _, file := range files {
+		p.fset.RemoveFile(p.fset.File(file.FileStart))
+	}
 	return slices.ContainsFunc(files, importsC)
 }
 

@@ -24,9 +24,20 @@ func (imports exported) Import(path string) (*types.Package, error) { return imp
 
 func exportKey(n *node) cache.Key { return cache.KeyOf("export data", n.digest) }
 
+// universeOf returns the packages that a unit has read so far, by import path. They have no positions, so they outlive a run.
+func (p *Program) universeOf(n *node) map[string]*types.Package {
+	key := cache.KeyOf("universe", n.listed.ID, n.root, n.digestOf(nil))
+	universe := cache.Held[map[string]*types.Package](p.cfg.Cache, key)
+	if universe == nil {
+		universe = map[string]*types.Package{"unsafe": types.Unsafe}
+		p.cfg.Cache.Hold(key, universe)
+	}
+	return universe
+}
+
 // checkAlone type-checks a unit against export data. It fails if the cache lacks some, or the unit has errors.
 func (p *Program) checkAlone(n *node, unit *Unit) bool {
-	imports, universe := exported{}, map[string]*types.Package{"unsafe": types.Unsafe}
+	imports, universe := exported{}, p.universeOf(n)
 	read := func(n *node) bool {
 		if pkg := universe[n.listed.PkgPath]; pkg != nil && pkg.Complete() {
 			return true

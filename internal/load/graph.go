@@ -37,7 +37,11 @@ func (p *Program) listOnce() (listing, error) {
 	}
 	started, tree := time.Now(), p.surveyTree()
 	key := cache.KeyOf(request, tree.files)
-	if stored := new(storedListing); cfg.Cache.Load(key, stored) && stored.isDownloaded() {
+	stored := cache.Held[*storedListing](cfg.Cache, key)
+	if stored == nil && cfg.Cache.Load(key, &stored) {
+		cfg.Cache.Hold(key, stored)
+	}
+	if stored != nil && stored.isDownloaded() {
 		return stored.restore(), nil
 	}
 	found, err := cfg.list(p.isWarm)

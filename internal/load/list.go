@@ -128,7 +128,8 @@ func (cfg Config) query(mode packages.LoadMode) *packages.Config {
 	query := &packages.Config{Context: cfg.context(), Mode: mode, Dir: cfg.Dir, Tests: cfg.Tests, Overlay: cfg.Overlay}
 	// On an empty build cache, the go command would first index every file of every
 	// module in use, which doubles the time of a run. The user's own setting comes last, and wins.
-	if query.Env = cfg.environ(); !cfg.useIndex {
+	// So does their GOGC. The go command's heap is small, and a fifth of its time would go to collecting it.
+	if query.Env = append([]string{"GOGC=400"}, cfg.environ()...); !cfg.useIndex {
 		query.Env = append(query.Env, "GODEBUG=goindex=0,"+os.Getenv("GODEBUG"))
 	}
 	if cfg.Tags != "" { // an empty flag would override the tags in GOFLAGS

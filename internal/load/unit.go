@@ -105,7 +105,8 @@ func (p *Program) loadUnit(n *node, unit *Unit) (fromSource bool) {
 func (u *Unit) Reload() *Unit {
 	pkg, twin := *u.Package, *u
 	twin.Package = &pkg
-	u.program.compute(func() { u.program.loadUnit(u.node, &twin) })
+	n := &node{listed: u.node.listed, imports: u.node.imports, root: u.node.root} // others may be loading the original
+	u.program.compute(func() { u.program.loadUnit(n, &twin) })
 	return &twin
 }
 

@@ -107,15 +107,16 @@ func Shared[T any](p *Project, derive func(*Project) T) T {
 
 // A Span is a piece of a Go file, in a form that outlives its syntax.
 type Span struct {
-	File         string // as it was parsed, whatever a line directive says
-	Start, End   int    // offsets
-	Line, Column int    // of Start
+	_            struct{} `cbor:",toarray"`
+	File         string   // as it was parsed, whatever a line directive says
+	Start, End   int      // offsets
+	Line, Column int      // of Start
 }
 
 // SpanOf returns where a node or a comment is.
 func SpanOf(fset *token.FileSet, code analysis.Range) Span {
 	start := fset.PositionFor(code.Pos(), false)
-	return Span{start.Filename, start.Offset, start.Offset + int(code.End()-code.Pos()), start.Line, start.Column}
+	return Span{File: start.Filename, Start: start.Offset, End: start.Offset + int(code.End()-code.Pos()), Line: start.Line, Column: start.Column}
 }
 
 // Compare orders spans by file and place.

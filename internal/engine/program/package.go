@@ -133,9 +133,7 @@ func (p *Package) build() {
 	p.findTestSupport()
 	whole := ir.NewProgram(p.Fset, ir.BuildSerially|ir.BareInits)
 	whole.SetNoReturn(p.findExits())
-	for _, imported := range p.Types.Imports() {
-		whole.CreatePackage(imported, nil, nil, true)
-	}
+	p.declareImports(whole)
 	files := make([]*ast.File, len(p.Files))
 	for i, file := range p.Files {
 		files[i] = p.withoutUncheckedBodies(file)

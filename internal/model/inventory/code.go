@@ -6,6 +6,7 @@ import (
 )
 
 // A survey is the inventory of one package. It is stored between runs, so its exported fields are its encoding, and [survey.connect] derives the others.
+// The structs that it has many of are encoded without the names of their fields.
 type survey struct {
 	Functions []*function // with their closures
 	Callees   []*callee
@@ -38,7 +39,8 @@ func (s *survey) connect() {
 
 // A function is a list of operations on registers, each of which holds a set of values.
 type function struct {
-	Name           string // as [kube.Name] spells it; empty for a closure
+	_              struct{} `cbor:",toarray"`
+	Name           string   // as [kube.Name] spells it; empty for a closure
 	Span           project.Span
 	Starts, IsMain bool // it runs before main; it is main
 	Ops            []*op
@@ -84,6 +86,7 @@ const (
 const elements = "[]"
 
 type op struct {
+	_           struct{} `cbor:",toarray"`
 	Code        opcode
 	Negated     bool
 	OnlyKinds   bool     // opTyped: other values stay as they are
@@ -105,6 +108,7 @@ type op struct {
 
 // A site is a call. Without a callee, the first of the op's args is the function.
 type site struct {
+	_       struct{} `cbor:",toarray"`
 	Span    project.Span
 	Results []register
 	Hands   []handover // by argument
@@ -113,8 +117,9 @@ type site struct {
 
 // A handover says what a library may call of an argument.
 type handover struct {
-	Calls   bool // the value itself if it is a function, or else its methods
-	Each    bool // the same for its elements
+	_       struct{} `cbor:",toarray"`
+	Calls   bool     // the value itself if it is a function, or else its methods
+	Each    bool     // the same for its elements
 	Basic   bool
 	Class   string // of its elements
 	Relayed bool   // it is an object whose kind the call does not spell
@@ -133,6 +138,7 @@ const (
 
 // A callee is a function or a method as the source names it.
 type callee struct {
+	_        struct{} `cbor:",toarray"`
 	Name     string
 	Short    string // without package and receiver
 	Closure  int    // its body among the functions of the survey, from 1
@@ -159,6 +165,7 @@ func (c *callee) isNoted() bool {
 
 // A typeRef is a named type, or a type parameter of the running function. The zero value is any other type.
 type typeRef struct {
+	_     struct{} `cbor:",toarray"`
 	Name  string
 	Args  []typeRef
 	Param int // from 1

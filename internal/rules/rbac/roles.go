@@ -24,9 +24,16 @@ type role struct {
 	needs    map[resource]inventory.Use
 
 	grants  []grant
-	foreign []grant // markers that only other binaries link, and that may yet go to a common role
+	granted map[need][]grant // what [role.granting] has found
+	foreign []grant          // markers that only other binaries link, and that may yet go to a common role
 	absent  []string
 	mirror  *manifest.Role // the role that has been generated from the markers
+}
+
+// A need is as much of a use as decides which grants allow it.
+type need struct {
+	goType, group, kind, resource, verb string
+	hasGroup                            bool
 }
 
 type resource struct{ group, name string }
@@ -42,7 +49,7 @@ const (
 func rolesOf(p *project.Project) (roles []*role) {
 	var candidates []*role
 	for _, b := range inventory.Binaries(p) {
-		r := &role{Binary: b, project: p, uses: b.OwnUses(), needs: map[resource]inventory.Use{}}
+		r := &role{Binary: b, project: p, uses: b.OwnUses(), needs: map[resource]inventory.Use{}, granted: map[need][]grant{}}
 		for _, use := range r.uses {
 			if use.Cause != inventory.Blocking && !use.Unsure {
 				r.needs[resource{use.Kind.Group, use.Resource()}] = use
@@ -235,11 +242,16 @@ func (g grant) allows(use inventory.Use) bool {
 }
 
 // granting returns the grants that allow a use, or nil.
-func (r *role) granting(use inventory.Use) (grants []grant) {
-	for _, g := range r.grants {
-		if g.allows(use) {
-			grants = append(grants, g)
+func (r *role) granting(use inventory.Use) []grant {
+	key := need{use.Kind.Type, use.Kind.Group, use.Kind.Name, use.Resource(), use.Verb, use.Kind.HasGroup}
+	grants, known := r.granted[key]
+	if !known {
+		for _, g := range r.grants {
+			if g.allows(use) {
+				grants = append(grants, g)
+			}
 		}
+		r.granted[key] = grants
 	}
 	return grants
 }
