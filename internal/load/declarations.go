@@ -29,7 +29,17 @@ func (p *Program) loadDeclarations(n *node) {
 }
 
 func (p *Program) checkOutlines(n *node, names []string) (usesC bool) {
-	note := func(err error) { n.flaw = cmp.Or(n.flaw, err.Error()) }
+	usesC, sound := p.checkOutlinesWith(n, names, fewLines)
+	if !sound { // the error must name the right line
+		n.flaw = ""
+		p.checkOutlinesWith(n, names, sameLines)
+	}
+	return usesC
+}
+
+func (p *Program) checkOutlinesWith(n *node, names []string, lines lineMode) (usesC, sound bool) {
+	sound = true
+	note := func(err error) { n.flaw, sound = cmp.Or(n.flaw, err.Error()), false }
 	var files []*ast.File
 	var imports []*node
 	p.compute(func() {
@@ -39,7 +49,7 @@ func (p *Program) checkOutlines(n *node, names []string) (usesC bool) {
 				note(err)
 				continue
 			}
-			file, err := parser.ParseFile(p.fset, name, outline(src), parser.SkipObjectResolution)
+			file, err := parser.ParseFile(p.fset, name, outline(src, lines), parser.SkipObjectResolution)
 			if err != nil {
 				note(err)
 			}
@@ -57,11 +67,11 @@ func (p *Program) checkOutlines(n *node, names []string) (usesC bool) {
 		config := types.Config{Importer: n, Sizes: p.sizes, IgnoreFuncBodies: true, FakeImportC: true, Error: note}
 		_ = types.NewChecker(&config, p.fset, n.result, nil).Files(files) // Error has seen them all
 	})
-	// Their tables of lines would be a tenth of the heap. Export data has no positions either.
+	// Their lines may be wrong. Export data has no positions either.
 	for _, file := range files {
 		p.fset.RemoveFile(p.fset.File(file.FileStart))
 	}
-	return slices.ContainsFunc(files, importsC)
+	return slices.ContainsFunc(files, importsC), sound
 }
 
 // dropUnusedImports removes the imports that an outline does not mention, and

@@ -3,13 +3,13 @@ package load
 import "bytes"
 
 // outline returns Go source without its comments and with its function bodies
-// and composite literals emptied. What is left declares the same types on the
-// same lines, and is several times cheaper to parse and check.
+// and composite literals emptied. What is left declares the same types, and is
+// several times cheaper to parse and check.
 //
 // Outside a body, a brace opens a struct or interface type if that keyword
 // comes before it. Any other opens a body or a literal, and only the literal of
 // a [...]T array has contents that bear on a type.
-func outline(src []byte) []byte {
+func outline(src []byte, lines lineMode) []byte {
 	out := make([]byte, 0, len(src)/4)
 	var (
 		depth      int   // of all kinds of bracket
@@ -28,8 +28,7 @@ func outline(src []byte) []byte {
 		switch src[i] {
 		case '/':
 			if end = commentEnd(src, i); end > i+1 {
-				out = appendLineBreaks(append(out, ' '), src[i:end])
-				i = end
+				out, i = lines.skipComment(out, src, i, end)
 				continue
 			}
 		case '"', '\'', '`':
@@ -50,7 +49,9 @@ func outline(src []byte) []byte {
 				openArrays = openArrays[:last]
 			default:
 				end = closingBrace(src, end)
-				out = appendLineBreaks(append(out, '{'), src[i:end])
+				if out = append(out, '{'); lines == sameLines {
+					out = appendLineBreaks(out, src[i:end])
+				}
 				i = end
 				depth++
 				continue
@@ -61,6 +62,22 @@ func outline(src []byte) []byte {
 		i = end
 	}
 	return out
+}
+
+// A lineMode says whether an outline keeps its declarations on their lines. Empty lines would be most of it.
+type lineMode bool
+
+const (
+	fewLines  lineMode = false
+	sameLines lineMode = true
+)
+
+// skipComment appends what stands for the comment src[start:end], and returns where to go on.
+func (lines lineMode) skipComment(out, src []byte, start, end int) ([]byte, int) {
+	if before := bytes.TrimRight(out, " \t"); lines == fewLines && bytes.HasSuffix(before, []byte("\n")) && end < len(src) && src[end] == '\n' {
+		return before, end + 1
+	}
+	return appendLineBreaks(append(out, ' '), src[start:end]), end
 }
 
 // The bytes at which the scans of an outline and of a body must stop.

@@ -33,7 +33,7 @@ var outlineCases = []struct{ src, want string }{
 
 func TestOutline(t *testing.T) {
 	for _, c := range outlineCases {
-		if got := string(outline([]byte(c.src))); got != c.want {
+		if got := string(outline([]byte(c.src), sameLines)); got != c.want {
 			t.Errorf("outline of %q:\n got %q\nwant %q", c.src, got, c.want)
 		}
 		if !checkOutline(t, "package p\n"+c.src) {
@@ -46,12 +46,18 @@ func TestOutline(t *testing.T) {
 // literals. It returns false if src does not parse.
 func checkOutline(t *testing.T, src string) bool {
 	t.Helper()
-	short := outline([]byte(src)) // even bad source must not crash it
-	want, err := skeleton(src)
+	same, few := checkOutlineWith(t, src, sameLines), checkOutlineWith(t, src, fewLines)
+	return same && few
+}
+
+func checkOutlineWith(t *testing.T, src string, lines lineMode) bool {
+	t.Helper()
+	short := outline([]byte(src), lines) // even bad source must not crash it
+	want, err := skeleton(src, lines)
 	if err != nil {
 		return false
 	}
-	got, err := skeleton(string(short))
+	got, err := skeleton(string(short), lines)
 	if err != nil {
 		t.Fatalf("the outline does not parse: %v\nsource:\n%s\noutline:\n%s", err, src, short)
 	}
@@ -61,8 +67,8 @@ func checkOutline(t *testing.T, src string) bool {
 	return true
 }
 
-// skeleton lists the syntax that bears on the declared types, with its lines.
-func skeleton(src string) ([]string, error) {
+// skeleton lists the syntax that bears on the declared types.
+func skeleton(src string, lines lineMode) ([]string, error) {
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, "", src, parser.SkipObjectResolution)
 	if err != nil {
@@ -74,7 +80,9 @@ func skeleton(src string) ([]string, error) {
 		if node == nil {
 			return false
 		}
-		nodes = append(nodes, fmt.Sprintf("%T %d", node, fset.PositionFor(node.Pos(), false).Line))
+		if nodes = append(nodes, fmt.Sprintf("%T", node)); lines == sameLines {
+			nodes = append(nodes, fmt.Sprint(fset.PositionFor(node.Pos(), false).Line))
+		}
 		switch node := node.(type) {
 		case *ast.Ident:
 			nodes = append(nodes, node.Name)
@@ -138,7 +146,7 @@ func generate(random *rand.Rand, text string, depth int) string {
 func TestOutlineOfGeneratedSource(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
-		src := generate(random, "package p\n$D\n$D // {\n$D", 5)
+		src := generate(random, "package p\n$D\n\t// }\n/*\n*/\n$D // {\n$D", 5)
 		if random.IntN(2) == 0 {
 			src = "\uFEFF" + strings.ReplaceAll(src, "\n", "\r\n")
 		}
