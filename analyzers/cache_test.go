@@ -14,7 +14,7 @@ import (
 )
 
 // TestFixturesThroughTheCache shows that every rule says the same when facts and surveys have been
-// encoded, when the types of imports come from export data, and when whole outcomes are recalled.
+// encoded, when the types of imports come from export data, when whole outcomes are recalled, and when runs share them in memory.
 func TestFixturesThroughTheCache(t *testing.T) {
 	t.Setenv(cache.Variable, t.TempDir())
 	store, err := cache.Open()
@@ -22,17 +22,24 @@ func TestFixturesThroughTheCache(t *testing.T) {
 		t.Fatalf("no cache: %v", err)
 	}
 	dir := currentFixtures(t)
-	describeWith := func(store *cache.Store, settings string) string {
+	describeWith := func(store *cache.Store, settings string, judgeAgain bool) string {
 		rules, phase := projectSuite(t, dir, strict.Strict)
-		phase.Settings = func([]string) string { return settings }
+		phase.Settings, phase.KeepProjects = func([]string) string { return settings }, judgeAgain
 		cfg := load.Config{Dir: dir, Patterns: []string{*only}, Tests: true, Cache: store, MaxAlone: math.MaxInt}
 		return describe(runPhase(t, cfg, rules, phase))
 	}
-	want := describeWith(nil, "")
+	want := describeWith(nil, "", false)
+	store = store.Resident()
 	// The first visit to some code writes no export data. Other settings have every package checked again.
-	for _, step := range [][2]string{{"filling", "1"}, {"writing export data", "2"}, {"reading export data", "3"}, {"recalling", "3"}} {
-		if got := describeWith(store, step[1]); got != want {
-			t.Fatal(udiff.Unified("without a cache", step[0], want, got))
+	for _, step := range []struct {
+		name, settings string
+		judgeAgain     bool
+	}{
+		{"filling", "1", false}, {"writing export data", "2", false}, {"reading export data", "3", false}, {"recalling", "3", false},
+		{"judging what is held", "3", true}, {"judging it again", "3", true},
+	} {
+		if got := describeWith(store, step.settings, step.judgeAgain); got != want {
+			t.Fatal(udiff.Unified("without a cache", step.name, want, got))
 		}
 	}
 }

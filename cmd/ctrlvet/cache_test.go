@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"text/template"
 	"time"
 
+	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/txtar"
 
@@ -107,6 +109,28 @@ func (p *switchedProject) compare(after string, args ...string) (output string) 
 	return want
 }
 
+// newEditor returns what a language server finds in the project. It lives through all edits, with all that it holds in memory.
+func (p *switchedProject) newEditor(flags ...string) (check func(unsaved bool) string) {
+	opts, err := parseOptions(append([]string{"lsp", "-strict", "-unused-ignores"}, flags...))
+	p.must(err)
+	checker, err := newEditorChecker(opts, suite.Analyzers)
+	p.must(err)
+	return func(unsaved bool) string {
+		overlay := map[string][]byte{}
+		if name := filepath.Join(p.dir, "deep", "deep.go"); unsaved {
+			overlay[name] = []byte("\n" + testmodule.Read(p, name))
+		}
+		defer checker.Done()
+		result, err := checker.Check(p.Context(), p.dir, overlay)
+		if err != nil {
+			return err.Error()
+		}
+		text, err := json.MarshalIndent([]any{result.Findings, result.Failures}, "", " ")
+		p.must(err)
+		return string(text)
+	}
+}
+
 func TestCacheNeverChangesAResult(t *testing.T) {
 	breaking := []string{"breaking signature", "type error in a body", "library lacks a field"}
 	calls := [][]string{{"./..."}, {"./..."}, {"./..."}, {"-json", "./..."}, {"-diff", "./..."}, {"./save"}, {"-test=false", "./..."}, {"-hook", "deep/deep.go"}}
@@ -114,6 +138,7 @@ func TestCacheNeverChangesAResult(t *testing.T) {
 	for name, vendored := range map[string]bool{"replaced": false, "vendored": true} {
 		t.Run(name, func(t *testing.T) {
 			p, random := newSwitchedProject(t, vendored), rand.New(rand.NewPCG(*editSeed, uint64(len(name))+uint64(name[0])))
+			editor, uncachedEditor := p.newEditor(), p.newEditor("-cache=false")
 			for range *editCount {
 				names := slices.Sorted(maps.Keys(p.switches))
 				edit := names[random.IntN(len(names))]
@@ -122,6 +147,11 @@ func TestCacheNeverChangesAResult(t *testing.T) {
 					p.run("baseline", "./...")
 				} else if random.IntN(5) == 0 {
 					p.must(os.RemoveAll(filepath.Join(p.dir, ".ctrlvet-baseline")))
+				}
+				if unsaved := random.IntN(2) == 0; random.IntN(2) == 0 {
+					if got, want := editor(unsaved), uncachedEditor(unsaved); got != want {
+						t.Fatalf("the editor after %s, with %v:\n%s", edit, p.switches, udiff.Unified("without the cache", "with it", want, got))
+					}
 				}
 				all.WriteString(p.compare(edit, calls[random.IntN(len(calls))]...))
 				if slices.Contains(breaking, edit) { // else most runs would check little
@@ -135,6 +165,15 @@ func TestCacheNeverChangesAResult(t *testing.T) {
 		if !strings.Contains(all.String(), sign) {
 			t.Errorf("no run has said %q, so the edits show too little", sign)
 		}
+	}
+}
+
+// The go command's own index of a folder goes by sizes and times, and would miss the last edit.
+func TestCachedRunSeesANewConstraintOfTheSameSize(t *testing.T) {
+	p := newSwitchedProject(t, false)
+	for _, edit := range []string{"nothing", "file", "constraint"} {
+		p.flip(edit)
+		p.compare(edit, "./...")
 	}
 }
 

@@ -23,7 +23,7 @@ func (o *options) checkEditorCall() error {
 
 // serveEditor is "ctrlvet lsp".
 func serveEditor(opts *options, newSuite suiteMaker, stdin io.ReadCloser, stdout io.Writer) error {
-	store, err := openCache(opts)
+	checker, err := newEditorChecker(opts, newSuite)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func serveEditor(opts *options, newSuite suiteMaker, stdin io.ReadCloser, stdout
 		io.ReadCloser
 		io.Writer
 	}{stdin, stdout}
-	return lsp.Serve(context.Background(), stream, editorChecker{*opts, newSuite, store.Resident().Drafting()}, version())
+	return lsp.Serve(context.Background(), stream, checker, version())
 }
 
 // An editorChecker checks a folder as the command would there, with no arguments.
@@ -39,6 +39,11 @@ type editorChecker struct {
 	opts     options
 	newSuite suiteMaker
 	drafts   *cache.Store
+}
+
+func newEditorChecker(opts *options, newSuite suiteMaker) (editorChecker, error) {
+	store, err := openCache(opts)
+	return editorChecker{*opts, newSuite, store.Resident().Drafting()}, err
 }
 
 func (e editorChecker) Check(ctx context.Context, dir string, overlay map[string][]byte) (*check.Result, error) {

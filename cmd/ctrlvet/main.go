@@ -5,7 +5,6 @@
 //	ctrlvet [flags] [packages | files]
 //	ctrlvet baseline [-prune] [flags] [packages | files]
 //	ctrlvet rbac [-format=markers|yaml] [-why] [flags] [packages]
-//	ctrlvet rbac [flags] [packages]
 //	ctrlvet lsp [flags]
 //	ctrlvet clean
 //	ctrlvet help [rule]
@@ -26,7 +25,7 @@ func main() {
 	}
 	if os.Getenv("GOGC") == "" {
 		// Most of the heap is types that live to the end, so frequent collections free little.
-		debug.SetGCPercent(200)
+		debug.SetGCPercent(175)
 	}
 	os.Exit(int(run(os.Args[1:], suite.Analyzers, os.Stdout, os.Stderr)))
 }

@@ -51,3 +51,20 @@ func TestDraftsLastWhileTheyAreUsed(t *testing.T) {
 		t.Errorf("kept %q, dropped %q, on disk %q", drafts.Get(kept), drafts.Get(dropped), s.Get(kept))
 	}
 }
+
+func TestOnlyAResidentStoreHoldsValues(t *testing.T) {
+	s, used, unused := &Store{dir: t.TempDir()}, KeyOf(1), KeyOf(2)
+	if s.Hold(used, "value"); Held[string](s, used) != "" {
+		t.Error("a single run holds a value")
+	}
+	s = s.Resident().Drafting()
+	s.Hold(used, "value")
+	s.Hold(unused, "value")
+	for range 2 {
+		Held[string](s.Lasting(), used)
+		s.Sweep()
+	}
+	if Held[string](s, used) == "" || Held[string](s, unused) != "" {
+		t.Errorf("used %q, unused %q", Held[string](s, used), Held[string](s, unused))
+	}
+}

@@ -28,7 +28,7 @@ type listing struct {
 func (p *Program) listOnce() (listing, error) {
 	cfg := p.cfg
 	if cfg.Cache == nil || p.env.isRedirected() {
-		return cfg.list(false)
+		return cfg.list()
 	}
 	request := cache.KeyOf("listing", p.env, cfg.Dir, cfg.Patterns, cfg.MayBeEmpty, cfg.Context, cfg.Tests, cfg.Tags)
 	visited := cache.KeyOf("visited", p.env)
@@ -44,7 +44,7 @@ func (p *Program) listOnce() (listing, error) {
 	if stored != nil && stored.isDownloaded() {
 		return stored.restore(), nil
 	}
-	found, err := cfg.list(p.isWarm)
+	found, err := cfg.list()
 	if err == nil && p.isSteady(found, tree) && !tree.changedSince(started) {
 		cfg.Cache.Save(key, store(found))
 	}

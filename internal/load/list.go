@@ -63,8 +63,7 @@ func (p *Program) prepare(n *node) {
 }
 
 // list asks the go command.
-func (cfg Config) list(useIndex bool) (found listing, err error) {
-	cfg.useIndex = useIndex
+func (cfg Config) list() (found listing, err error) {
 	if found.all, err = cfg.listMatches(cfg.query(metadata), slices.Concat(cfg.Patterns, cfg.Context)...); err != nil {
 		return found, err
 	}
@@ -126,12 +125,9 @@ func runQuery(query *packages.Config, patterns ...string) ([]*packages.Package, 
 
 func (cfg Config) query(mode packages.LoadMode) *packages.Config {
 	query := &packages.Config{Context: cfg.context(), Mode: mode, Dir: cfg.Dir, Tests: cfg.Tests, Overlay: cfg.Overlay}
-	// On an empty build cache, the go command would first index every file of every
-	// module in use, which doubles the time of a run. The user's own setting comes last, and wins.
-	// So does their GOGC. The go command's heap is small, and a fifth of its time would go to collecting it.
-	if query.Env = append([]string{"GOGC=400"}, cfg.environ()...); !cfg.useIndex {
-		query.Env = append(query.Env, "GODEBUG=goindex=0,"+os.Getenv("GODEBUG"))
-	}
+	// The go command's index of packages doubles the time of a first run, and later misses an edit that keeps a file's size and time.
+	// Its heap is small, and a tenth of its time would go to collecting it. The user's own settings come last, and win.
+	query.Env = slices.Concat([]string{"GOGC=400"}, cfg.environ(), []string{"GODEBUG=goindex=0," + os.Getenv("GODEBUG")})
 	if cfg.Tags != "" { // an empty flag would override the tags in GOFLAGS
 		query.BuildFlags = []string{"-tags=" + cfg.Tags}
 	}

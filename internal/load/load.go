@@ -40,8 +40,6 @@ type Config struct {
 	MaxAlone int
 	// Cancel, if set, ends the work early. The units that are left are then not visited.
 	Cancel context.Context
-
-	useIndex bool // of the go command
 }
 
 func (cfg Config) context() context.Context {

@@ -47,10 +47,10 @@ func Read(root string, skip func(dir string) bool, overlay map[string][]byte) *S
 	return set
 }
 
-// IsFile reports whether Read looks at a file of this name.
-func IsFile(name string) bool { return isYAML(name) || isTemplate(name) }
+func isRead(name string) bool { return IsYAML(name) || isTemplate(name) }
 
-func isYAML(name string) bool {
+// IsYAML reports whether Read parses a file of this name.
+func IsYAML(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
 }
 
@@ -68,7 +68,7 @@ func list(root string, skip func(dir string) bool, overlay map[string][]byte) (p
 		}
 		switch path, name := filepath.Clean(path), entry.Name(); {
 		case !entry.IsDir():
-			if IsFile(name) && isRegular(path, entry) {
+			if isRead(name) && isRegular(path, entry) {
 				paths = append(paths, path)
 			}
 		case len(entered) > 0 && (name[0] == '.' || name == "vendor" || name == "testdata" || skip != nil && skip(path)):
@@ -79,7 +79,7 @@ func list(root string, skip func(dir string) bool, overlay map[string][]byte) (p
 		return nil
 	})
 	for path := range overlay {
-		if IsFile(path) && entered[filepath.Dir(path)] {
+		if isRead(path) && entered[filepath.Dir(path)] {
 			paths = append(paths, path)
 		}
 	}

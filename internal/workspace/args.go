@@ -11,6 +11,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/load"
+	"github.com/ctrlvet/ctrlvet/internal/manifest"
 	"github.com/ctrlvet/ctrlvet/internal/paths"
 )
 
@@ -21,7 +22,7 @@ func splitArgs(dir string, args []string) (patterns, files []string, err error) 
 		switch info, err := os.Stat(path); {
 		case strings.TrimSpace(arg) == "": // the go command would take it for "."
 			return nil, nil, errors.New("an argument is empty; name a package or a file, or give no argument to check every module")
-		case !strings.HasSuffix(arg, ".go") && !isManifest(arg), err == nil && info.IsDir():
+		case !strings.HasSuffix(arg, ".go") && !manifest.IsYAML(arg), err == nil && info.IsDir():
 			patterns = append(patterns, arg)
 		case err != nil:
 			return nil, nil, err
@@ -60,10 +61,10 @@ func (w *Workspace) addEveryModule() error {
 func (w *Workspace) addFiles(files []string) error {
 	w.named = files
 	modules := map[string]*module{}
-	if err := w.addManifests(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !isManifest(file) })); err != nil {
+	if err := w.addManifests(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !manifest.IsYAML(file) })); err != nil {
 		return err
 	}
-	for _, file := range slices.DeleteFunc(slices.Clone(files), func(file string) bool { return w.request.Excludes(file) || isManifest(file) }) {
+	for _, file := range slices.DeleteFunc(slices.Clone(files), func(file string) bool { return w.request.Excludes(file) || manifest.IsYAML(file) }) {
 		dir := filepath.Dir(file)
 		m, known := modules[dir]
 		if !known {

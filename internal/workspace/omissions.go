@@ -13,6 +13,7 @@ import (
 
 	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/kube"
+	"github.com/ctrlvet/ctrlvet/internal/manifest"
 	"github.com/ctrlvet/ctrlvet/internal/paths"
 )
 
@@ -68,7 +69,7 @@ func (w *Workspace) omissions(result *check.Result) []check.Omission {
 func (w *Workspace) omittedNamedFiles(isOmitted func(string) bool) []check.Omission {
 	omissions := slices.Clone(w.strays)
 	for _, file := range w.named {
-		if !isManifest(file) && isOmitted(file) && !slices.ContainsFunc(w.strays, func(o check.Omission) bool { return o.Path == file }) {
+		if !manifest.IsYAML(file) && isOmitted(file) && !slices.ContainsFunc(w.strays, func(o check.Omission) bool { return o.Path == file }) {
 			omission := w.outsideBuild(file)
 			omission.Demanded = !w.request.Hook && omission.Reason != check.TestFile
 			omissions = append(omissions, omission)

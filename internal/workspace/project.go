@@ -8,10 +8,6 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/paths"
 )
 
-func isManifest(file string) bool {
-	return filepath.Ext(file) == ".yaml" || filepath.Ext(file) == ".yml"
-}
-
 // addManifests adds the projects that can see some YAML files: the module around each file, and those nested in it.
 func (w *Workspace) addManifests(files []string) error {
 	if w.request.Joiner == nil {

@@ -162,6 +162,7 @@ func TestProjectPhase(t *testing.T) {
 		"another file":               {args: "markers/markers.go"},
 		"another file, in a hook":    {args: "markers/markers.go", hook: true, want: []string{pods}},
 		"a manifest":                 {args: "config/role.yaml", want: []string{pods}},
+		"a manifest in capitals":     {args: "config/EMPTY.YML", files: map[string]string{"config/EMPTY.YML": "# none\n"}, want: []string{pods}},
 		"a fix in another package":   {args: "./...", files: grants, want: []string{"lib/lib.go:8 lacks pods (rbac), fixed in markers/place.go"}},
 		"a fix outside what's asked": {args: "./lib", files: grants, want: []string{"lib/lib.go:8 lacks pods (rbac), not fixed"}},
 		"a fix in a generated file": {

@@ -15,6 +15,7 @@ import (
 	"github.com/ctrlvet/ctrlvet/internal/check"
 	"github.com/ctrlvet/ctrlvet/internal/finding"
 	"github.com/ctrlvet/ctrlvet/internal/load"
+	"github.com/ctrlvet/ctrlvet/internal/manifest"
 )
 
 // A Request says what to check.
@@ -135,7 +136,7 @@ func unloadable(path string, cause error) check.Failure {
 func (w *Workspace) narrow(result *check.Result) {
 	result.Files = slices.DeleteFunc(result.Files, w.omits)
 	// What is wrong with a project shows at calls that need not be in the files that caused it.
-	anywhere := w.request.Hook || slices.ContainsFunc(w.named, isManifest)
+	anywhere := w.request.Hook || slices.ContainsFunc(w.named, manifest.IsYAML)
 	result.Findings = slices.DeleteFunc(result.Findings, func(f check.Finding) bool {
 		return w.omits(f.Source) && (!anywhere || !f.OfProject) || w.request.Excludes(f.Source) || w.request.Excludes(f.Start.Filename)
 	})
