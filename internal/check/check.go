@@ -111,6 +111,6 @@ func addDependents(failures []Failure, checked []*packages.Package) {
 		}
 	}
 	for i, f := range failures {
-		failures[i].Dependents = dependents[f.Package]
+		failures[i].Dependents = slices.Sorted(slices.Values(dependents[f.Package]))
 	}
 }
