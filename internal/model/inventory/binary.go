@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -63,7 +64,7 @@ func Binaries(p *project.Project) []*Binary {
 		kinds := newCatalogue(code.types, p)
 		for _, binary := range p.Binaries {
 			if s := project.Noted[*survey](binary.Main, Analyzer); s != nil && slices.ContainsFunc(s.Functions, func(fn *function) bool { return fn.IsMain }) {
-				r := &run{linked: code, heap: newHeap(), kinds: kinds, frames: map[frameKey]*frame{}, counts: map[*function]int{}, revisions: map[frameKey]int{}, boxes: map[string]*cell{}}
+				r := &run{linked: code, heap: newHeap(), kinds: kinds, frames: map[frameKey]*frame{}, counts: map[*function]int{}, crowded: map[*function]bool{}, revisions: map[frameKey]int{}, boxes: map[string]*cell{}}
 				binaries = append(binaries, r.binary(p, binary))
 			}
 		}
@@ -95,6 +96,10 @@ func (r *run) binary(p *project.Project, of *project.Binary) *Binary {
 	r.add(&r.guessing, onlyUnknown)
 	if r.settle(); r.isSpent() {
 		return b
+	}
+	for fn := range r.crowded {
+		name := cmp.Or(fn.Short, "a function literal")
+		finding.GiveUp(p, Analyzer, fn.Span, name, fmt.Sprintf("it gets more than %d sets of arguments, so its clients and kinds are not all followed", maxFrames))
 	}
 	r.steps = 0                      // queries have a budget of their own
 	slices.Reverse(start.from.edges) // routes start at main where they can

@@ -159,8 +159,9 @@ func growingKey(e edge, key frameKey, args []set) frameKey {
 	return key
 }
 
-// maxFrames bounds the sets of arguments that one function runs with. Further ones are taken as unknown, which makes gaps of its requests.
-const maxFrames = 2000
+// maxFrames bounds the sets of arguments that one function runs with. Further ones are taken as unknown, and the function is named.
+// Only tests change it.
+var maxFrames = 2000
 
 // stepsToEnter is what it costs to find a frame, in operations.
 const stepsToEnter = 5
@@ -171,8 +172,12 @@ func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set)
 	given := make([]set, len(fn.Params))
 	var spelt []byte
 	for i, param := range fn.Params {
-		if given[i] = onlyUnknown; i < len(args) && code.needed[param] && r.counts[fn] < maxFrames {
+		switch given[i] = onlyUnknown; {
+		case i >= len(args) || !code.needed[param]:
+		case r.counts[fn] < maxFrames:
 			given[i] = args[i]
+		default:
+			r.crowded[fn] = true
 		}
 		spelt = appendKey(spelt, given[i])
 	}
@@ -181,7 +186,9 @@ func (r *run) enter(e edge, fn *function, closure id, env *typeArgs, args []set)
 	}
 	key := frameKey{fn: fn, closure: closure, env: env, args: string(spelt)}
 	if r.counts[fn] >= maxFrames {
-		key.env = nil
+		if key.env != nil {
+			key.env, r.crowded[fn] = nil, true
+		}
 	} else if fn.Factory && !e.callback && e.from != nil && e.op.Code == opCall && slices.ContainsFunc(e.op.Site.Results, func(to register) bool { return e.from.needed[to] }) {
 		key.caller, key.op = e.from, e.op
 	}

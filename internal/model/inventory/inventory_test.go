@@ -100,6 +100,24 @@ func TestBoundNamesEachBinaryOnce(t *testing.T) {
 	}
 }
 
+func TestBoundNamesAFunctionWithTooManySetsOfArguments(t *testing.T) {
+	inventory.SetMaxFrames(t, 2)
+	ask := func(p *project.Project) []finding.Conclusion {
+		inventory.Binaries(p)
+		return nil
+	}
+	_, result := checkFlows(t, &finding.Rule{Name: "scheme", Surveys: []*analysis.Analyzer{inventory.Analyzer}, Join: ask})
+	if len(result.Findings) == 0 {
+		t.Fatal("no function is named")
+	}
+	for _, f := range result.Findings {
+		if f.Category != finding.CategoryUnchecked || !strings.Contains(f.Message, "was not checked: it gets more than 2 sets of arguments") {
+			t.Errorf("%s: %q has the category %q", f.Start, f.Message, f.Category)
+		}
+		t.Log(f.Start, f.Message)
+	}
+}
+
 // checkFlows checks a copy of testdata/flows that has the dependencies of the fixtures.
 func checkFlows(t *testing.T, others ...*finding.Rule) (string, *check.Result) {
 	const fixtures = "../../../testdata/fixtures"

@@ -11,11 +11,12 @@ type run struct {
 	heap
 	frames    map[frameKey]*frame
 	counts    map[*function]int
-	revisions map[frameKey]int // by [growingKey]
-	stale     []*frame         // to run again
-	callbacks []*frame         // to run once the others are at rest, when the structs that they use are filled
-	boxes     map[string]*cell // by method: the values of the project's types that have been put in an interface
-	guessing  cell             // holds something once no more is to be learnt without guesses
+	crowded   map[*function]bool // it has passed maxFrames, and lost an argument by that
+	revisions map[frameKey]int   // by [growingKey]
+	stale     []*frame           // to run again
+	callbacks []*frame           // to run once the others are at rest, when the structs that they use are filled
+	boxes     map[string]*cell   // by method: the values of the project's types that have been put in an interface
+	guessing  cell               // holds something once no more is to be learnt without guesses
 	kinds     *catalogue
 	loadsOwn  map[*Call]bool // whether a configuration from a file or a library is that of the process
 }
