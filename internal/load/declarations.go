@@ -55,9 +55,8 @@ func (p *Program) checkOutlinesWith(n *node, names []string, lines lineMode) (us
 			}
 			files = append(files, file)
 		}
-		pruneToAPI(files)
-		for _, file := range files {
-			imports = append(imports, n.dropUnusedImports(file)...)
+		for i, qualifiers := range pruneToAPI(files) {
+			imports = append(imports, n.dropUnusedImports(files[i], qualifiers)...)
 		}
 	})
 	p.requireImports(n, imports)
@@ -76,16 +75,7 @@ func (p *Program) checkOutlinesWith(n *node, names []string, lines lineMode) (us
 
 // dropUnusedImports removes the imports that an outline does not mention, and
 // returns the packages of the others.
-func (n *node) dropUnusedImports(file *ast.File) (used []*node) {
-	qualifiers := map[string]bool{".": true}
-	ast.Inspect(file, func(syntax ast.Node) bool {
-		if selector, ok := syntax.(*ast.SelectorExpr); ok {
-			if id, ok := selector.X.(*ast.Ident); ok {
-				qualifiers[id.Name] = true
-			}
-		}
-		return true
-	})
+func (n *node) dropUnusedImports(file *ast.File, qualifiers nameSet) (used []*node) {
 	unused := func(s ast.Spec) bool {
 		spec := s.(*ast.ImportSpec)
 		path, _ := strconv.Unquote(spec.Path.Value) // the type checker reports a bad one
@@ -97,7 +87,7 @@ func (n *node) dropUnusedImports(file *ast.File) (used []*node) {
 		if spec.Name != nil {
 			name = spec.Name.Name
 		}
-		if name != "" && !qualifiers[name] {
+		if name != "" && name != "." && !qualifiers[name] {
 			return true
 		}
 		used = append(used, imported)

@@ -8,32 +8,39 @@ import (
 
 // pruneToAPI removes the declarations that a package's exported ones do not
 // lead to. It goes by names alone, so it may keep too much but never too little.
-func pruneToAPI(files []*ast.File) {
-	r := reach{mentioned: map[string]bool{}, waiting: map[string][]func(){}, kept: map[ast.Node]bool{}}
+// It returns for each file the names that stand before a dot in what is left.
+func pruneToAPI(files []*ast.File) (qualifiers []nameSet) {
+	mentioned, waiting, kept := nameSet{}, map[string][]func(){}, map[ast.Node]bool{}
 	for _, file := range files {
+		r := &reach{mentioned, waiting, kept, nameSet{}}
 		for _, decl := range file.Decls {
 			r.add(decl)
 		}
+		qualifiers = append(qualifiers, r.qualifiers)
 	}
 	for _, file := range files {
 		file.Decls = slices.DeleteFunc(file.Decls, func(decl ast.Decl) bool {
 			group, ok := decl.(*ast.GenDecl)
 			if !ok || group.Tok == token.CONST {
-				return !r.kept[decl]
+				return !kept[decl]
 			}
 			if group.Tok != token.IMPORT {
-				group.Specs = slices.DeleteFunc(group.Specs, func(spec ast.Spec) bool { return !r.kept[spec] })
+				group.Specs = slices.DeleteFunc(group.Specs, func(spec ast.Spec) bool { return !kept[spec] })
 			}
 			return len(group.Specs) == 0
 		})
 	}
+	return qualifiers
 }
 
-// reach finds the declarations to keep.
+type nameSet map[string]bool
+
+// reach finds the declarations to keep in one file. The files of a package share all but the qualifiers.
 type reach struct {
-	mentioned map[string]bool     // the unexported names in kept declarations
-	waiting   map[string][]func() // what to do when a name is first mentioned
-	kept      map[ast.Node]bool
+	mentioned  nameSet             // the unexported names in kept declarations
+	waiting    map[string][]func() // what to do when a name is first mentioned
+	kept       map[ast.Node]bool
+	qualifiers nameSet
 }
 
 func (r *reach) add(decl ast.Decl) {
@@ -81,15 +88,26 @@ func (r *reach) keep(node ast.Node) {
 		return
 	}
 	r.kept[node] = true
-	ast.Inspect(node, func(syntax ast.Node) bool {
-		if id, ok := syntax.(*ast.Ident); ok && !id.IsExported() && !r.mentioned[id.Name] {
-			r.mentioned[id.Name] = true
-			for _, then := range r.waiting[id.Name] {
+	ast.Walk(r, node)
+}
+
+// Visit implements [ast.Visitor] for the syntax of a kept declaration.
+func (r *reach) Visit(syntax ast.Node) ast.Visitor {
+	switch syntax := syntax.(type) {
+	case *ast.SelectorExpr:
+		if id, ok := syntax.X.(*ast.Ident); ok {
+			r.qualifiers[id.Name] = true
+		}
+	case *ast.Ident:
+		if !syntax.IsExported() && !r.mentioned[syntax.Name] {
+			r.mentioned[syntax.Name] = true
+			for _, then := range r.waiting[syntax.Name] {
 				then()
 			}
 		}
-		return true
-	})
+		return nil
+	}
+	return r
 }
 
 // receiverName returns the T of a receiver such as *T[P], or nil for a function.

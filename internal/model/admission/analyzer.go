@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"go/ast"
 	"maps"
 	"reflect"
 	"slices"
@@ -60,7 +61,9 @@ func run(pass *analysis.Pass) (any, error) {
 	s := &handlerSet{pass, nil, map[*program.Func]*Handler{}, map[memory.Path]Deps{}}
 	// Package.Each keeps the failures, and every rule's own call of engine.Check reports them.
 	engine.Check(&finding.Pass{Pass: pass}, func(pkg *program.Package) {
-		pkg.Each(s.recognise)
+		if pkg.Each(s.recognise); len(s.handlers) == 0 && !mayServeHandlers(pkg) {
+			return
+		}
 		s.summariseAll(pkg)
 		// A function may take an object from a context before another is known to put it there.
 		if slices.ContainsFunc(slices.Collect(maps.Values(s.stashed)), func(d Deps) bool { return d.inputs().count() == 1 }) {
@@ -76,6 +79,11 @@ func run(pass *analysis.Pass) (any, error) {
 		})
 	})
 	return s, nil
+}
+
+// mayServeHandlers reports whether handlers elsewhere can call into a package. Only tests import a command, or a package together with its tests.
+func mayServeHandlers(pkg *program.Package) bool {
+	return pkg.Types.Name() != "main" && !slices.ContainsFunc(pkg.Files, func(file *ast.File) bool { return pkg.InTestFile(file.FileStart) })
 }
 
 func (s *handlerSet) summariseAll(pkg *program.Package) {

@@ -47,7 +47,7 @@ func (s *surveyor) compile(fn *ir.Function) *function {
 	c.planGuards(blocks)
 	for _, c.block = range blocks {
 		for _, instr := range c.block.Instrs {
-			if fn != s.pkg.Initializer || !s.inTest(instr.Pos()) {
+			if fn != s.pkg.Initializer || !s.pkg.InTestFile(instr.Pos()) {
 				c.effect(instr)
 			}
 		}

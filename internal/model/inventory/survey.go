@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"go/constant"
-	"go/token"
 	"go/types"
 	"maps"
 	"reflect"
@@ -44,12 +43,12 @@ func surveyOf(pkg *program.Package) *survey {
 	}
 	s.compile(pkg.Initializer).Starts = true
 	for _, name := range pkg.Types.Scope().Names() {
-		if declared, ok := pkg.Types.Scope().Lookup(name).(*types.TypeName); ok && !s.inTest(declared.Pos()) {
+		if declared, ok := pkg.Types.Scope().Lookup(name).(*types.TypeName); ok && !s.pkg.InTestFile(declared.Pos()) {
 			s.noteKind(declared.Type())
 		}
 	}
 	for _, f := range pkg.Funcs {
-		if f.IR.Parent() != nil || s.inTest(f.IR.Pos()) {
+		if f.IR.Parent() != nil || s.pkg.InTestFile(f.IR.Pos()) {
 			continue
 		}
 		compiled := s.compile(f.IR)
@@ -80,10 +79,6 @@ func (s *surveyor) disconnect() {
 	for _, name := range slices.Sorted(maps.Keys(s.named)) {
 		s.Types = append(s.Types, s.named[name])
 	}
-}
-
-func (s *surveyor) inTest(pos token.Pos) bool {
-	return pos.IsValid() && strings.HasSuffix(s.pkg.Fset.File(pos).Name(), "_test.go")
 }
 
 func (s *surveyor) isOwn(obj types.Object) bool {

@@ -5,7 +5,6 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"honnef.co/go/tools/go/ir"
@@ -26,7 +25,7 @@ var references = &analysis.Analyzer{
 	Run: func(pass *analysis.Pass) (any, error) {
 		s := surveyor{&survey{}, pass.ResultOf[engine.Analyzer].(*program.Package)}
 		for _, f := range s.pkg.Funcs {
-			if !strings.HasSuffix(s.pkg.Fset.File(f.Syntax().Pos()).Name(), "_test.go") {
+			if !s.pkg.InTestFile(f.Syntax().Pos()) {
 				s.noteFunc(f.IR)
 			}
 		}
